@@ -1,0 +1,10 @@
+version: "2"
+run:
+  build-tags: [e2e]
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
+  exclusions:
+    presets: [comments, std-error-handling]
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,171 @@
+// Package attr names the attributes that agentcol's components pass to each
+// other. After agent_span, nothing reads a dialect: only these names. They are
+// the OpenTelemetry GenAI conventions, plus agentcol.* where those have no word.
+//
+// Values are strings unless a comment gives another type. A value that is a
+// document (messages, arguments, results) is JSON text.
+package attr
+
+// Identity and grouping.
+const (
+	// RunID names the run. Without RunInferred it is the client's own word and final.
+	RunID = "run_id"
+	// RunInferred (bool) marks a RunID that a component filled in. The store
+	// ignores such a guess and places the span by its ancestors, Turn or trace.
+	RunInferred = "agentcol.run.inferred"
+	// StepIndex (int) is the client's order of a step within its run.
+	StepIndex = "step_index"
+	SessionID = "gen_ai.conversation.id"
+	UserID    = "user.id"
+	// AgentName is the agent that performed a step. ServiceName, on the
+	// resource, is the deployed agent by which runs are listed.
+	AgentName   = "gen_ai.agent.name"
+	ServiceName = "service.name"
+	// Deployment is an event's "agent" field. On any one record it names the
+	// run's deployed agent, ahead of ServiceName.
+	Deployment = "agentcol.agent"
+	// Key (int) identifies a flat event within its run, in place of its trace
+	// and span id. Records of a run that share a Key are stored once.
+	Key = "agentcol.key"
+	// OriginTraceID (hex) is the trace a parentless span came in, before it was
+	// moved under its run's root.
+	OriginTraceID = "agentcol.origin.trace_id"
+)
+
+// What a record is.
+const (
+	// Kind holds a model.Kind. It makes a span, or a log record, an agent step.
+	// A span without it is plain: shown inside a run, but never the cause of one.
+	Kind = "agentcol.kind"
+	// Name is the step's name, where that is not its model, tool or span name.
+	Name = "agentcol.name"
+	// Status holds a model.Status, where the span's own status cannot say it.
+	// On a run's end it holds a model.RunStatus.
+	Status = "agentcol.status"
+	// EventType is the "type" of a flat event; only flat events have it.
+	EventType = "agentcol.event.type"
+	// Role holds one of the Role values. A step has none.
+	Role = "agentcol.role"
+	// StepSpanID (hex) is, with RoleAnnounce, the span id that the completed step will have.
+	StepSpanID = "agentcol.step.span_id"
+	// Noise (bool) marks framework plumbing, which views fold away.
+	Noise = "agentcol.noise"
+	// Operation is the GenAI operation, such as chat, execute_tool or search_memory.
+	Operation = "gen_ai.operation.name"
+)
+
+// Values of Role.
+const (
+	// RoleRoot is the root that agent_span makes for a run of flat events.
+	RoleRoot = "root"
+	// RoleStart opens a run and carries its prompt as Input. The run counts as
+	// abandoned if no end follows, unless the record also has a Turn.
+	RoleStart = "start"
+	// RoleEnd closes a run, with its Output and Status.
+	RoleEnd = "end"
+	// RoleAnnounce stands for a running step until the span StepSpanID arrives,
+	// and then supplies what that span lacks.
+	RoleAnnounce = "announce"
+	// RoleRequest is the first half of a call that is reported in two records
+	// with no id in common. It joins the next step of its Kind in the run.
+	RoleRequest = "request"
+	// RoleContent is a log record that carries part of its span's messages in
+	// InputMessages or OutputMessages. Parts are joined in time order.
+	RoleContent = "content"
+)
+
+// Turn places a record by its SessionID and start time, for clients whose
+// records name no run.
+const Turn = "agentcol.turn"
+
+// Values of Turn.
+const (
+	// TurnOpen opens a turn: the record's own run takes the session's members
+	// from its start until the next turn opens.
+	TurnOpen = "open"
+	// TurnEcho is a second report of an opening, such as the root span beside
+	// a prompt event. It joins a TurnOpen within two seconds of it, or else
+	// opens a turn in its own trace's run.
+	TurnEcho = "echo"
+	// TurnMember joins the latest turn, or else a run named by the session id.
+	TurnMember = "member"
+	// TurnResume joins the session's latest run that has a span with status
+	// interrupted, or else stays in its trace's run. Its descendants follow it.
+	TurnResume = "resume"
+)
+
+// Time.
+const (
+	// Estimated (bool) marks times that were laid out, not measured.
+	Estimated = "agentcol.time.estimated"
+	// OpenStart (bool) marks a step of which only the end is known. It starts
+	// where the run's previous step ended.
+	OpenStart = "agentcol.time.open_start"
+)
+
+// Model calls. Counts are ints: input includes cached tokens, output includes
+// reasoning, and usage that was not reported is absent, never 0.
+const (
+	Provider         = "gen_ai.provider.name"
+	RequestModel     = "gen_ai.request.model"
+	ResponseModel    = "gen_ai.response.model"
+	ResponseID       = "gen_ai.response.id"
+	FinishReasons    = "gen_ai.response.finish_reasons" // list of strings
+	Streamed         = "gen_ai.request.stream"          // bool
+	InputTokens      = "gen_ai.usage.input_tokens"
+	OutputTokens     = "gen_ai.usage.output_tokens"
+	CacheReadTokens  = "gen_ai.usage.cache_read.input_tokens"
+	CacheWriteTokens = "gen_ai.usage.cache_creation.input_tokens"
+	ReasoningTokens  = "gen_ai.usage.reasoning.output_tokens"
+	// Cost (double) is the step's own cost in US dollars, absent if unknown.
+	Cost = "agentcol.cost_usd"
+	// CostReported (bool) marks a Cost that came from the client, not a price list.
+	CostReported = "agentcol.cost.reported"
+	// CallKey pairs two reports of one call that share no ResponseID or
+	// ToolCallID. Steps of one Kind that have the same key, overlap in time and
+	// come from different instrumentation scopes are one step.
+	CallKey = "agentcol.call"
+	// Preferred (bool) marks the report whose usage and status win in such a pair.
+	Preferred = "agentcol.preferred"
+)
+
+// Content. A step's input is the first present of InputMessages, ToolArguments
+// and Input; its output, of OutputMessages, ToolResult and Output.
+const (
+	// InputMessages and OutputMessages are lists of {"role", "parts"}. A part is
+	// {"type":"text","content"}, {"type":"tool_call","id","name","arguments"},
+	// {"type":"tool_call_response","id","response"} or another GenAI part.
+	InputMessages      = "gen_ai.input.messages"
+	OutputMessages     = "gen_ai.output.messages"
+	SystemInstructions = "gen_ai.system_instructions"
+	ToolName           = "gen_ai.tool.name"
+	ToolCallID         = "gen_ai.tool.call.id"
+	ToolArguments      = "gen_ai.tool.call.arguments"
+	ToolResult         = "gen_ai.tool.call.result"
+	Input              = "agentcol.input"
+	Output             = "agentcol.output"
+	// Hits (int) is how many results a memory search or retrieval gave.
+	Hits = "agentcol.hits"
+	// ErrorType classifies a failure, whose text is the span's status message.
+	ErrorType = "error.type"
+)
+
+// Set by single components.
+const (
+	// Secrets lists, separated by commas, the kinds of recognised secret that
+	// redact masked in a record's InputMessages, SystemInstructions or Input.
+	Secrets = "agentcol.masked"
+	// Stoppable (bool) marks a record whose sender reads the stop list in our replies.
+	Stoppable = "agentcol.stoppable"
+)
+
+// Instrumentation scopes of the spans that agentcol makes.
+const (
+	// EventScope holds JSON events as spans: the span's name is the event's
+	// type and each other field is an attribute of the same name, with objects,
+	// arrays and numbers beyond int64 as JSON text. agentmaker's own OTLP
+	// exporter writes the same shape.
+	EventScope = "agentcol/agent_event"
+	// LogScope holds the spans that agent_log builds from log events.
+	LogScope = "agentcol/agent_log"
+)
