@@ -1,0 +1,22 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+BUILDER := go.opentelemetry.io/collector/cmd/builder@v0.165.0
+export CGO_ENABLED := 0
+
+.PHONY: build run test e2e bench generate
+
+build:
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/agentcol ./cmd/agentcol
+
+run: build
+	bin/agentcol $(ARGS)
+
+test:
+	go test ./...
+
+e2e: build
+	AGENTCOL_BIN=$(CURDIR)/bin/agentcol go test -tags e2e -count=1 -timeout 30m ./e2e/...
+
+# The builder writes a whole collector; cmd/agentcol keeps only its component list.
+generate:
+	go run $(BUILDER) --config builder-config.yaml --skip-compilation --skip-get-modules
+	gofmt _build/components.go > cmd/agentcol/components.go

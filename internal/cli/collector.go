@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/confmap"
+	"go.opentelemetry.io/collector/otelcol"
+)
+
+func (a *app) collectorSettings(resolver confmap.ResolverSettings) otelcol.CollectorSettings {
+	return otelcol.CollectorSettings{
+		BuildInfo:               component.BuildInfo{Command: "agentcol", Description: "An OpenTelemetry Collector for AI agents", Version: a.version},
+		Factories:               a.factories,
+		ConfigProviderSettings:  otelcol.ConfigProviderSettings{ResolverSettings: resolver},
+		DisableGracefulShutdown: true, // Main turns signals into the end of the context.
+	}
+}
+
+// addStockCommands adopts validate, components and the rest of any Collector's
+// commands, with the embedded default standing in for a missing --config.
+func (a *app) addStockCommands(root *cobra.Command) {
+	stock := otelcol.NewCommand(a.collectorSettings(baseResolverSettings()))
+	root.Flags().AddFlag(stock.Flags().Lookup("feature-gates"))
+	for _, cmd := range slices.Clone(stock.Commands()) {
+		stock.RemoveCommand(cmd)
+		cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+			if flag := cmd.Flags().Lookup("config"); flag != nil && !flag.Changed {
+				return flag.Value.Set(defaultConfig)
+			}
+			return nil
+		}
+		root.AddCommand(cmd)
+	}
+}
+
+// runCollector runs a Collector until ctx ends. Once it listens, it prints
+// where, and calls ready (if not nil) with its configuration.
+func (a *app) runCollector(ctx context.Context, source *configSource, w io.Writer, ready func(*confmap.Conf)) error {
+	resolver, err := source.resolverSettings()
+	if err != nil {
+		return err
+	}
+	conf, err := source.resolve(ctx)
+	if err != nil {
+		return err
+	}
+	collector, err := otelcol.NewCollector(a.collectorSettings(resolver))
+	if err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	go func() { done <- collector.Run(ctx) }()
+	for collector.GetState() != otelcol.StateRunning {
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(2 * time.Millisecond):
+		}
+	}
+	printAddresses(w, a.version, conf)
+	if ready != nil {
+		ready(conf)
+	}
+	return <-done
+}
+
+// printAddresses lists where the components in use listen and write.
+func printAddresses(w io.Writer, version string, conf *confmap.Conf) {
+	fmt.Fprintf(w, "agentcol %s is ready\n", version)
+	for _, line := range []struct{ label, section, typ, server, key, urlPath string }{
+		{"Web UI", "extensions", "agent_ui", "", "endpoint", "/"},
+		{"Agent events", "receivers", "agent_event", "", "endpoint", "/v1/events"},
+		{"OTLP HTTP", "receivers", "otlp", "::protocols::http", "endpoint", "/"},
+		{"OTLP gRPC", "receivers", "otlp", "::protocols::grpc", "endpoint", ""},
+		{"Database", "exporters", "sqlite", "", "path", ""},
+	} {
+		for _, id := range usedComponents(conf, line.section, line.typ) {
+			server := line.section + "::" + id + line.server + "::"
+			address, _ := conf.Get(server + line.key).(string)
+			if address == "" {
+				continue
+			}
+			if line.urlPath != "" {
+				scheme := "http://"
+				if conf.IsSet(server + "tls") {
+					scheme = "https://"
+				}
+				address = scheme + address + strings.TrimSuffix(line.urlPath, "/")
+			}
+			fmt.Fprintf(w, "  %-13s %s\n", line.label, address)
+		}
+	}
+}
+
+// usedComponents gives the ids of one type that the service section names.
+func usedComponents(conf *confmap.Conf, section, typ string) []string {
+	var ids []string
+	for _, key := range conf.AllKeys() {
+		if !strings.HasPrefix(key, "service::") || !strings.HasSuffix(key, "::"+section) {
+			continue
+		}
+		list, _ := conf.Get(key).([]any)
+		for _, item := range list {
+			if id, _ := item.(string); id == typ || strings.HasPrefix(id, typ+"/") {
+				ids = append(ids, id)
+			}
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
