@@ -1,0 +1,100 @@
+package httpguardextension
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/confmap"
+	"go.opentelemetry.io/collector/extension/extensioncapabilities"
+	"go.opentelemetry.io/collector/extension/extensionmiddleware"
+
+	"github.com/agentcol/agentcol/internal/httpguard"
+)
+
+type guard struct {
+	component.StartFunc
+	component.ShutdownFunc
+	hosts  []string
+	budget httpguard.Budget
+	// exposedPorts authenticate their clients, who may know them by any name.
+	// It is written before any receiver starts.
+	exposedPorts []string
+}
+
+var (
+	_ extensionmiddleware.HTTPServer              = (*guard)(nil)
+	_ extensioncapabilities.ConfigSnapshotWatcher = (*guard)(nil)
+)
+
+// NotifyConfigSnapshot fails the Collector's start, before any receiver
+// listens, if an OTLP receiver would be open to other machines.
+func (g *guard) NotifyConfigSnapshot(_ context.Context, snapshot extensioncapabilities.ConfigSnapshot) error {
+	conf := snapshot.Effective()
+	for _, id := range otlpReceivers(conf) {
+		for _, protocol := range []string{"grpc", "http"} {
+			server := "receivers::" + id + "::protocols::" + protocol
+			setting := func(key string) string {
+				if value := conf.Get(server + "::" + key); value != nil {
+					return fmt.Sprint(value)
+				}
+				return ""
+			}
+			endpoint := setting("endpoint")
+			if endpoint == "" || !httpguard.Exposed(setting("transport"), endpoint) {
+				continue
+			}
+			if setting("auth::authenticator") == "" && setting("tls::client_ca_file") == "" {
+				return fmt.Errorf("%s: %w", server, httpguard.NoAuthError(endpoint))
+			}
+			g.exposedPorts = append(g.exposedPorts, port(endpoint))
+		}
+	}
+	return nil
+}
+
+// otlpReceivers gives the ids of the OTLP receivers that some pipeline uses.
+func otlpReceivers(conf *confmap.Conf) []string {
+	var ids []string
+	for _, key := range conf.AllKeys() {
+		if !strings.HasPrefix(key, "service::pipelines::") || !strings.HasSuffix(key, "::receivers") {
+			continue
+		}
+		list, _ := conf.Get(key).([]any)
+		for _, item := range list {
+			if id := fmt.Sprint(item); id == "otlp" || strings.HasPrefix(id, "otlp/") {
+				ids = append(ids, id)
+			}
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func port(address string) string {
+	_, port, _ := net.SplitHostPort(address)
+	return port
+}
+
+// GetHTTPHandler implements extensionmiddleware.HTTPServer.
+func (g *guard) GetHTTPHandler(context.Context) (extensionmiddleware.WrapHTTPHandlerFunc, error) {
+	return func(_ context.Context, next http.Handler) (http.Handler, error) {
+		next = g.limitBody(next)
+		listed := httpguard.Handler(next, g.hosts)
+		if len(g.hosts) > 0 || len(g.exposedPorts) == 0 {
+			return listed, nil
+		}
+		anyHost := httpguard.Handler(next, []string{httpguard.AnyHost})
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok && slices.Contains(g.exposedPorts, port(local.String())) {
+				anyHost.ServeHTTP(w, r)
+			} else {
+				listed.ServeHTTP(w, r)
+			}
+		}), nil
+	}, nil
+}
