@@ -1,0 +1,61 @@
+package client
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// maxValueBytes keeps an event below the collector's request limit, so that
+// one huge result does not cost its step's usage and status too.
+const maxValueBytes = 4 << 20
+
+// event holds the fields of one JSON event.
+type event map[string]any
+
+// emit completes e with the run's fields and queues it.
+func (r *run) emit(e event, at time.Time) {
+	e["run_id"], e["event_id"], e["timestamp"] = r.ID, newID(8), at.UTC().Format(time.RFC3339Nano)
+	// These go on every event, so that a run is filed rightly whichever are lost.
+	for key, value := range map[string]string{"agent": r.tracer.cfg.Agent, "session_id": r.SessionID, "user_id": r.UserID, "traceparent": r.Traceparent} {
+		if value != "" {
+			e[key] = value
+		}
+	}
+	r.spoke.Store(true)
+	line, _ := marshal(e) // Every value is a string, a number or the result of encode.
+	r.tracer.enqueue(line)
+}
+
+// encode takes a copy of one of the agent's values, which may change later.
+func encode(value any) json.RawMessage {
+	text, err := marshal(value)
+	switch {
+	case err != nil:
+		text, _ = marshal(fmt.Sprintf("[%T, not JSON]", value))
+	case len(text) > maxValueBytes:
+		text, _ = marshal(fmt.Sprintf("[%d bytes, too large to send]", len(text)))
+	}
+	return text
+}
+
+// marshal gives one line of JSON.
+func marshal(value any) ([]byte, error) {
+	var line bytes.Buffer
+	enc := json.NewEncoder(&line)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(value)
+	return line.Bytes(), err
+}
+
+func errorType(err error) string { return strings.TrimPrefix(fmt.Sprintf("%T", err), "*") }
+
+func newID(size int) string {
+	id := make([]byte, size)
+	rand.Read(id)
+	return hex.EncodeToString(id)
+}
