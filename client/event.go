@@ -6,7 +6,9 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -16,6 +18,26 @@ const maxValueBytes = 4 << 20
 
 // event holds the fields of one JSON event.
 type event map[string]any
+
+// draft is an event that is still being filled in, perhaps by several goroutines.
+type draft struct {
+	mu     sync.Mutex
+	fields event
+}
+
+func (d *draft) set(key string, value json.RawMessage) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.fields[key] = value
+}
+
+// over lays the draft's fields over defaults.
+func (d *draft) over(defaults event) event {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	maps.Copy(defaults, d.fields)
+	return defaults
+}
 
 // emit completes e with the run's fields and queues it.
 func (r *run) emit(e event, at time.Time) {

@@ -95,7 +95,7 @@ func (r *run) admit(ctx context.Context, typ Type) error {
 	switch limits := r.Limits; {
 	case typ != modelCall && typ != Tool:
 		return nil
-	case limits.Duration > 0 && time.Since(r.started) >= limits.Duration:
+	case limits.Duration > 0 && r.tracer.cfg.Now().Sub(r.started) >= limits.Duration:
 		return &LimitError{"Duration"}
 	case typ == Tool && limits.ToolCalls > 0 && r.toolCalls.Add(1) > limits.ToolCalls:
 		return &LimitError{"ToolCalls"}

@@ -28,6 +28,7 @@ type RunOptions struct {
 
 type run struct {
 	RunOptions
+	draft
 	tracer  *Tracer
 	cancel  context.CancelCauseFunc
 	started time.Time
@@ -64,7 +65,7 @@ func Run[O any](ctx context.Context, t *Tracer, opts RunOptions, fn func(context
 }
 
 func (t *Tracer) startRun(ctx context.Context, opts RunOptions) (context.Context, *run) {
-	r := &run{RunOptions: opts, tracer: t, started: time.Now()}
+	r := &run{RunOptions: opts, draft: draft{fields: event{}}, tracer: t, started: t.cfg.Now()}
 	if r.ID == "" {
 		r.ID = newID(16)
 	}
@@ -86,14 +87,17 @@ func (r *run) end(out any, err error) error {
 	delete(r.tracer.runs, r)
 	r.tracer.mu.Unlock()
 
+	var e event
 	switch {
 	case r.stopped.Load() || interrupted(err):
-		r.emit(event{"type": "run_end", "status": "stopped", "output": encode(out)}, time.Now())
+		e = r.over(event{"type": "run_end"})
+		e["status"] = "stopped"
 	case err != nil:
-		r.emit(event{"type": "run_error", "step_index": r.steps.Add(1), "error_type": errorType(err), "message": encode(err.Error())}, time.Now())
+		e = r.over(event{"type": "run_error", "step_index": r.steps.Add(1), "error_type": errorType(err), "message": encode(err.Error())})
 	default:
-		r.emit(event{"type": "run_end", "status": "completed", "output": encode(out)}, time.Now())
+		e = r.over(event{"type": "run_end", "status": "completed", "output": encode(out)})
 	}
+	r.emit(e, r.tracer.cfg.Now())
 	r.cancel(nil)
 	return err
 }

@@ -3,8 +3,6 @@ package client
 import (
 	"context"
 	"encoding/json"
-	"maps"
-	"sync"
 	"time"
 )
 
@@ -28,8 +26,8 @@ const (
 	modelCall Type = "llm_call"
 )
 
-// fields gives the names under which an event of this type holds a step's name, input and output.
-func (t Type) fields() (name, input, output string) {
+// keys gives the names under which an event of this type holds a step's name, input and output.
+func (t Type) keys() (name, input, output string) {
 	switch t {
 	case Tool:
 		return "tool", "params", "result"
@@ -47,9 +45,7 @@ type step struct {
 	id      string
 	index   int64
 	started time.Time
-
-	mu     sync.Mutex
-	fields event
+	draft
 }
 
 // Step times fn as one step of the run in ctx and gives its results. Steps
@@ -74,27 +70,25 @@ func Step[I, O any](ctx context.Context, typ Type, name string, input I, fn func
 }
 
 // Set adds a field to the event of the step that ctx is inside, such as "hits"
-// for a search or "status" for a guardrail.
+// for a search or "status" for a guardrail. Outside any step, it adds to the
+// event that ends the run.
 func Set[V any](ctx context.Context, key string, value V) {
-	s := scopeOf(ctx).step
-	if s == nil {
-		return
+	switch in := scopeOf(ctx); {
+	case in.step != nil:
+		in.step.set(key, encode(value))
+	case in.run != nil:
+		in.run.set(key, encode(value))
 	}
-	text := encode(value)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.fields[key] = text
 }
 
 func (in scope) startStep(typ Type, name string, input json.RawMessage) *step {
-	s := &step{typ: typ, id: newID(8), index: in.steps.Add(1), started: time.Now()}
-	nameKey, inputKey, _ := typ.fields()
+	s := &step{typ: typ, index: in.steps.Add(1), id: newID(8), started: in.tracer.cfg.Now()}
+	nameKey, inputKey, _ := typ.keys()
 	s.fields = event{"type": typ, "step_id": s.id, "step_index": s.index, nameKey: name, inputKey: input}
 	if in.step != nil {
 		s.fields["parent_step_id"] = in.step.id
 	}
-	e := maps.Clone(s.fields)
-	e["phase"] = "start"
+	e := s.over(event{"phase": "start"})
 	if len(input) > announceBytes {
 		delete(e, inputKey)
 	}
@@ -103,24 +97,16 @@ func (in scope) startStep(typ Type, name string, input json.RawMessage) *step {
 }
 
 func (r *run) endStep(s *step, out any, err error) error {
-	elapsed := time.Since(s.started)
-	s.mu.Lock()
-	e := maps.Clone(s.fields)
-	s.mu.Unlock()
-
-	_, _, outputKey := s.typ.fields()
-	status := "success"
-	switch {
+	elapsed := r.tracer.cfg.Now().Sub(s.started)
+	var e event
+	switch _, _, outputKey := s.typ.keys(); {
 	case interrupted(err):
-		status = "stopped"
-		delete(e, "status")
+		e = s.over(event{})
+		e["status"] = "stopped"
 	case err != nil:
-		status, e["error_type"], e["error"] = "error", errorType(err), encode(err.Error())
+		e = s.over(event{"status": "error", "error_type": errorType(err), "error": encode(err.Error())})
 	default:
-		e[outputKey] = encode(out)
-	}
-	if e["status"] == nil {
-		e["status"] = status
+		e = s.over(event{"status": "success", outputKey: encode(out)})
 	}
 	e["latency_ms"] = float64(elapsed.Microseconds()) / 1000
 	// The end is reckoned from the start so that a jump of the wall clock cannot part the two.

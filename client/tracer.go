@@ -43,6 +43,8 @@ type Config struct {
 	PollInterval time.Duration
 	// CloseTimeout bounds the wait in Close (default 5 s).
 	CloseTimeout time.Duration
+	// Now replaces time.Now as the clock of runs and steps, for simulations.
+	Now func() time.Time
 }
 
 // Tracer delivers events to one collector. It is safe for concurrent use.
@@ -72,6 +74,9 @@ func New(cfg Config) *Tracer {
 	cfg.QueueBytes = cmp.Or(max(cfg.QueueBytes, 0), 32<<20)
 	cfg.PollInterval = cmp.Or(max(cfg.PollInterval, 0), time.Second)
 	cfg.CloseTimeout = cmp.Or(max(cfg.CloseTimeout, 0), 5*time.Second)
+	if cfg.Now == nil {
+		cfg.Now = time.Now
+	}
 
 	ctx, abort := context.WithCancel(context.Background())
 	t := &Tracer{cfg: cfg, wake: make(chan struct{}, 1), closing: make(chan struct{}), abort: abort, runs: map[*run]struct{}{}}
