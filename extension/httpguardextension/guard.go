@@ -6,14 +6,13 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"strings"
 
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/extension/extensioncapabilities"
 	"go.opentelemetry.io/collector/extension/extensionmiddleware"
 
 	"github.com/agentcol/agentcol/internal/httpguard"
+	"github.com/agentcol/agentcol/internal/wiring"
 )
 
 type guard struct {
@@ -35,7 +34,7 @@ var (
 // listens, if an OTLP receiver would be open to other machines.
 func (g *guard) NotifyConfigSnapshot(_ context.Context, snapshot extensioncapabilities.ConfigSnapshot) error {
 	conf := snapshot.Effective()
-	for _, id := range otlpReceivers(conf) {
+	for _, id := range wiring.Used(conf, "receivers", "otlp") {
 		for _, protocol := range []string{"grpc", "http"} {
 			server := "receivers::" + id + "::protocols::" + protocol
 			setting := func(key string) string {
@@ -55,24 +54,6 @@ func (g *guard) NotifyConfigSnapshot(_ context.Context, snapshot extensioncapabi
 		}
 	}
 	return nil
-}
-
-// otlpReceivers gives the ids of the OTLP receivers that some pipeline uses.
-func otlpReceivers(conf *confmap.Conf) []string {
-	var ids []string
-	for _, key := range conf.AllKeys() {
-		if !strings.HasPrefix(key, "service::pipelines::") || !strings.HasSuffix(key, "::receivers") {
-			continue
-		}
-		list, _ := conf.Get(key).([]any)
-		for _, item := range list {
-			if id := fmt.Sprint(item); id == "otlp" || strings.HasPrefix(id, "otlp/") {
-				ids = append(ids, id)
-			}
-		}
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
 }
 
 func port(address string) string {
