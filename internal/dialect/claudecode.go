@@ -1,0 +1,73 @@
+package dialect
+
+import (
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/model"
+)
+
+// Claude Code's spans report the same calls as its log events, which agent_log reads.
+
+func init() {
+	register(func(r *Reader) bool { return strings.HasPrefix(r.span.Name(), "claude_code.") }, readClaudeCode)
+}
+
+func readClaudeCode(r *Reader) {
+	get := func(names ...string) string { return Shown(Get(r.attrs, names...)) }
+	turn := attr.TurnMember
+	switch strings.TrimPrefix(r.span.Name(), "claude_code.") {
+	case "interaction":
+		r.classify(model.KindAgent)
+		r.offer(fInput, get("user_prompt"))
+		turn = attr.TurnEcho
+	case "llm_request":
+		r.classify(model.KindLLM)
+		r.usage = ClaudeCodeUsage(r.attrs)
+		r.offer(fModel, get("model"))
+		r.offer(fResponseID, get("request_id"))
+		r.offer(fFinish, get("stop_reason"))
+		r.offer(fOutput, get("response.model_output"))
+		if IsFalse(Get(r.attrs, "success")) {
+			r.fail(get("error"))
+			r.offer(fCallKey, FailedCallKey)
+		}
+	case "tool":
+		r.classify(model.KindTool)
+		r.offer(fTool, get("tool_name"))
+		r.offer(fToolCallID, get("tool_use_id"))
+		r.offer(fCallKey, get("tool_name"))
+		r.offer(fArguments, get("tool_input", "full_command", "file_path", "skill_name", "subagent_type"))
+		for _, event := range r.span.Events().All() {
+			if event.Name() == "tool.output" {
+				r.offer(fResult, Shown(Get(event.Attributes(), "output", "content", "diff")))
+			}
+		}
+	case "tool.blocked_on_user":
+		if !ByPerson(get("source")) {
+			r.plain = true
+			return
+		}
+		r.classify(model.KindReview)
+		r.offer(fName, PermissionName)
+		r.offer(fStatus, string(Decision(get("decision"))))
+		r.offer(fToolCallID, get("tool_use_id"))
+		r.offer(fCallKey, PermissionName)
+	default:
+		r.plain = true
+		return
+	}
+	r.joinTurn(turn)
+}
+
+// ClaudeCodeUsage reads the counts of a span or a log event, which are Anthropic's own.
+func ClaudeCodeUsage(attrs pcommon.Map) Usage {
+	u := Usage{CacheOutside: true}
+	u.Set(InputTokens, Get(attrs, "input_tokens"))
+	u.Set(OutputTokens, Get(attrs, "output_tokens"))
+	u.Set(CacheReadTokens, Get(attrs, "cache_read_tokens"))
+	u.Set(CacheWriteTokens, Get(attrs, "cache_creation_tokens"))
+	return u
+}

@@ -1,0 +1,235 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// A message is one entry of attr.InputMessages or attr.OutputMessages.
+type message struct {
+	role, name, finish string
+	// parts holds JSON objects separated by commas.
+	parts []byte
+}
+
+// roles translates the words of Gemini and LangChain.
+var roles = map[string]string{
+	"model": "assistant", "ai": "assistant", "human": "user", "function": "tool",
+	"AIMessage": "assistant", "AIMessageChunk": "assistant", "HumanMessage": "user",
+	"SystemMessage": "system", "ToolMessage": "tool", "FunctionMessage": "tool",
+	"assistant": "assistant", "user": "user", "system": "system", "developer": "developer", "tool": "tool",
+}
+
+func (m *message) setRole(word string) {
+	if role := roles[word]; role != "" {
+		m.role = role
+	} else if word != "" {
+		m.role = word
+	}
+}
+
+func appendMember(dst []byte, key, value string) []byte {
+	if value == "" {
+		return dst
+	}
+	return appendQuoted(append(appendQuoted(comma(dst), key), ':'), value)
+}
+
+// part adds a part from pairs of a key and its text.
+func (m *message) part(kind string, pairs ...string) {
+	m.parts = appendMember(append(comma(m.parts), '{'), "type", kind)
+	for i := 0; i < len(pairs); i += 2 {
+		m.parts = appendMember(m.parts, pairs[i], pairs[i+1])
+	}
+	m.parts = append(m.parts, '}')
+}
+
+// attach adds a document to the last part: as JSON if it is JSON, else as a string.
+func (m *message) attach(key, document string) {
+	m.parts = m.parts[:len(m.parts)-1]
+	if doc := parse(document); doc.Type == gjson.JSON {
+		m.parts = append(append(appendQuoted(comma(m.parts), key), ':'), doc.Raw...)
+	} else {
+		m.parts = appendMember(m.parts, key, document)
+	}
+	m.parts = append(m.parts, '}')
+}
+
+func (m *message) text(kind, text string) {
+	if text != "" {
+		m.part(kind, "content", text)
+	}
+}
+
+func (m *message) toolCall(id, name, arguments string) {
+	m.part("tool_call", "id", id, "name", name)
+	m.attach("arguments", arguments)
+}
+
+func (m *message) toolResponse(id, name, response string) {
+	m.part("tool_call_response", "id", id, "name", name)
+	m.attach("response", response)
+}
+
+// body adds a message's content: text, or a list of any provider's parts.
+func (m *message) body(v gjson.Result, callID string) {
+	switch {
+	case v.Type == gjson.Null:
+	case m.role == "tool" && (callID != "" || !v.IsArray()):
+		m.toolResponse(callID, m.name, content(v))
+	case v.IsArray():
+		v.ForEach(func(_, p gjson.Result) bool {
+			m.anyPart(p)
+			return true
+		})
+	default:
+		m.text("text", content(v))
+	}
+}
+
+// anyPart adds a part in the form of OpenAI, Anthropic, Bedrock, Gemini, the AI
+// SDK or LangChain. A part that it does not know stays as it is.
+func (m *message) anyPart(p gjson.Result) {
+	if !p.IsObject() {
+		m.text("text", content(p))
+		return
+	}
+	kind := p.Get("type").Str
+	if kind == "" {
+		// Gemini and Bedrock name a part by its one key.
+		if call := pick(p, "functionCall", "function_call", "toolUse"); call.Exists() {
+			kind, p = "tool_call", call
+		} else if reply := pick(p, "functionResponse", "function_response", "toolResult"); reply.Exists() {
+			kind, p = "tool_result", reply
+		} else if p.Get("thought").Bool() {
+			kind = "reasoning"
+		} else if p.Get("text").Type == gjson.String {
+			kind = "text"
+		} else if p.Get("function").IsObject() || p.Get("toolName").Exists() || p.Get("args").Exists() {
+			kind = "tool_call"
+		}
+	}
+	id := func() string { return pick(p, "call_id", "toolCallId", "tool_use_id", "toolUseId", "id").String() }
+	name := func() string { return pick(p, "name", "toolName", "function.name").Str }
+	switch kind {
+	case "text", "input_text", "output_text":
+		m.text("text", content(pick(p, "content", "text")))
+	case "reasoning", "thinking":
+		m.text("reasoning", content(pick(p, "content", "text", "thinking", "reasoning", "summary.0.text")))
+	case "tool_call", "tool-call", "tool_use", "function", "function_call":
+		m.toolCall(id(), name(), content(pick(p, "arguments", "args", "input", "function.arguments")))
+	case "tool_call_response", "tool-result", "tool_result", "function_call_output":
+		m.toolResponse(id(), name(), content(pick(p, "response", "result", "output.value", "output", "content")))
+	default:
+		m.parts = append(comma(m.parts), p.Raw...)
+	}
+}
+
+// parseMessage reads one message of any provider or framework. role applies
+// where the message names none; without either, v is not a message.
+func parseMessage(v gjson.Result, role string) (message, bool) {
+	m := message{role: role}
+	if v.IsArray() {
+		// LangChain's shorthand is a pair of role and text.
+		m.role = roles[v.Get("0").Str]
+		m.body(v.Get("1"), "")
+		return m, m.role != "" && v.Get("#").Int() == 2
+	}
+	if !v.IsObject() {
+		return m, false
+	}
+	kind := v.Get("type").Str
+	switch kind {
+	case "constructor":
+		class := v.Get("id").Array()
+		if len(class) == 0 {
+			return m, false
+		}
+		kind, v = class[len(class)-1].Str, v.Get("kwargs")
+	case "function_call", "reasoning", "function_call_output":
+		// OpenAI's Responses API lists these beside its messages.
+		if m.role = "assistant"; kind == "function_call_output" {
+			m.role = "tool"
+		}
+		m.anyPart(v)
+		return m, true
+	default:
+		if data := v.Get("data"); roles[kind] != "" && data.IsObject() {
+			v = data
+		}
+	}
+	m.setRole(roles[kind])
+	m.setRole(v.Get("role").Str)
+	m.name, m.finish = v.Get("name").Str, v.Get("finish_reason").Str
+	body, calls := pick(v, "parts", "content"), pick(v, "tool_calls", "toolCalls")
+	callID := v.Get("tool_call_id").Str
+	m.body(body, callID)
+	// LangChain repeats the calls that are in an Anthropic message's content.
+	if !body.IsArray() || !strings.Contains(body.Raw, `"tool_use"`) {
+		m.calls(calls)
+	}
+	return m, m.role != "" && (body.Exists() || calls.Exists() || v.Get("role").Exists())
+}
+
+func (m *message) calls(list gjson.Result) {
+	if list.IsArray() {
+		m.body(list, "")
+	}
+}
+
+// parseMessages reads a message or a list of them, or gives nil.
+func parseMessages(doc gjson.Result) []message {
+	if _, only := sole(doc); doc.IsArray() && only.IsArray() && only.Get("0").IsObject() {
+		doc = only // LangChain wraps a prompt in a batch of one.
+	}
+	items := []gjson.Result{doc}
+	if doc.IsArray() {
+		items = doc.Array()
+	}
+	var list []message
+	for _, item := range items {
+		m, ok := parseMessage(item, "")
+		if !ok {
+			return nil
+		}
+		list = append(list, m)
+	}
+	return list
+}
+
+// encode gives the JSON of the messages, or "" if there are none.
+func encode(list ...message) string {
+	if len(list) == 0 {
+		return ""
+	}
+	out := []byte{'['}
+	for _, m := range list {
+		out = appendMember(append(comma(out), '{'), "role", m.role)
+		out = append(append(append(comma(out), `"parts":[`...), m.parts...), ']')
+		out = appendMember(appendMember(out, "name", m.name), "finish_reason", m.finish)
+		out = append(out, '}')
+	}
+	return string(append(out, ']'))
+}
+
+// Messages converts any provider's messages to our form, or gives "".
+func Messages(document string) string { return encode(parseMessages(parse(document))...) }
+
+// inOurForm tells messages in the GenAI form by their first part, which saves
+// parsing the long prompts of the clients that follow the convention.
+func inOurForm(document string) bool {
+	_, rest, _ := strings.Cut(document, `"parts"`)
+	rest = strings.TrimLeft(rest, ":[{ \t\r\n")
+	return strings.HasPrefix(rest, `"type"`) || strings.HasPrefix(rest, `"content"`)
+}
+
+// instructions puts a system prompt in the form of attr.SystemInstructions.
+func instructions(prompt string) string {
+	if prompt == "" {
+		return ""
+	}
+	var m message
+	m.text("text", prompt)
+	return "[" + string(m.parts) + "]"
+}

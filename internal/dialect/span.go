@@ -1,0 +1,166 @@
+package dialect
+
+import (
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/model"
+)
+
+// Label is what labelling found out about a span, for placing it in a run.
+type Label struct {
+	// Kind is empty for a span that is not an agent step.
+	Kind model.Kind
+	// RunID is the client's own word. Guessed says that an earlier pass filled one in.
+	RunID   string
+	Guessed bool
+	// Placed says that the span has an attr.Key or attr.Role from an earlier component.
+	Placed        bool
+	Session, User string
+	// Event is set for a flat event.
+	Event *Event
+}
+
+// Span labels one span in place.
+func (r *Reader) Span(span ptrace.Span) Label {
+	r.scan(span.Attributes())
+	r.span = span
+	label := Label{Guessed: r.has(fInferred), Placed: r.has(fKey) || r.has(fRole)}
+	if r.has(fEventType) && r.has(fKey) || r.text(fRole) == attr.RoleRoot {
+		return label
+	}
+
+	if r.has(fKind) {
+		if r.kind = r.kinds[strings.ToLower(r.text(fKind))]; r.kind == "" {
+			r.kind = model.KindOther
+		}
+	}
+	if r.isEvent() {
+		label.Event = r.readEvent()
+	} else if r.scope != attr.LogScope {
+		r.readDialects()
+	}
+	// The latency of something that only begins is not yet time spent.
+	if e := label.Event; e == nil || e.Role != attr.RoleStart && e.Role != attr.RoleAnnounce {
+		r.widen()
+	}
+	if !label.Guessed {
+		label.RunID = r.write(fRun)
+	}
+	if r.kind != "" {
+		r.readSpanEvents()
+		r.arrangeContent()
+		r.writeStatus()
+		r.writeStep()
+	}
+	label.Kind, label.Session, label.User = r.kind, r.write(fSession), r.write(fUser)
+	for _, f := range r.vacated {
+		if !r.has(f) {
+			r.attrs.Remove(fields[f].name)
+		}
+	}
+	return label
+}
+
+func (r *Reader) readDialects() {
+	for _, d := range dialects {
+		if d.matches(r) {
+			d.read(r)
+		}
+	}
+	if !r.plain {
+		r.readGenAI()
+	}
+}
+
+// writeStep stores the fields of a step, be it a span or a log record.
+func (r *Reader) writeStep() {
+	if r.text(fKind) != string(r.kind) || !r.ours(fKind) {
+		r.attrs.PutStr(attr.Kind, string(r.kind))
+	}
+	if r.noise {
+		r.attrs.PutBool(attr.Noise, true)
+	}
+	if !r.has(fSession) {
+		r.offer(fSession, r.resourceSession)
+	}
+	if !r.has(fUser) {
+		r.offer(fUser, r.resourceUser)
+	}
+	if !r.has(fOperation) {
+		r.offer(fOperation, operations[r.kind])
+	}
+	for _, f := range textFields {
+		if r.has(f) {
+			r.write(f)
+		}
+	}
+	r.write(fInMessages)
+	r.write(fOutMessages)
+	r.writeCount(fStepIndex)
+	r.writeCount(fHits)
+	r.writeFinish()
+	r.writeUsage()
+}
+
+// operations gives the GenAI operation by which other backends know a kind.
+var operations = map[model.Kind]string{
+	model.KindLLM: "chat", model.KindTool: "execute_tool", model.KindAgent: "invoke_agent", model.KindRetrieval: "retrieval",
+}
+
+func (r *Reader) writeCount(f field) {
+	if !r.has(f) || r.ours(f) && r.value(f).Type() == pcommon.ValueTypeInt {
+		return
+	}
+	if n, ok := Count(r.value(f)); ok {
+		r.attrs.PutInt(fields[f].name, n)
+	}
+}
+
+func (r *Reader) writeFinish() {
+	if !r.has(fFinish) || r.ours(fFinish) && r.value(fFinish).Type() == pcommon.ValueTypeSlice {
+		return
+	}
+	text := r.text(fFinish)
+	reasons := r.attrs.PutEmptySlice(attr.FinishReasons)
+	if list := parse(text); list.IsArray() {
+		for _, reason := range list.Array() {
+			reasons.AppendEmpty().SetStr(reason.String())
+		}
+	} else {
+		reasons.AppendEmpty().SetStr(text)
+	}
+}
+
+func (r *Reader) readStreamed(streamed bool) {
+	if streamed {
+		r.attrs.PutBool(attr.Streamed, true)
+	}
+}
+
+// instant is the width of a span that an SDK ends as soon as it has started it.
+const instant = time.Millisecond
+
+// widen gives a span that has no width of its own that of its latency_ms.
+func (r *Reader) widen() {
+	if !r.has(fLatency) {
+		return
+	}
+	ms, ok := Number(r.value(fLatency))
+	start, end := r.span.StartTimestamp(), r.span.EndTimestamp()
+	if end == 0 {
+		end = start
+	}
+	if !ok || ms <= 0 || ms*1e6 >= float64(end) {
+		return
+	}
+	latency := pcommon.Timestamp(ms * 1e6)
+	if start == 0 || start >= end || time.Duration(end-start) < instant && time.Duration(latency) >= instant {
+		r.span.SetStartTimestamp(end - latency)
+		r.span.SetEndTimestamp(end)
+	}
+}

@@ -1,0 +1,173 @@
+package agentspanprocessor
+
+import (
+	"cmp"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/agentcol/agentcol/internal/dialect"
+	"github.com/agentcol/agentcol/internal/model"
+)
+
+// maxName bounds the names that are kept in memory. A longer session, user or
+// agent stays off the root, and a run with a longer id gets its root at once.
+const maxName = 1024
+
+// A run is what its root will say.
+type run struct {
+	id       string
+	resource pcommon.Resource
+	// received says that the resource is the receiver's, which names no service.
+	received bool
+	// trace is settled by the run's first batch, so that a traceparent that
+	// comes later cannot split the run. The root then links to upstream.
+	trace                pcommon.TraceID
+	upstream             spanRef
+	start, end           pcommon.Timestamp
+	session, user, agent string
+	outcome              model.RunStatus
+
+	started, announced, ended bool
+
+	seen time.Time
+	// batches counts those that held a step of the run and were not refused.
+	batches int
+}
+
+// A report is what one batch says of a run.
+type report struct{ run }
+
+func (r *run) merge(other *run) {
+	short := func(name string) string {
+		if len(name) > maxName {
+			return ""
+		}
+		return name
+	}
+	r.start, r.end = min(cmp.Or(r.start, other.start), cmp.Or(other.start, r.start)), max(r.end, other.end)
+	r.session, r.user, r.agent = cmp.Or(r.session, short(other.session)), cmp.Or(r.user, short(other.user)), cmp.Or(r.agent, short(other.agent))
+	r.upstream = cmp.Or(r.upstream, other.upstream)
+	if r.outcome != model.RunFailed {
+		r.outcome = cmp.Or(other.outcome, r.outcome)
+	}
+	r.started, r.announced, r.ended = r.started || other.started, r.announced || other.announced, r.ended || other.ended
+}
+
+// closedRun is what a late step needs to join a run that has its root.
+type closedRun struct {
+	trace pcommon.TraceID
+	agent string
+}
+
+// runTable decides when each run gets its one root. Every run that it takes in
+// is returned as closed exactly once, unless that is undone. A closed run
+// belongs to the caller. The table is safe for concurrent use.
+type runTable struct {
+	config *Config
+
+	mu sync.Mutex
+	// open is ordered by last step. Its own limit is never reached, since add
+	// evicts first; undo may leave it above MaxOpenRuns until the next add.
+	open   *simplelru.LRU[string, *run]
+	closed *simplelru.LRU[uint64, closedRun]
+}
+
+func newRunTable(config *Config) *runTable {
+	t := &runTable{config: config}
+	// These fail only for a size below 1.
+	t.open, _ = simplelru.NewLRU[string, *run](int(^uint(0)>>1), nil)
+	t.closed, _ = simplelru.NewLRU[uint64, closedRun](2*max(config.MaxOpenRuns, defaultMaxOpenRuns), nil)
+	return t
+}
+
+// A change is what one batch did to the table.
+type change struct{ counted, closed []*run }
+
+// add takes in a batch's reports, and completes each with its run's trace and agent.
+func (t *runTable) add(reports []*report, now time.Time) (c change) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, report := range reports {
+		r, isOpen := t.open.Get(report.id)
+		if !isOpen {
+			if past, isClosed := t.closed.Get(dialect.Hash(report.id)); isClosed {
+				report.trace, report.agent = past.trace, cmp.Or(past.agent, report.agent)
+				continue
+			}
+			r = &run{id: report.id, resource: report.resource, received: report.received, trace: report.upstream.trace}
+			if r.trace.IsEmpty() {
+				r.trace = dialect.TraceID(r.id)
+			}
+			t.open.Add(r.id, r)
+		}
+		r.merge(&report.run)
+		r.seen = now
+		r.batches++
+		report.trace, report.agent = r.trace, r.agent
+		c.counted = append(c.counted, r)
+		if report.ended || len(r.id) > maxName {
+			c.closed = append(c.closed, t.close(r))
+		}
+	}
+	for t.open.Len() > t.config.MaxOpenRuns {
+		_, oldest, _ := t.open.GetOldest()
+		c.closed = append(c.closed, t.close(oldest))
+	}
+	return c
+}
+
+func (t *runTable) close(r *run) *run {
+	t.open.Remove(r.id)
+	t.closed.Add(dialect.Hash(r.id), closedRun{r.trace, r.agent})
+	return r
+}
+
+// undo follows a refused batch. Its roots are owed again, to a resend or to a
+// sweep, except those of runs of which nothing has been accepted.
+func (t *runTable) undo(c change) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, r := range c.closed {
+		t.closed.Remove(dialect.Hash(r.id))
+		if !t.open.Contains(r.id) {
+			t.open.Add(r.id, r)
+		}
+	}
+	for _, r := range c.counted {
+		r.batches--
+		if current, _ := t.open.Peek(r.id); r.batches == 0 && current == r {
+			t.open.Remove(r.id)
+		}
+	}
+}
+
+func (t *runTable) closeSilent(now time.Time) []*run {
+	return t.closeIf(func(r *run) bool {
+		if !r.announced || r.ended {
+			return now.Sub(r.seen) >= t.config.IdleTimeout
+		}
+		if now.Sub(r.seen) < t.config.AbandonAfter {
+			return false
+		}
+		if r.started {
+			r.outcome = model.RunAbandoned
+		}
+		return true
+	})
+}
+
+func (t *runTable) closeAll() []*run { return t.closeIf(func(*run) bool { return true }) }
+
+func (t *runTable) closeIf(over func(*run) bool) (closed []*run) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, r := range t.open.Values() {
+		if over(r) {
+			closed = append(closed, t.close(r))
+		}
+	}
+	return closed
+}
