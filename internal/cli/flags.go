@@ -3,10 +3,14 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/agentcol/agentcol/internal/store"
 )
 
 // dbEnv names the database for the commands and, through ${env:...}, for the configurations.
@@ -25,6 +29,15 @@ func (a *app) addSharedFlags(root *cobra.Command) {
 func (a *app) useDB(path string) error {
 	a.db = path
 	return os.Setenv(dbEnv, path)
+}
+
+// openStore opens the database for a command that has no reason to create it.
+func (a *app) openStore() (*store.Store, error) {
+	s, err := store.OpenExisting(a.db)
+	if errors.Is(err, store.ErrNoDatabase) {
+		err = fmt.Errorf("%w: start agentcol or import a file to make one, or name another with --db", err)
+	}
+	return s, err
 }
 
 // printJSON writes v as the output of --json.

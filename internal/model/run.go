@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"math"
+	"time"
+)
 
 // How long a run may be silent before it counts as over, by default.
 const (
@@ -30,6 +34,24 @@ type Totals struct {
 	UsageMissing int64 `json:"usage_missing"`
 	// Unpriced counts the steps with usage but no price. Above 0, cost is a lower bound.
 	Unpriced int64 `json:"unpriced_calls"`
+}
+
+// Add adds other to t.
+func (t *Totals) Add(other Totals) {
+	t.LLMCalls += other.LLMCalls
+	t.ToolCalls += other.ToolCalls
+	t.InputTokens += other.InputTokens
+	t.OutputTokens += other.OutputTokens
+	t.TotalTokens += other.TotalTokens
+	t.CacheReadTokens += other.CacheReadTokens
+	t.CacheWriteTokens += other.CacheWriteTokens
+	t.ReasoningTokens += other.ReasoningTokens
+	t.UsageMissing += other.UsageMissing
+	t.Unpriced += other.Unpriced
+	if other.CostUSD != nil {
+		// Costs are whole billionths of a dollar, so rounding keeps the sum exact.
+		t.CostUSD = new(math.Round((*cmp.Or(t.CostUSD, new(0.0))+*other.CostUSD)*1e9) / 1e9)
+	}
 }
 
 // Run is one execution of an agent.

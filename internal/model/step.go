@@ -36,6 +36,8 @@ type Step struct {
 	CostUSD *float64 `json:"cost_usd"`
 	// Reports is the number of times that the client reported this call, if more than once.
 	Reports int `json:"reports,omitempty"`
+	// Wrapper marks a model or tool span that only contains the real calls, and is not counted as one.
+	Wrapper bool `json:"wrapper,omitempty"`
 	// Error is the start of a failure's text.
 	Error    string    `json:"error,omitempty"`
 	Findings []Finding `json:"findings"`

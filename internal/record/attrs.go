@@ -1,0 +1,219 @@
+package record
+
+import (
+	"encoding/base64"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+)
+
+// Attributes are stored as one JSON object, made for SQL to read:
+//
+//   - A string that holds a JSON object or array is embedded as it is, unquoted.
+//   - An OTLP list has a space after its bracket, as in [ "stop"], and an OTLP
+//     map is wrapped as {"$map": {...}}.
+//   - Bytes are {"$bytes": base64}; NaN and the infinities {"$double": "NaN"}.
+//   - Other doubles always have a point or an exponent.
+//
+// A string that starts like one of these marks is quoted, so reading is exact.
+const (
+	listMark = "[ "
+	wrapMark = `{"$`
+	// maxEmbeddedDepth keeps a row within the nesting that SQLite's JSON functions take.
+	maxEmbeddedDepth = 500
+)
+
+func appendMap(dst []byte, m pcommon.Map) []byte {
+	dst = append(dst, '{')
+	for key, value := range m.All() {
+		dst = appendMember(dst, key, value)
+	}
+	return append(dst, '}')
+}
+
+// appendMember adds a member to the object that dst leaves open.
+func appendMember(dst []byte, key string, value pcommon.Value) []byte {
+	if dst[len(dst)-1] != '{' {
+		dst = append(dst, ',')
+	}
+	return appendValue(append(appendString(dst, key), ':'), value)
+}
+
+func appendValue(dst []byte, v pcommon.Value) []byte {
+	switch v.Type() {
+	case pcommon.ValueTypeStr:
+		if s := v.Str(); embeddable(s) {
+			return append(dst, s...)
+		}
+		return appendString(dst, v.Str())
+	case pcommon.ValueTypeInt:
+		return strconv.AppendInt(dst, v.Int(), 10)
+	case pcommon.ValueTypeBool:
+		return strconv.AppendBool(dst, v.Bool())
+	case pcommon.ValueTypeDouble:
+		return appendDouble(dst, v.Double())
+	case pcommon.ValueTypeBytes:
+		return append(base64.StdEncoding.AppendEncode(append(dst, `{"$bytes":"`...), v.Bytes().AsRaw()), `"}`...)
+	case pcommon.ValueTypeMap:
+		return append(appendMap(append(dst, `{"$map":`...), v.Map()), '}')
+	case pcommon.ValueTypeSlice:
+		dst = append(dst, listMark...)
+		for i, item := range v.Slice().All() {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = appendValue(dst, item)
+		}
+		return append(dst, ']')
+	}
+	return append(dst, "null"...)
+}
+
+func appendString(dst []byte, s string) []byte {
+	dst, _ = jsontext.AppendQuote(dst, s) // Invalid UTF-8 is reported, and written as U+FFFD.
+	return dst
+}
+
+func appendDouble(dst []byte, d float64) []byte {
+	if math.IsNaN(d) || math.IsInf(d, 0) {
+		return append(strconv.AppendFloat(append(dst, `{"$double":"`...), d, 'g', -1, 64), `"}`...)
+	}
+	start := len(dst)
+	if dst = strconv.AppendFloat(dst, d, 'g', -1, 64); !strings.ContainsAny(string(dst[start:]), ".e") {
+		dst = append(dst, ".0"...)
+	}
+	return dst
+}
+
+func embeddable(s string) bool {
+	if len(s) < 2 || strings.HasPrefix(s, listMark) || strings.HasPrefix(s, wrapMark) {
+		return false
+	}
+	return isDocument(s)
+}
+
+// isDocument reports whether s is exactly one JSON object or array of modest depth.
+func isDocument(s string) bool {
+	if s == "" || (s[0] != '{' && s[0] != '[') || (s[len(s)-1] != '}' && s[len(s)-1] != ']') {
+		return false
+	}
+	return !deeperThan(s, maxEmbeddedDepth) && gjson.Valid(s) && utf8.ValidString(s)
+}
+
+// deeperThan bounds the recursion of the validator.
+func deeperThan(s string, limit int) bool {
+	if len(s) <= limit || strings.Count(s, "{")+strings.Count(s, "[") <= limit {
+		return false
+	}
+	depth, inString := 0, false
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case inString:
+		case c == '{' || c == '[':
+			if depth++; depth > limit {
+				return true
+			}
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return false
+}
+
+// readMap fills an empty map from what appendMap wrote, in the same order.
+func readMap(object gjson.Result, m pcommon.Map) {
+	// PutEmpty scans the keys so far, which is quadratic; past this many, FromRaw gives up their order instead.
+	const ordered = 256
+	var keys []string
+	var values []gjson.Result
+	object.ForEach(func(key, value gjson.Result) bool {
+		keys, values = append(keys, key.Str), append(values, value)
+		return true
+	})
+	if len(keys) <= ordered {
+		m.EnsureCapacity(len(keys))
+		for i, key := range keys {
+			readValue(values[i], m.PutEmpty(key))
+		}
+		return
+	}
+	positions := make(map[string]any, len(keys))
+	for i, key := range keys {
+		positions[key] = i
+	}
+	_ = m.FromRaw(positions) // Ints cannot fail.
+	for _, value := range m.All() {
+		position := value.Int()
+		pcommon.NewValueEmpty().CopyTo(value)
+		readValue(values[position], value)
+	}
+}
+
+func readValue(r gjson.Result, v pcommon.Value) {
+	switch {
+	case r.Type == gjson.String:
+		v.SetStr(r.Str)
+	case r.IsBool():
+		v.SetBool(r.Bool())
+	case r.Type == gjson.Number && strings.ContainsAny(r.Raw, ".e"):
+		v.SetDouble(r.Num)
+	case r.Type == gjson.Number:
+		v.SetInt(r.Int())
+	case r.Type == gjson.Null:
+	case strings.HasPrefix(r.Raw, listMark):
+		list := v.SetEmptySlice()
+		for _, item := range r.Array() {
+			readValue(item, list.AppendEmpty())
+		}
+	case strings.HasPrefix(r.Raw, `{"$map"`):
+		readMap(r.Get("$map"), v.SetEmptyMap())
+	case strings.HasPrefix(r.Raw, `{"$bytes"`):
+		data, _ := base64.StdEncoding.DecodeString(r.Get("$bytes").Str)
+		v.SetEmptyBytes().FromRaw(data)
+	case strings.HasPrefix(r.Raw, `{"$double"`):
+		v.SetDouble(r.Get("$double").Float())
+	default:
+		v.SetStr(r.Raw)
+	}
+}
+
+// plainJSON gives a stored value without the wrappers that keep OTLP's types
+// apart, and with strings that hold JSON documents opened.
+func plainJSON(dst []byte, r gjson.Result) []byte {
+	switch {
+	case r.Type == gjson.String && isDocument(strings.TrimSpace(r.Str)):
+		return append(dst, strings.TrimSpace(r.Str)...)
+	case strings.HasPrefix(r.Raw, `{"$map"`):
+		return plainMembers(dst, r.Get("$map"), '{', '}')
+	case strings.HasPrefix(r.Raw, listMark):
+		return plainMembers(dst, r, '[', ']')
+	case strings.HasPrefix(r.Raw, wrapMark):
+		return append(dst, r.Get("$*").Raw...)
+	}
+	return append(dst, r.Raw...)
+}
+
+func plainMembers(dst []byte, r gjson.Result, open, end byte) []byte {
+	dst = append(dst, open)
+	start := len(dst)
+	r.ForEach(func(key, value gjson.Result) bool {
+		if len(dst) > start {
+			dst = append(dst, ',')
+		}
+		if open == '{' {
+			dst = append(append(dst, key.Raw...), ':')
+		}
+		dst = plainJSON(dst, value)
+		return true
+	})
+	return append(dst, end)
+}

@@ -1,0 +1,273 @@
+package record
+
+import (
+	"cmp"
+	"encoding/hex"
+	"math"
+	"strconv"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/model"
+)
+
+// Bounds on what goes into Facts. The attributes keep the whole values.
+const (
+	maxLabel = 512 // bytes of a name or id
+	maxNote  = 300 // bytes of a failure's text
+	// maxCount is above any real count of tokens, and low enough that sums do not overflow.
+	maxCount = 1 << 40
+	maxUSD   = 1e6
+)
+
+// reader gathers a record's Facts from its attributes.
+type reader struct {
+	*Facts
+	inferred                                   bool
+	requestModel, tool, errorType, message     string
+	responseID, toolCallID                     string
+	inputMessages, outputMessages, input, args string
+	output, result                             string
+}
+
+func (r *reader) read(key string, v pcommon.Value) {
+	switch key {
+	case attr.RunID:
+		r.Run = v.AsString()
+	case attr.RunInferred:
+		r.inferred = v.Bool()
+	case attr.Key:
+		if v.Type() == pcommon.ValueTypeInt {
+			r.Key, r.Flags = v.Int(), r.Flags|Keyed
+		}
+	case attr.OriginTraceID:
+		if id, err := hex.DecodeString(v.Str()); err == nil && len(id) == len(r.Trace) {
+			r.Trace, r.Flags = pcommon.TraceID(id), r.Flags|Moved
+		}
+	case attr.StepSpanID:
+		if id, err := strconv.ParseUint(v.Str(), 16, 64); err == nil {
+			r.Span = id
+		}
+	case attr.StepIndex:
+		if n, err := strconv.ParseInt(v.AsString(), 10, 64); err == nil {
+			r.StepIndex, r.Flags = n, r.Flags|HasStepIndex
+		}
+	case attr.Kind:
+		r.Kind = kinds[kindNumber(model.Kind(v.Str()))].kind
+	case attr.Role:
+		r.Role = roles[v.Str()]
+	case attr.Turn:
+		r.Turn = turns[v.Str()]
+	case attr.EventType:
+		r.EventType = label(v)
+	case attr.Name:
+		r.Name = label(v)
+	case attr.Status:
+		r.Status = model.Status(label(v))
+	case attr.Operation:
+		r.set(MemorySave, strings.HasSuffix(v.Str(), "_memory") && v.Str() != "search_memory")
+	case attr.SessionID:
+		r.Session = v.AsString()
+	case attr.UserID:
+		r.User = label(v)
+	case attr.AgentName:
+		r.Agent = label(v)
+	case attr.Deployment:
+		r.Service, r.Flags = label(v), r.Flags|Deployed
+	case attr.RequestModel:
+		r.requestModel = label(v)
+	case attr.ResponseModel:
+		r.Model = label(v)
+	case attr.ResponseID:
+		r.responseID = v.AsString()
+	case attr.FinishReasons:
+		r.readFinish(v)
+	case attr.InputTokens:
+		r.Usage.Input = r.count(v, HasUsage)
+	case attr.OutputTokens:
+		r.Usage.Output = r.count(v, HasUsage)
+	case attr.CacheReadTokens:
+		r.Usage.CacheRead = r.count(v, 0)
+	case attr.CacheWriteTokens:
+		r.Usage.CacheWrite = r.count(v, 0)
+	case attr.ReasoningTokens:
+		r.Usage.Reasoning = r.count(v, 0)
+	case attr.Cost:
+		r.CostNano, r.Flags = int64(math.Round(min(number(v), maxUSD)*1e9)), r.Flags|HasCost
+	case attr.CallKey:
+		r.CallKey = hashText(v.AsString())
+	case attr.InputMessages:
+		r.inputMessages = v.AsString()
+	case attr.OutputMessages:
+		r.outputMessages = v.AsString()
+	case attr.ToolName:
+		r.tool = label(v)
+	case attr.ToolCallID:
+		r.toolCallID = v.AsString()
+	case attr.ToolArguments:
+		r.args = v.AsString()
+	case attr.ToolResult:
+		r.result = v.AsString()
+	case attr.Input:
+		r.input = v.AsString()
+	case attr.Output:
+		r.output = v.AsString()
+	case attr.Hits, "pending_after", "count":
+		if key == attr.Hits || !r.Has(HasCount) {
+			r.Count = r.count(v, HasCount)
+		}
+	case attr.ErrorType:
+		r.errorType = label(v)
+	case "error", "message", "reason":
+		r.message = cmp.Or(r.message, v.Str())
+	case attr.Secrets:
+		r.Secrets = label(v)
+	case "has_tool_calls":
+		r.set(AsksForTools, v.Bool())
+	case attr.Streamed:
+		r.set(Streamed, v.Bool())
+	case attr.CostReported:
+		r.set(CostReported, v.Bool())
+	case attr.Preferred:
+		r.set(Preferred, v.Bool())
+	case attr.Estimated:
+		r.set(Estimated, v.Bool())
+	case attr.OpenStart:
+		r.set(OpenStart, v.Bool())
+	case attr.Noise:
+		r.set(Noise, v.Bool())
+	case attr.Stoppable:
+		r.set(Stoppable, v.Bool())
+	}
+}
+
+var (
+	roles = map[string]Role{
+		attr.RoleRoot: RoleRoot, attr.RoleStart: RoleStart, attr.RoleEnd: RoleEnd,
+		attr.RoleAnnounce: RoleAnnounce, attr.RoleRequest: RoleRequest, attr.RoleContent: RoleContent,
+	}
+	turns = map[string]Turn{attr.TurnOpen: TurnOpen, attr.TurnEcho: TurnEcho, attr.TurnMember: TurnMember, attr.TurnResume: TurnResume}
+)
+
+func (r *reader) set(flag Flag, on bool) {
+	if on {
+		r.Flags |= flag
+	}
+}
+
+// count takes a whole number that is not negative, and sets flag. Any other value counts as absent.
+func (r *reader) count(v pcommon.Value, flag Flag) int64 {
+	if v.Type() != pcommon.ValueTypeInt || v.Int() < 0 || v.Int() > maxCount {
+		return 0
+	}
+	r.Flags |= flag
+	return v.Int()
+}
+
+// readFinish keeps the first reason, unless a later choice was cut off.
+func (r *reader) readFinish(v pcommon.Value) {
+	if v.Type() != pcommon.ValueTypeSlice {
+		r.Finish = label(v)
+		return
+	}
+	for _, reason := range v.Slice().All() {
+		if r.Finish == "" || Truncated(reason.Str()) {
+			r.Finish = label(reason)
+		}
+	}
+}
+
+// finish draws the facts that depend on more than one attribute.
+func (r *reader) finish(failed bool, failure string) {
+	if r.inferred {
+		r.Run = ""
+	}
+	r.set(Pinned, r.Run != "")
+	r.Model = cmp.Or(r.Model, r.requestModel)
+	input, output := cmp.Or(r.inputMessages, r.args, r.input), cmp.Or(r.outputMessages, r.result, r.output)
+	r.set(HasInput, input != "")
+	r.set(HasOutput, output != "")
+	if r.Status == "" && failed {
+		r.Status = model.StatusError
+	}
+	if r.EventType == "memory_save" {
+		r.Flags |= MemorySave
+	}
+
+	switch {
+	case r.Kind == model.KindLLM || r.Role == RoleContent:
+		r.Call = hashText(r.responseID)
+		r.Asks, r.Replies = toolAsks(r.outputMessages), toolReplies(r.inputMessages)
+		r.set(AsksForTools, len(r.Asks) > 0 || asksForTools(r.Finish))
+		output = ""
+	case r.Kind == model.KindTool:
+		input, output = cmp.Or(r.args, input), cmp.Or(r.result, output)
+		r.Name, r.Call = cmp.Or(r.Name, r.tool), hashText(r.toolCallID)
+		r.Args, r.Result = hashText(input), hashText(output)
+		if r.Status == "" || r.Status == model.StatusSuccess {
+			r.Note = errorIn(output)
+			r.set(HiddenError, r.Note != "")
+		}
+	case r.Kind == model.KindReview:
+		r.Call = hashText(r.toolCallID)
+	case r.Has(HasCount) && r.Count == 0 && !failed:
+		r.Note = Clip(input, maxNote)
+	}
+	if r.noteworthy() {
+		r.Note = note(cmp.Or(failure, r.message, output))
+		if !strings.Contains(r.Note, r.errorType) {
+			r.Note = strings.TrimSuffix(r.errorType+": "+r.Note, ": ")
+		}
+	}
+}
+
+// note is the start of a failure's text. A Python traceback has its cause at the end.
+func note(text string) string {
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, traceback) {
+		text = text[strings.LastIndexByte(text, '\n')+1:]
+	}
+	return Clip(text, maxNote)
+}
+
+// noteworthy reports whether a finding may need to quote the record.
+func (r *reader) noteworthy() bool {
+	switch r.Status {
+	case "", model.StatusSuccess, model.StatusAllowed, model.StatusApproved, model.Status(model.RunCompleted):
+		return strings.HasSuffix(r.EventType, "_failed")
+	}
+	return true
+}
+
+func label(v pcommon.Value) string {
+	if s := v.AsString(); len(s) <= maxLabel {
+		return s
+	}
+	return Clip(v.AsString(), maxLabel)
+}
+
+// number gives 0 for anything but a positive number.
+func number(v pcommon.Value) float64 {
+	if n := v.Double() + float64(v.Int()); n > 0 {
+		return n
+	}
+	return 0
+}
+
+// Clip gives the start of s on one line, in about limit bytes.
+func Clip(s string, limit int) string {
+	s = strings.TrimSpace(s)
+	more := ""
+	if len(s) > limit {
+		s, more = strings.ToValidUTF8(s[:limit], ""), "…"
+	}
+	return strings.Join(strings.Fields(s), " ") + more
+}
+
+// IsTraceID reports whether text is the hex form of id.
+func IsTraceID(text string, id pcommon.TraceID) bool {
+	var buf [32]byte
+	hex.Encode(buf[:], id[:])
+	return text == string(buf[:]) && !id.IsEmpty()
+}

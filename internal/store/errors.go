@@ -1,0 +1,59 @@
+package store
+
+import (
+	"errors"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// The errors that callers tell apart. They come wrapped, in words fit for users.
+var (
+	ErrNoDatabase   = errors.New("there is no database")
+	ErrNotFound     = errors.New("not found")
+	ErrAmbiguous    = errors.New("ambiguous")
+	ErrInvalid      = errors.New("invalid request")
+	ErrNotActive    = errors.New("the run is already over")
+	ErrNotStoppable = errors.New("the run's client cannot hear a request to stop: only clients that post to /v1/events can")
+)
+
+var (
+	errClosed     = errors.New("the database is closed")
+	errOverloaded = errors.New("the database is behind with its writes; try again")
+	errLogPinned  = errors.New("another program has kept a read of the database open for so long that its write-ahead log is full; close that program's transaction")
+)
+
+// explained is a SQLite error in plain words.
+type explained struct {
+	text  string
+	cause error
+}
+
+func (e explained) Error() string { return e.text }
+func (e explained) Unwrap() error { return e.cause }
+
+// explain rewords the SQLite errors that a user can act on.
+func explain(err error) error {
+	switch sqliteCode(err) {
+	case sqlite3.SQLITE_BUSY:
+		return explained{"another process is holding the database's write lock; try again", err}
+	case sqlite3.SQLITE_FULL:
+		return explained{"the database's disk is full", err}
+	case sqlite3.SQLITE_IOERR:
+		return explained{"the database's disk is full or failing: " + err.Error(), err}
+	case sqlite3.SQLITE_NOTADB:
+		return explained{"it is not a SQLite database", err}
+	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
+		return explained{"the database must be a file that this user can write, in a folder that this user can write", err}
+	}
+	return err
+}
+
+func sqliteCode(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() & 0xff
+	}
+	return sqlite3.SQLITE_OK
+}
+
+func isBusy(err error) bool { return sqliteCode(err) == sqlite3.SQLITE_BUSY }

@@ -1,0 +1,209 @@
+package store
+
+import (
+	"math"
+	"slices"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/record"
+)
+
+// placement is the storing of one batch.
+type placement struct {
+	*txn
+	// touched is the batch's arrival in Unix milliseconds, or 0 for an import.
+	touched int64
+	// doubtful names the runs that may hold records which now belong elsewhere.
+	doubtful []string
+	queued   map[string]bool
+	anchored map[anchor]bool
+	// calls are the model calls that were added or moved, whose lone twins must follow.
+	calls []*record.Facts
+}
+
+type anchor struct {
+	trace pcommon.TraceID
+	run   int64
+}
+
+func (p *placement) doubt(name string) {
+	if p.queued == nil {
+		p.queued = map[string]bool{}
+	}
+	if !p.queued[name] {
+		p.queued[name], p.doubtful = true, append(p.doubtful, name)
+	}
+}
+
+func (p *placement) doubtAll(query string, args ...any) error {
+	ids, err := column[int64](p, query, args...)
+	if err != nil {
+		return err
+	}
+	return p.doubtRuns(ids)
+}
+
+func (p *placement) doubtRuns(ids []int64) error {
+	for _, id := range ids {
+		name, err := p.nameOf(id)
+		if err != nil {
+			return err
+		}
+		p.doubt(name)
+	}
+	return nil
+}
+
+// index notes a record that others may be placed by, and doubts the runs that hold those.
+func (p *placement) index(r *run, f *record.Facts) error {
+	if !f.Has(record.Keyed|record.Log) && !f.Trace.IsEmpty() && !record.IsTraceID(r.name, f.Trace) {
+		if a := (anchor{f.Trace, r.id}); !p.anchored[a] {
+			if p.anchored == nil {
+				p.anchored = map[anchor]bool{}
+			}
+			p.anchored[a], p.hasAnchors = true, true
+			if _, err := p.exec(`INSERT OR IGNORE INTO anchors VALUES (?, ?)`, f.Trace[:], r.id); err != nil {
+				return err
+			}
+			p.doubt(f.Trace.String())
+		}
+	}
+	if f.Session == "" {
+		return nil
+	}
+	switch {
+	case f.Turn == record.TurnOpen:
+		return p.markTurn(r, f, markOpen, f.Start)
+	case f.Turn == record.TurnEcho:
+		return p.markTurn(r, f, markEcho, f.Start)
+	case f.Turn == record.TurnResume:
+		if err := p.markTurn(r, f, markResume, f.Start); err != nil || f.Status != model.StatusInterrupted {
+			return err
+		}
+		fallthrough
+	case f.Status == model.StatusInterrupted:
+		return p.markTurn(r, f, markPause, f.End)
+	}
+	return nil
+}
+
+func (p *placement) markTurn(r *run, f *record.Facts, mark int, at int64) error {
+	if _, err := p.exec(`INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?)`, f.Session, at, f.Key, mark, r.id); err != nil {
+		return err
+	}
+	switch mark {
+	case markResume:
+		return nil
+	case markPause:
+		return p.doubtAll(`SELECT run FROM turns WHERE session = ? AND at >= ? AND mark = ? ORDER BY at LIMIT 1`, f.Session, at, markResume)
+	}
+	// The turn's members are so far in the turn before it, in none, or with an echo of its opening.
+	p.doubt(f.Session)
+	return p.doubtAll(`SELECT run FROM turns WHERE session = ?1 AND at BETWEEN ?2 - ?3 AND ?2 + ?3 UNION
+		SELECT * FROM (SELECT run FROM turns WHERE session = ?1 AND at < ?2 AND mark <= ?4 ORDER BY at DESC, key LIMIT 1)`, f.Session, at, echoSlack, markEcho)
+}
+
+// doubtTwins doubts the runs that hold lone copies of p.calls.
+func (p *placement) doubtTwins() error {
+	calls := p.calls
+	p.calls = nil
+	if len(calls) == 0 {
+		return nil
+	}
+	var from, to int64 = math.MaxInt64, 0
+	for _, f := range calls {
+		from, to = min(from, f.End), max(to, f.End)
+	}
+	if found, err := one(p, `SELECT 1 FROM records WHERE call BETWEEN ? AND ? LIMIT 1`, []any{-to - 2*callPeriod, min(-1, -from+2*callPeriod)}, new(int)); !found {
+		return err
+	}
+	var ids []int64
+	for _, f := range calls {
+		if err := p.twins(f, false, func(id int64, _ *record.Facts) { ids = append(ids, id) }); err != nil {
+			return err
+		}
+	}
+	return p.doubtRuns(ids)
+}
+
+// heal moves the records of doubtful runs to where they now belong, until none is in doubt.
+func (p *placement) heal() error {
+	// Clocks that disagree can make records claim each other's runs in a circle.
+	const maxVisits = 1000
+	visits := map[string]int{}
+	for {
+		if err := p.doubtTwins(); err != nil || len(p.doubtful) == 0 {
+			return err
+		}
+		name := p.doubtful[0]
+		p.doubtful, p.queued[name] = p.doubtful[1:], false
+		if visits[name]++; visits[name] > maxVisits {
+			continue
+		}
+		r, err := p.findRun(name)
+		if err == nil && r != nil {
+			err = p.rehome(r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (p *placement) rehome(r *run) error {
+	if err := p.loadFacts(r); err != nil {
+		return err
+	}
+	homes := p.newResolver(factsOf(r.facts), r.name)
+	names := make(map[int64]string)
+	for _, rec := range r.facts {
+		if _, fixed := ownRun(rec.Facts); fixed {
+			continue
+		}
+		name, err := homes.home(rec.Facts)
+		if err != nil {
+			return err
+		}
+		if name != r.name {
+			names[rec.Seq] = name
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	p.anchored = nil // What moves now may have children that earlier arrivals did not.
+	for _, rec := range r.facts {
+		if name, moves := names[rec.Seq]; moves {
+			if err := p.move(rec, r, name); err != nil {
+				return err
+			}
+		}
+	}
+	r.facts = slices.DeleteFunc(r.facts, func(rec stored) bool { _, moved := names[rec.Seq]; return moved })
+	r.listed = slices.ContainsFunc(r.facts, func(rec stored) bool { return rec.IsAgent() })
+	p.doubt(r.name) // What is left may have been placed by what has gone.
+	return nil
+}
+
+func (p *placement) move(rec stored, from *run, name string) error {
+	to, err := p.needRun(name)
+	if err != nil {
+		return err
+	}
+	moved, err := p.exec(`UPDATE OR IGNORE records SET run = ? WHERE seq = ?`, to.id, rec.Seq)
+	if err != nil {
+		return err
+	}
+	if moved == 0 { // A resend got there first.
+		_, err := p.deleteRecords(from, `DELETE FROM records WHERE seq = ? RETURNING origin`, rec.Seq)
+		return err
+	}
+	from.records--
+	p.change(from)
+	if callKey(rec.Facts) != 0 {
+		p.calls = append(p.calls, rec.Facts)
+	}
+	return p.arrive(to, rec)
+}

@@ -1,0 +1,240 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentcol/agentcol/internal/model"
+)
+
+// Filter selects and orders runs or sessions. Its zero value is all of them, newest first.
+type Filter struct {
+	// ID is a prefix of a run or session id, and Session a session's Ref.
+	ID, Session, Agent, User string
+	// Finding is a finding's code or severity.
+	Finding string
+	// Status is a run's, or that of a session's latest run.
+	Status model.RunStatus
+	// Since and Until keep what was active at some time between them.
+	Since, Until time.Time
+	// Sort is recent (or empty), duration, tokens, cost or, for sessions, runs.
+	Sort      string
+	Ascending bool
+	// Limit 0 is no limit.
+	Limit, Offset int
+}
+
+// conditions builds a WHERE clause. Users' text only ever goes into args.
+type conditions struct {
+	clauses []string
+	args    []any
+}
+
+func (c *conditions) add(clause string, args ...any) {
+	c.clauses, c.args = append(c.clauses, clause), append(c.args, args...)
+}
+
+// prefixEnd sorts after every string that starts with prefix, since no UTF-8 has this byte.
+func prefixEnd(prefix string) string { return prefix + "\xff" }
+
+// sql gives the clauses after FROM, for the table t and its run r, which for runs are the same.
+func (f Filter) sql(q querier, t string) (string, []any, error) {
+	var c conditions
+	sessionColumn := "s.id"
+	if t == "r" {
+		// A plus keeps SQLite from preferring the index by time to a far narrower one.
+		if sessionColumn = "r.session"; f.Session == "" && f.ID == "" {
+			c.add("r.listed = 1 AND +r.session != 0")
+		} else {
+			c.add("+r.session != 0")
+		}
+	}
+	if f.Session != "" {
+		id, err := findSession(q, f.Session)
+		if err != nil {
+			return "", nil, err
+		}
+		c.add(sessionColumn+" = ?", id)
+	}
+	if f.ID != "" {
+		const runs, sessions = `FROM run_rollups WHERE run_id >= ? AND run_id < ?`, `SELECT id FROM session_rollups WHERE session_id >= ? AND session_id < ? AND session_id != ''`
+		clause := `s.id IN (SELECT session ` + runs + ` UNION ALL ` + sessions + `)`
+		if t == "r" {
+			clause = `r.id IN (SELECT id ` + runs + ` UNION ALL SELECT id FROM run_rollups WHERE session IN (` + sessions + `))`
+		}
+		c.add(clause, f.ID, prefixEnd(f.ID), f.ID, prefixEnd(f.ID))
+	}
+	if f.Agent != "" {
+		c.add(t+".agent = ?", f.Agent)
+	}
+	if f.User != "" {
+		c.add(t+".user_id = ?", f.User)
+	}
+	if f.Status != "" {
+		if !slices.Contains(model.RunStatuses, f.Status) {
+			return "", nil, fmt.Errorf("%w: the status must be one of %v", ErrInvalid, model.RunStatuses)
+		}
+		c.add(statusSQL+" = ?", string(f.Status))
+	}
+	switch {
+	case f.Finding == string(model.SeverityError):
+		c.add(t + ".errors > 0")
+	case f.Finding == string(model.SeverityWarn):
+		c.add(t + ".warnings > 0")
+	case f.Finding != "" && t == "r":
+		c.add("instr(r.finding_codes, ?)", ","+f.Finding+",")
+	case f.Finding != "":
+		c.add("s.errors + s.warnings > 0 AND EXISTS (SELECT 1 FROM run_rollups WHERE session = s.id AND instr(finding_codes, ?))", ","+f.Finding+",")
+	}
+	if !f.Since.IsZero() {
+		c.add(t+".end_ns >= ?", unixNano(f.Since))
+	}
+	if !f.Until.IsZero() {
+		c.add(t+".start_ns < ?", unixNano(f.Until))
+	}
+
+	order, ok := map[string]string{
+		"recent": "@.end_ns", "duration": "@.active_ns", "tokens": "@.input_tokens + @.output_tokens", "cost": "@.cost_nano", "runs": "@.runs",
+	}[cmp.Or(f.Sort, "recent")]
+	if !ok || f.Limit < 0 || f.Offset < 0 {
+		return "", nil, fmt.Errorf("%w: sort by recent, duration, tokens, cost or runs, with a limit and an offset of 0 or more", ErrInvalid)
+	}
+	direction, limit := " DESC", -1
+	if f.Ascending {
+		direction = ""
+	}
+	if f.Limit > 0 {
+		limit = f.Limit + 1 // One more shows whether there is another page.
+	}
+	c.add("1")
+	order = strings.ReplaceAll(order+direction+", @.id"+direction, "@", t)
+	return " WHERE " + strings.Join(c.clauses, " AND ") + " ORDER BY " + order + " LIMIT ? OFFSET ?", append(c.args, limit, f.Offset), nil
+}
+
+// unixNano keeps a time from before 1678 or after 2262 from wrapping round.
+func unixNano(t time.Time) int64 { return int64(t.Sub(time.Unix(0, 0))) }
+
+func page[T any](items []T, limit int) ([]T, bool) {
+	if limit > 0 && len(items) > limit {
+		return items[:limit], true
+	}
+	return items, false
+}
+
+var selectRuns = `SELECT ` + qualified("r", rollupColumns) + ` FROM run_rollups r`
+
+func readRuns(q querier, rest string, args ...any) ([]model.Run, error) {
+	runs := []model.Run{}
+	var r rollup
+	err := each(q, selectRuns+rest, args, r.fields(), func() error {
+		run, err := r.model()
+		runs = append(runs, run)
+		return err
+	})
+	return runs, err
+}
+
+// Runs lists runs, and reports whether more follow.
+func (s *Store) Runs(ctx context.Context, f Filter) (runs []model.Run, more bool, err error) {
+	err = s.readSettled(ctx, func(q querier) error {
+		rest, args, err := f.sql(q, "r")
+		if err == nil {
+			runs, err = readRuns(q, rest, args...)
+		}
+		return err
+	})
+	runs, more = page(runs, f.Limit)
+	return runs, more, err
+}
+
+// Ended lists the runs with findings that ended, or fell idle, after one time and up to another.
+func (s *Store) Ended(ctx context.Context, after, until time.Time) (runs []model.Run, err error) {
+	// A transaction that is under way may yet commit an end before until.
+	if err := s.writer.submit(ctx, &job{outside: func() error { return nil }}); err != nil {
+		return nil, err
+	}
+	err = s.read(ctx, func(q querier) (err error) {
+		runs, err = readRuns(q, ` WHERE finding_codes != '' AND ends_ms > ? AND ends_ms <= ? ORDER BY ends_ms, id`, max(0, after.UnixMilli()-1), until.UnixMilli()-1)
+		return err
+	})
+	return runs, err
+}
+
+// Sessions lists sessions, and reports whether more follow.
+func (s *Store) Sessions(ctx context.Context, f Filter) (sessions []model.Session, more bool, err error) {
+	sessions = []model.Session{}
+	err = s.readSettled(ctx, func(q querier) error {
+		rest, args, err := f.sql(q, "s")
+		if err != nil {
+			return err
+		}
+		// Only the page's rows are joined to their runs, unless the filter needs every status.
+		chosen := `SELECT s.id FROM session_rollups s` + rest
+		if f.Status != "" {
+			chosen = `SELECT s.id FROM session_rollups s CROSS JOIN run_rollups r ON r.id = s.last_run` + rest
+		}
+		var r rollup
+		return each(q, `SELECT coalesce(r.run_id, ''), coalesce(`+statusSQL+`, ''), `+qualified("s", figureColumns)+
+			` FROM (`+chosen+`) chosen CROSS JOIN session_rollups s ON s.id = chosen.id LEFT JOIN run_rollups r ON r.id = s.last_run`,
+			args, append([]any{&r.name, &r.final}, r.figures.fields()...), func() error {
+				sessions = append(sessions, model.Session{
+					SessionID: optional(r.sessionID), Ref: r.sessionRef(), Title: r.prompt, Runs: r.sums.Runs, Agent: r.agent, UserID: r.user,
+					Totals: r.sums.Totals(), MemoryRecalls: r.recalls, MemorySaves: r.saves, Errors: r.errors, Warnings: r.warnings,
+					ActiveMS: millis(r.active), StartedAt: time.Unix(0, r.start).UTC(), LastActivity: time.Unix(0, r.end).UTC(), LastStatus: model.RunStatus(r.final),
+				})
+				return nil
+			})
+	})
+	sessions, more = page(sessions, f.Limit)
+	return sessions, more, err
+}
+
+// Session gives the session with that Ref.
+func (s *Store) Session(ctx context.Context, ref string) (model.Session, error) {
+	sessions, _, err := s.Sessions(ctx, Filter{Session: ref, Limit: 1})
+	if err == nil && (len(sessions) == 0 || ref == "") {
+		err = fmt.Errorf("session %q: %w", ref, ErrNotFound)
+	}
+	if err != nil {
+		return model.Session{}, err
+	}
+	return sessions[0], nil
+}
+
+// findSession gives -1 if no session has that Ref. The Ref of a run that was
+// alone still finds its session after the run has learnt its session id.
+func findSession(q querier, ref string) (id int64, err error) {
+	id = -1
+	found, err := one(q, `SELECT id FROM session_rollups WHERE session_id = ? AND session_id != ''`, []any{ref}, &id)
+	if name, own := strings.CutPrefix(ref, ownSession); own && !found && err == nil {
+		_, err = one(q, `SELECT session FROM run_rollups WHERE `+namedRun, []any{name, unnamed(name)}, &id)
+	}
+	return id, err
+}
+
+// namedRun finds a listed run by its Ref, given the Ref and unnamed(Ref).
+const namedRun = `run_id IN (?, ?) AND +session != 0 ORDER BY run_id DESC LIMIT 1`
+
+func unnamed(ref string) string {
+	if ref == model.NoRun {
+		return ""
+	}
+	return ref
+}
+
+// Facets lists the agents, and the users of recent sessions, to filter by.
+func (s *Store) Facets(ctx context.Context) (agents, users []string, err error) {
+	err = s.read(ctx, func(q querier) (err error) {
+		if agents, err = column[string](q, `SELECT DISTINCT agent FROM activity WHERE width = ? AND agent != '' ORDER BY 1 LIMIT 500`, day); err != nil {
+			return err
+		}
+		users, err = column[string](q, `SELECT DISTINCT user_id FROM (SELECT user_id FROM session_rollups ORDER BY end_ns DESC LIMIT 5000)
+			WHERE user_id != '' ORDER BY 1 LIMIT 500`)
+		return err
+	})
+	return agents, users, err
+}

@@ -1,0 +1,244 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/agentcol/agentcol/internal/assemble"
+	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/record"
+)
+
+// The run of a record is a function of all records stored, whatever their
+// order. A resolver computes it. When a record arrives that changes the answer
+// for others, heal asks again for those and moves them. A resent record
+// therefore resolves to the run that holds its first copy.
+
+// ownRun gives the run of a record that no other record can change.
+func ownRun(f *record.Facts) (name string, ok bool) {
+	switch {
+	case f.Has(record.Pinned):
+		return f.Run, true
+	case f.EventType != "" && f.Turn == record.TurnNone && (f.Parent == 0 || f.Has(record.Keyed)):
+		return "", true
+	case f.Has(record.Log) && f.Trace.IsEmpty() && f.Kind == "":
+		return "logs:" + time.Unix(0, f.End).UTC().Format("2006-01-02T15"), true
+	}
+	return "", false
+}
+
+// traceRun is the run of a record that nothing else claims.
+func traceRun(f *record.Facts) string {
+	if f.Trace.IsEmpty() {
+		return assemble.StepID(f.Key)
+	}
+	return f.Trace.String()
+}
+
+// resolver finds the runs of a set of records that may be each other's parents.
+type resolver struct {
+	*txn
+	records []*record.Facts
+	// pinnedTo is the run of those among them that name their own.
+	pinnedTo string
+
+	byKey  map[int64]*record.Facts
+	homes  map[int64]string
+	traces map[pcommon.TraceID]traceInfo
+}
+
+type traceInfo struct {
+	name string
+	// spread is set if some span of the trace is, or may be, in a run other than the trace's own.
+	spread bool
+}
+
+func (t *txn) newResolver(records []*record.Facts, pinnedTo string) *resolver {
+	r := &resolver{txn: t, records: records, pinnedTo: pinnedTo, traces: map[pcommon.TraceID]traceInfo{}}
+	for _, f := range records {
+		if !f.Trace.IsEmpty() && (f.Turn != record.TurnNone || f.Has(record.Pinned) || isLone(f)) {
+			r.traces[f.Trace] = traceInfo{traceRun(f), true}
+		}
+	}
+	return r
+}
+
+func (r *resolver) trace(f *record.Facts) (info traceInfo, err error) {
+	if f.Trace.IsEmpty() {
+		return traceInfo{name: traceRun(f)}, nil
+	}
+	info, ok := r.traces[f.Trace]
+	if !ok {
+		if info.name = traceRun(f); r.hasAnchors {
+			info.spread, err = one(r, `SELECT 1 FROM anchors WHERE trace = ? LIMIT 1`, []any{f.Trace[:]}, new(int))
+		}
+		r.traces[f.Trace] = info
+	}
+	return info, err
+}
+
+// home gives the name of the run that f belongs in: that of the nearest record
+// with a claim of its own, among itself and its ancestors, or else its trace's.
+func (r *resolver) home(f *record.Facts) (string, error) {
+	trace, err := r.trace(f)
+	if err != nil {
+		return "", err
+	}
+	var path []int64
+	name := trace.name
+	for f != nil {
+		claimed, ok, err := r.claim(f)
+		if err != nil {
+			return "", err
+		}
+		if ok {
+			name = claimed
+			break
+		}
+		if f.Parent == 0 || !trace.spread {
+			break
+		}
+		r.indexRecords()
+		parent := record.SpanKey(f.Trace, f.Parent)
+		if known, ok := r.homes[parent]; ok {
+			name = known
+			break
+		}
+		r.homes[parent], path = trace.name, append(path, parent) // This also ends a cycle of parents.
+		id := f.Trace
+		if f = r.byKey[parent]; f == nil {
+			if name, err = r.runName(trace.name, `SELECT a.run FROM anchors a CROSS JOIN records s ON s.run = a.run AND s.key = ?
+				WHERE a.trace = ? ORDER BY a.run DESC LIMIT 1`, parent, id[:]); err != nil {
+				return "", err
+			}
+		}
+	}
+	for _, key := range path {
+		r.homes[key] = name
+	}
+	return name, nil
+}
+
+func (r *resolver) indexRecords() {
+	if r.byKey == nil {
+		r.byKey, r.homes = make(map[int64]*record.Facts, len(r.records)), map[int64]string{}
+		for _, f := range r.records {
+			r.byKey[f.Key] = f
+		}
+	}
+}
+
+// runName gives the name of the run whose id a query finds, or else fallback.
+func (t *txn) runName(fallback, query string, args ...any) (string, error) {
+	var id int64
+	if found, err := one(t, query, args, &id); !found {
+		return fallback, err
+	}
+	return t.nameOf(id)
+}
+
+func (t *txn) nameOf(id int64) (string, error) {
+	r, err := t.runByID(id)
+	if r == nil {
+		return "", cmp.Or(err, fmt.Errorf("the database refers to a run that it lacks (%d)", id))
+	}
+	return r.name, nil
+}
+
+// Values of turns.mark.
+const (
+	markOpen = iota
+	markEcho
+	markPause
+	markResume
+)
+
+// echoSlack is how far apart two reports of one turn's opening may be.
+const echoSlack = int64(2 * time.Second)
+
+// claim gives the run that a record has for a reason other than its ancestry.
+func (r *resolver) claim(f *record.Facts) (name string, ok bool, err error) {
+	const latestTurn = `SELECT run FROM turns WHERE session = ? AND at <= ? AND mark BETWEEN ? AND ? ORDER BY at DESC, key LIMIT 1`
+	switch {
+	case f.Has(record.Pinned):
+		return r.pinnedTo, true, nil
+	case isLone(f):
+		return r.twinRun(f)
+	case f.Session == "":
+		return "", false, nil
+	case f.Turn == record.TurnMember:
+		name, err = r.runName(f.Session, latestTurn, f.Session, memberTime(f), markOpen, markEcho)
+	case f.Turn == record.TurnResume:
+		name, err = r.runName("", latestTurn, f.Session, f.Start, markPause, markPause)
+	case f.Turn == record.TurnEcho:
+		name, err = r.runName("", `SELECT run FROM turns WHERE session = ?1 AND at BETWEEN ?2 - ?3 AND ?2 + ?3 AND mark = ?4 ORDER BY abs(at - ?2), key LIMIT 1`,
+			f.Session, f.Start, echoSlack, markOpen)
+	}
+	return name, name != "", err
+}
+
+// memberTime allows for a start that was worked out from an end and a duration, both rounded to milliseconds.
+func memberTime(f *record.Facts) int64 { return min(f.End, f.Start+int64(2*time.Millisecond)) }
+
+// isLone reports whether f is a model call at the top of its trace. A second
+// instrumentation that misses the context makes such copies of a run's calls.
+func isLone(f *record.Facts) bool {
+	return f.Kind == model.KindLLM && f.Call != 0 && f.Parent == 0 && f.Turn == record.TurnNone && f.EventType == "" && !f.Has(record.Pinned)
+}
+
+// callKey is a model call's end, in periods of about four seconds, then its
+// response id. With the time first, the index grows at its end.
+func callKey(f *record.Facts) int64 {
+	if f.Kind != model.KindLLM || f.Call == 0 {
+		return 0
+	}
+	key := f.End>>32<<32 | int64(f.Call)
+	if isLone(f) {
+		return -key
+	}
+	return key
+}
+
+const callPeriod = 1 << 32
+
+// twins visits the stored reports of f's call: the lone ones, and the others too if all is set.
+func (t *txn) twins(f *record.Facts, all bool, visit func(runID int64, twin *record.Facts)) error {
+	lone := -max(callKey(f), -callKey(f))
+	other := lone
+	if all {
+		other = -lone
+	}
+	var runID int64
+	var row factsRow
+	return each(t, `SELECT run, `+factsColumns+` FROM records WHERE call IN (?1 - ?3, ?1, ?1 + ?3, ?2 - ?3, ?2, ?2 + ?3)`,
+		[]any{lone, other, int64(callPeriod)}, append([]any{&runID}, row.fields()...), func() error {
+			twin, err := row.facts(nil)
+			const slack = int64(time.Second)
+			if err == nil && twin.Source != f.Source && twin.Trace != f.Trace && twin.Start <= f.End+slack && f.Start <= twin.End+slack {
+				visit(runID, twin.Facts)
+			}
+			return err
+		})
+}
+
+// twinRun gives the run of the best report of a lone call, unless that is the call itself.
+func (t *txn) twinRun(f *record.Facts) (name string, ok bool, err error) {
+	best, bestRun := f, int64(0)
+	err = t.twins(f, true, func(runID int64, twin *record.Facts) {
+		if isLone(twin) != isLone(best) {
+			if isLone(best) {
+				best, bestRun = twin, runID
+			}
+		} else if cmp.Or(cmp.Compare(twin.Start, best.Start), cmp.Compare(twin.Key, best.Key)) < 0 {
+			best, bestRun = twin, runID
+		}
+	})
+	if err != nil || best == f {
+		return "", false, err
+	}
+	name, err = t.nameOf(bestRun)
+	return name, true, err
+}

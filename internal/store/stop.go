@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/agentcol/agentcol/internal/model"
+)
+
+// RequestStop asks an active run to stop. Its client learns of it through Stops.
+func (s *Store) RequestStop(ctx context.Context, ref string) (model.Run, error) {
+	run, err := s.Run(ctx, ref)
+	switch {
+	case err != nil || run.Status == model.RunStopping:
+		return run, err
+	case !run.Status.Active():
+		return run, fmt.Errorf("cannot stop %s: %w (%s)", run.Ref, ErrNotActive, run.Status)
+	case !run.Stoppable:
+		return run, fmt.Errorf("cannot stop %s: %w", run.Ref, ErrNotStoppable)
+	}
+	err = s.write(ctx, func(t *txn) error {
+		r, err := t.findRun(run.Ref)
+		if r != nil && r.status(t.now).Active() { // It may have ended meanwhile.
+			r.stop, r.touchedMS = true, t.now.UnixMilli()
+			t.change(r)
+		}
+		return err
+	})
+	if err != nil {
+		return run, err
+	}
+	return s.Run(ctx, run.Ref)
+}
+
+// Stops gives those of the runs that have been asked to stop.
+func (s *Store) Stops(ctx context.Context, runIDs []string) (stops []string, err error) {
+	list, err := json.Marshal(runIDs)
+	if err != nil || len(runIDs) == 0 {
+		return []string{}, err
+	}
+	err = s.read(ctx, func(q querier) (err error) {
+		stops, err = column[string](q, `SELECT run_id FROM run_rollups WHERE run_id IN (SELECT value FROM json_each(?)) AND stop`, string(list))
+		return err
+	})
+	return stops, err
+}

@@ -1,0 +1,218 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	// maxWaitingBytes and maxWaitingJobs bound what may wait for the writer; past either, writes are refused.
+	maxWaitingBytes = 32 << 20
+	maxWaitingJobs  = 4096
+	// maxCommitBytes stops a commit from gathering more, so that no caller waits long behind it.
+	maxCommitBytes = 4 << 20
+)
+
+// job is work for the writer.
+type job struct {
+	// write runs in a transaction, which it shares with other jobs if bytes is above 0.
+	write func(*txn) error
+	bytes int
+	// outside runs between transactions, in place of write.
+	outside func() error
+	done    chan error
+}
+
+// writer owns the one connection that writes. Only its goroutine touches the fields after jobs.
+type writer struct {
+	store   *Store
+	wrote   atomic.Bool
+	waiting atomic.Int64
+	// closing guards closed, and so the closing of jobs.
+	closing sync.RWMutex
+	closed  bool
+	stopped chan struct{}
+	jobs    chan *job
+
+	db    *sql.DB
+	conn  *sql.Conn
+	stmts map[string]*sql.Stmt
+	cache cache
+	wal   walState
+}
+
+func newWriter(s *Store) (_ *writer, err error) {
+	w := &writer{store: s, stopped: make(chan struct{}), jobs: make(chan *job, maxWaitingJobs), stmts: map[string]*sql.Stmt{}}
+	if w.db, err = sql.Open("sqlite", s.dsn+"&_txlock=immediate"); err != nil {
+		return nil, err
+	}
+	ctx := context.Background()
+	if w.conn, err = w.db.Conn(ctx); err != nil {
+		return nil, errors.Join(err, w.db.Close())
+	}
+	if err = migrate(ctx, w.conn, s.path != Memory); err == nil {
+		_, err = w.conn.ExecContext(ctx, fmt.Sprintf(`PRAGMA synchronous = FULL; PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;
+			PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = %d`, walTarget))
+	}
+	if err != nil {
+		return nil, errors.Join(err, w.conn.Close(), w.db.Close())
+	}
+	return w, nil
+}
+
+// submit gives j to the writer and waits for the outcome. It does not give up
+// when its caller does: the job uses the caller's memory, and is bounded in time.
+func (w *writer) submit(ctx context.Context, j *job) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	size := int64(j.bytes)
+	waiting := w.waiting.Add(size)
+	defer w.waiting.Add(-size)
+	if size > 0 && waiting > maxWaitingBytes && waiting > size {
+		return errOverloaded
+	}
+	j.done = make(chan error, 1)
+	if err := w.enqueue(j); err != nil {
+		return err
+	}
+	return explain(<-j.done)
+}
+
+func (w *writer) enqueue(j *job) error {
+	w.closing.RLock()
+	defer w.closing.RUnlock()
+	if w.closed {
+		return errClosed
+	}
+	select {
+	case w.jobs <- j:
+		return nil
+	default:
+		return errOverloaded
+	}
+}
+
+// write runs f in a transaction of its own.
+func (s *Store) write(ctx context.Context, f func(*txn) error) error {
+	return s.writer.submit(ctx, &job{write: f})
+}
+
+func (w *writer) run() {
+	defer close(w.stopped)
+	var next *job
+	for {
+		if next == nil {
+			if next = <-w.jobs; next == nil {
+				return
+			}
+		}
+		group, bytes := []*job{next}, next.bytes
+		for next = nil; bytes > 0 && bytes < maxCommitBytes && len(w.jobs) > 0 && next == nil; {
+			if j := <-w.jobs; j.bytes > 0 {
+				group, bytes = append(group, j), bytes+j.bytes
+			} else {
+				next = j
+			}
+		}
+		err := w.perform(group)
+		for _, j := range group {
+			j.done <- err
+		}
+		w.trimLog()
+	}
+}
+
+func (w *writer) perform(group []*job) error {
+	if group[0].outside != nil {
+		return group[0].outside()
+	}
+	if group[0].bytes > 0 && w.logIsFull() {
+		return errLogPinned
+	}
+	if w.store.path == Memory { // It has no log, so readers and the writer take turns.
+		w.store.reading.Lock()
+		defer w.store.reading.Unlock()
+	}
+	if _, err := w.exec(`BEGIN IMMEDIATE`); err != nil {
+		return err
+	}
+	err := w.transact(group)
+	if err == nil {
+		_, err = w.exec(`COMMIT`)
+	}
+	if err != nil {
+		_, _ = w.exec(`ROLLBACK`) // It fails if SQLite has rolled back already.
+		w.cache = cache{}
+		return err
+	}
+	w.wrote.Store(true)
+	return nil
+}
+
+func (w *writer) transact(group []*job) (err error) {
+	// A fault in assembling one run must cost one request, not the process and every other run.
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal error while storing: %v", fault)
+		}
+	}()
+	t, err := w.begin()
+	if err != nil {
+		return err
+	}
+	for _, j := range group {
+		if err := j.write(t); err != nil {
+			return err
+		}
+	}
+	return t.flush()
+}
+
+func (w *writer) prepare(query string) (stmt *sql.Stmt, err error) {
+	if stmt = w.stmts[query]; stmt == nil {
+		if stmt, err = w.conn.PrepareContext(context.Background(), query); err == nil {
+			w.stmts[query] = stmt
+		}
+	}
+	return stmt, err
+}
+
+// exec gives the number of rows changed.
+func (w *writer) exec(query string, args ...any) (int64, error) {
+	stmt, err := w.prepare(query)
+	if err != nil {
+		return 0, err
+	}
+	result, err := stmt.Exec(args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (w *writer) query(query string, args ...any) (*sql.Rows, error) {
+	stmt, err := w.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.Query(args...)
+}
+
+// close finishes the waiting jobs and closes the connection.
+func (w *writer) close() error {
+	w.closing.Lock()
+	w.closed = true
+	close(w.jobs)
+	w.closing.Unlock()
+	<-w.stopped
+	var err error
+	for _, stmt := range w.stmts {
+		err = errors.Join(err, stmt.Close())
+	}
+	return errors.Join(err, w.conn.Close(), w.db.Close())
+}
