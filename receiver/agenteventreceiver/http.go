@@ -1,0 +1,183 @@
+package agenteventreceiver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.uber.org/zap"
+
+	"github.com/agentcol/agentcol/internal/drops"
+	"github.com/agentcol/agentcol/internal/event"
+	"github.com/agentcol/agentcol/internal/httpguard"
+	"github.com/agentcol/agentcol/internal/store"
+)
+
+type api struct {
+	config *Config
+	out    *outlet
+	budget httpguard.Budget
+	// store is nil if nothing can ask a run to stop.
+	store *store.Store
+}
+
+// reply answers POST /v1/events, whatever its status.
+type reply struct {
+	Accepted int                `json:"accepted"`
+	Rejected []*event.Rejection `json:"rejected"`
+	// MoreRejected counts the rejections beyond those listed.
+	MoreRejected int      `json:"more_rejected,omitempty"`
+	Stop         []string `json:"stop"`
+	Error        string   `json:"error,omitempty"`
+}
+
+// refusal is why nothing of a request was taken.
+type refusal struct {
+	status         int
+	cause, message string
+}
+
+func (a *api) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /v1/events", a.postEvents)
+	mux.HandleFunc("GET /v1/runs/{id}/stop", a.getStop)
+	return mux
+}
+
+func (a *api) postEvents(w http.ResponseWriter, r *http.Request) {
+	body := a.budget.Charge(r.Body)
+	defer body.Release()
+	batch := &event.Batch{Traceparent: traceparent(r), Stoppable: a.store != nil}
+	var rejections event.Rejections
+	refused := a.read(w, body, batch, &rejections)
+	if refused == nil {
+		refused = a.deliver(r.Context(), w, batch, &rejections)
+	}
+	if refused != nil {
+		a.refuse(w, r, refused, &rejections)
+		return
+	}
+	// The events are stored, so a failure here must not make the client send them again.
+	stop, _ := a.stops(r.Context(), batch.RunIDs())
+	answer := newReply(&rejections)
+	answer.Accepted, answer.Stop = batch.Len(), append(answer.Stop, stop...)
+	writeJSON(w, http.StatusOK, answer)
+}
+
+// traceparent ignores a header that is too long to be one, since every event gets a copy.
+func traceparent(r *http.Request) string {
+	if value := r.Header.Get("traceparent"); len(value) <= 256 {
+		return value
+	}
+	return ""
+}
+
+func (a *api) read(w http.ResponseWriter, body io.Reader, batch *event.Batch, rejections *event.Rejections) *refusal {
+	reader := event.NewReader(body)
+	for batch.Len()+rejections.Count <= a.config.MaxEventsPerRequest {
+		e, err := reader.Next()
+		switch {
+		case err == nil:
+			batch.Add(e)
+		case errors.Is(err, io.EOF):
+			return nil
+		case !rejections.Add(err):
+			status, message := httpguard.ReadFailure(w, err)
+			return &refusal{status, readCauses[status], message}
+		}
+	}
+	return &refusal{http.StatusRequestEntityTooLarge, causeTooLarge,
+		fmt.Sprintf("the request has more than %d events (max_events_per_request): send smaller batches", a.config.MaxEventsPerRequest)}
+}
+
+const causeTooLarge = "request_too_large"
+
+var readCauses = map[int]string{
+	http.StatusBadRequest:            "unreadable",
+	http.StatusUnauthorized:          "unauthorized",
+	http.StatusRequestTimeout:        "timeout",
+	http.StatusRequestEntityTooLarge: causeTooLarge,
+	http.StatusTooManyRequests:       "overloaded",
+}
+
+func (a *api) deliver(ctx context.Context, w http.ResponseWriter, batch *event.Batch, rejections *event.Rejections) *refusal {
+	if batch.Len() == 0 || (a.config.Strict && rejections.Count > 0) {
+		a.out.dropAll(ctx, rejections)
+		refused := &refusal{http.StatusBadRequest, "no_events", "the request holds no usable event"}
+		if batch.Len() > 0 {
+			refused.cause, refused.message = "strict", "nothing was stored, because an event was rejected and strict is set"
+			a.out.drop(ctx, refused.cause, batch.Len())
+		}
+		if rejections.Count > 0 && rejections.ByCause[event.CauseTooLarge] == rejections.Count {
+			refused.status = http.StatusRequestEntityTooLarge
+		}
+		return refused
+	}
+	err := a.out.send(ctx, batch, time.Now())
+	if err != nil && !consumererror.IsPermanent(err) {
+		w.Header().Set("Retry-After", "1")
+		return &refusal{http.StatusServiceUnavailable, "unavailable", err.Error()}
+	}
+	a.out.dropAll(ctx, rejections)
+	if err != nil {
+		return &refusal{http.StatusBadRequest, "pipeline", err.Error()}
+	}
+	return nil
+}
+
+func (a *api) refuse(w http.ResponseWriter, r *http.Request, refused *refusal, rejections *event.Rejections) {
+	a.out.refused.Add(r.Context(), 1, a.out.labels, withCause(refused.cause))
+	if refused.cause == causeTooLarge {
+		drops.Add(causeTooLarge, 1)
+	}
+	answer := newReply(rejections)
+	answer.Error = refused.message
+	writeJSON(w, refused.status, answer)
+}
+
+// refuseEarly answers for confighttp, when authentication or decompression fails.
+func (a *api) refuseEarly(w http.ResponseWriter, r *http.Request, message string, status int) {
+	a.refuse(w, r, &refusal{status, readCauses[status], message}, &event.Rejections{})
+}
+
+func newReply(rejections *event.Rejections) reply {
+	return reply{
+		Rejected:     append([]*event.Rejection{}, rejections.First...),
+		MoreRejected: rejections.Count - len(rejections.First),
+		Stop:         []string{},
+	}
+}
+
+func (a *api) getStop(w http.ResponseWriter, r *http.Request) {
+	stop, err := a.stops(r.Context(), []string{r.PathValue("id")})
+	if err != nil {
+		w.Header().Set("Retry-After", "1")
+		writeJSON(w, http.StatusServiceUnavailable, map[string]string{"error": err.Error()})
+		return
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	writeJSON(w, http.StatusOK, map[string]bool{"stop": len(stop) > 0})
+}
+
+func (a *api) stops(ctx context.Context, runIDs []string) ([]string, error) {
+	if a.store == nil || len(runIDs) == 0 {
+		return nil, nil
+	}
+	stop, err := a.store.Stops(ctx, runIDs)
+	if err != nil && ctx.Err() == nil {
+		a.out.log.Warn("Cannot read the requests to stop", zap.Error(err))
+	}
+	return stop, err
+}
+
+func writeJSON(w http.ResponseWriter, status int, v any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(v) // It fails only if the client has gone.
+}

@@ -1,0 +1,68 @@
+package agenteventreceiver
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/receiver"
+	"go.opentelemetry.io/collector/receiver/receiverhelper"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	"go.uber.org/zap"
+
+	"github.com/agentcol/agentcol/internal/drops"
+	"github.com/agentcol/agentcol/internal/event"
+)
+
+// outlet hands one transport's events to the pipeline, and counts what it could not.
+type outlet struct {
+	next              consumer.Traces
+	log               *zap.Logger
+	report            *receiverhelper.ObsReport
+	rejected, refused metric.Int64Counter
+	labels            metric.AddOption
+}
+
+func newOutlet(set receiver.Settings, transport string, next consumer.Traces) (*outlet, error) {
+	meter := set.MeterProvider.Meter("github.com/agentcol/agentcol/receiver/agenteventreceiver")
+	report, err1 := receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverID: set.ID, Transport: transport, ReceiverCreateSettings: set})
+	rejected, err2 := meter.Int64Counter("agentcol_receiver_rejected_events", metric.WithUnit("{event}"),
+		metric.WithDescription("Events that were left out, by cause."))
+	refused, err3 := meter.Int64Counter("agentcol_receiver_refused_requests", metric.WithUnit("{request}"),
+		metric.WithDescription("Requests of which nothing was taken, by cause."))
+	return &outlet{
+		next: next, log: set.Logger, report: report, rejected: rejected, refused: refused,
+		labels: metric.WithAttributes(attribute.String("receiver", set.ID.String()), attribute.String("transport", transport)),
+	}, errors.Join(err1, err2, err3)
+}
+
+// send returns once the pipeline has taken the batch. A sender that goes away
+// does not take its events with it.
+func (o *outlet) send(ctx context.Context, batch *event.Batch, arrival time.Time) error {
+	if batch.Len() == 0 {
+		return nil
+	}
+	ctx = o.report.StartTracesOp(context.WithoutCancel(ctx))
+	err := o.next.ConsumeTraces(ctx, batch.Traces(arrival))
+	o.report.EndTracesOp(ctx, "json", batch.Len(), err)
+	return err
+}
+
+// drop counts events that will never be stored.
+func (o *outlet) drop(ctx context.Context, cause string, n int) {
+	drops.Add(cause, int64(n))
+	o.rejected.Add(ctx, int64(n), o.labels, withCause(cause))
+}
+
+// dropAll counts rejections. Call it only for input that will not come again.
+func (o *outlet) dropAll(ctx context.Context, rejections *event.Rejections) {
+	for cause, n := range rejections.ByCause {
+		o.drop(ctx, string(cause), n)
+	}
+}
+
+func withCause(cause string) metric.AddOption {
+	return metric.WithAttributes(attribute.String("cause", cause))
+}
