@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/term"
 )
 
 // dbEnv names the database for the commands and, through ${env:...}, for the configurations.
@@ -42,8 +44,13 @@ func (a *app) openStore() (*store.Store, error) {
 
 // printJSON writes v as the output of --json.
 func printJSON(w io.Writer, v any) error {
-	enc := json.NewEncoder(w)
+	var doc bytes.Buffer
+	enc := json.NewEncoder(&doc)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
-	return enc.Encode(v)
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	_, err := w.Write(term.EscapeJSON(doc.Bytes()))
+	return err
 }

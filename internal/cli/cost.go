@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/term"
+)
+
+func init() { commands = append(commands, newCostCommand) }
+
+func newCostCommand(a *app) *cobra.Command {
+	by := "model"
+	var since, until time.Time
+	var asCSV bool
+	cmd := &cobra.Command{
+		Use:     "cost",
+		Short:   "Total tokens and cost by model, agent, session or day",
+		Example: "  agentcol cost --by day --since 30d\n  agentcol cost --by agent --csv > cost.csv",
+		Args:    cobra.NoArgs,
+		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, _ []string, s *store.Store) error {
+			if asCSV && a.json {
+				return errors.New("choose one of --csv and --json")
+			}
+			groups, err := s.Groups(cmd.Context(), by, since, until)
+			if err != nil {
+				return err
+			}
+			sortGroups(groups, by)
+			if asCSV {
+				return writeCostCSV(cmd.OutOrStdout(), by, groups)
+			}
+			total := sumGroups(groups)
+			if !a.json && len(groups) > 1 {
+				groups = append(groups, model.Group{Name: "TOTAL", Totals: total})
+			}
+			err = listing[model.Group]{groups, false, "model calls",
+				[]string{strings.ToUpper(by), ">CALLS", ">INPUT", ">CACHED", ">OUTPUT", ">TOKENS", ">COST"},
+				func(g model.Group) []string {
+					return []string{cmp.Or(g.Name, "(none)"), humanize.Comma(g.LLMCalls), term.Tokens(g.Totals, g.InputTokens), blankZero(g.CacheReadTokens),
+						term.Tokens(g.Totals, g.OutputTokens), term.Tokens(g.Totals, g.TotalTokens), term.TotalCost(g.Totals)}
+				}}.print(a, cmd, s)
+			if err == nil && !a.json && total.UsageMissing+total.Unpriced > 0 {
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "\nThe cost leaves out %s without usage and %s without a price.\n",
+					term.Count(total.UsageMissing, "call"), term.Count(total.Unpriced, "call"))
+			}
+			return err
+		}),
+	}
+	cmd.Flags().Var(choice(&by, "model", "agent", "session", "day"), "by", "what to group by; days are in UTC (default model)")
+	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV instead of a table")
+	addRangeFlags(cmd, &since, &until)
+	return cmd
+}
+
+// sortGroups puts days in order, and anything else dearest first.
+func sortGroups(groups []model.Group, by string) {
+	cost := func(g model.Group) float64 { return *cmp.Or(g.CostUSD, new(-1.0)) }
+	slices.SortFunc(groups, func(a, b model.Group) int {
+		if by == "day" {
+			return cmp.Compare(a.Name, b.Name)
+		}
+		return cmp.Or(cmp.Compare(cost(b), cost(a)), cmp.Compare(b.TotalTokens, a.TotalTokens), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+func sumGroups(groups []model.Group) (t model.Totals) {
+	for _, g := range groups {
+		t.Add(g.Totals)
+	}
+	return t
+}
+
+// writeCostCSV leaves a cell empty where the figure is unknown.
+func writeCostCSV(w io.Writer, by string, groups []model.Group) error {
+	rows := [][]string{{by, "llm_calls", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "total_tokens", "cost_usd", "usage_missing", "unpriced_calls"}}
+	for _, g := range groups {
+		row := []string{spreadsheetText(g.Name), fmt.Sprint(g.LLMCalls)}
+		for _, n := range []int64{g.InputTokens, g.CacheReadTokens, g.CacheWriteTokens, g.OutputTokens, g.TotalTokens} {
+			if row = append(row, ""); g.TotalTokens > 0 || g.UsageMissing == 0 {
+				row[len(row)-1] = fmt.Sprint(n)
+			}
+		}
+		cost := ""
+		if g.CostUSD != nil {
+			cost = strconv.FormatFloat(*g.CostUSD, 'f', 8, 64)
+		}
+		rows = append(rows, append(row, cost, fmt.Sprint(g.UsageMissing), fmt.Sprint(g.Unpriced)))
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// formulaStart also matches after a semicolon, where a spreadsheet set up for
+// another locale would begin a new cell.
+var formulaStart = regexp.MustCompile(`(^|;)([\s"]*[=+\-@＝＋－＠])`)
+
+// spreadsheetText keeps a name from being run as a formula.
+func spreadsheetText(name string) string {
+	return formulaStart.ReplaceAllString(term.Line(name, len(name)), "$1'$2")
+}

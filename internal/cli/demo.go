@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"go.opentelemetry.io/collector/confmap"
+
+	"github.com/agentcol/agentcol/internal/demo"
+	"github.com/agentcol/agentcol/internal/httpguard"
+)
+
+func init() { commands = append(commands, newDemoCommand) }
+
+func newDemoCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run everything on a throwaway database, with a scripted agent",
+		Long: "Starts the Collector with a day of made-up history and an agent that keeps adding to it.\n" +
+			"The agent calls no model. The database is removed on exit.",
+		Args: cobra.NoArgs,
+	}
+	source := addConfigFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("db") {
+			return errors.New("the demo makes its own database, so that made-up runs never mix with yours: leave out --db")
+		}
+		dir, err := os.MkdirTemp("", "agentcol-demo-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		if err := a.useDB(filepath.Join(dir, "demo.db")); err != nil {
+			return err
+		}
+		return a.runDemo(cmd.Context(), source, cmd.ErrOrStderr())
+	}
+	_ = cmd.Flags().MarkHidden("config") // Another configuration could send made-up runs to real backends.
+	return cmd
+}
+
+func (a *app) runDemo(ctx context.Context, source *configSource, w io.Writer) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	chatURL := "http://" + listener.Addr().String() + demo.ChatPath
+	source.sets = slices.Insert(source.sets, 0, "extensions::agent_ui::playground::endpoint="+chatURL)
+
+	// The Collector outlives ctx by as long as the agent needs to end its runs.
+	collectorCtx, stopCollector := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopCollector()
+	var banner bytes.Buffer
+	var agentErr error
+	err = a.runCollector(collectorCtx, source, &banner, func(conf *confmap.Conf) {
+		defer stopCollector()
+		eventsURL := fmt.Sprint("http://", conf.Get("receivers::agent_event::endpoint"))
+		if agentErr = demo.Seed(ctx, eventsURL); agentErr != nil {
+			return
+		}
+		chat := demo.NewChat(eventsURL)
+		defer chat.Close()
+		server := &http.Server{Handler: httpguard.Handler(chat, nil), ReadTimeout: httpguard.ReadTimeout}
+		defer server.Close()
+		go func() { _ = server.Serve(listener) }()
+
+		fmt.Fprintf(w, "%s  %-13s %s\n\nOpen the web UI, or try: agentcol show --db %s\nCtrl-C ends the demo and removes its database.\n", &banner, "Demo agent", chatURL, a.db)
+		demo.Live(ctx, eventsURL)
+	})
+	return errors.Join(err, agentErr)
+}

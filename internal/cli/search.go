@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+	"github.com/spf13/cobra"
+
+	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/term"
+)
+
+func init() { commands = append(commands, newSearchCommand) }
+
+func newSearchCommand(a *app) *cobra.Command {
+	var limit int
+	cmd := &cobra.Command{
+		Use:   "search TEXT...",
+		Short: "Find text in prompts, results and errors, newest first",
+		Long:  "The words are one phrase, matched in any case and inside words.",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, args []string, s *store.Store) error {
+			query := strings.Join(args, " ")
+			if strings.TrimSpace(query) == "" {
+				return errors.New("search: give some text to look for")
+			}
+			var hits []model.Hit
+			more := false
+			err := s.Search(cmd.Context(), query, func(hit model.Hit) bool {
+				if more = limit > 0 && len(hits) == limit; !more {
+					hits = append(hits, hit)
+				}
+				return !more
+			})
+			if err != nil {
+				return err
+			}
+			ref := shortRefs(hits, func(h model.Hit) string { return h.RunRef })
+			return listing[model.Hit]{hits, more, "steps", []string{"RUN", "WHEN", "STEP", "IN", "TEXT"}, func(h model.Hit) []string {
+				// Little of what comes before, so that a narrow terminal still shows the match.
+				before := runewidth.TruncatePrefix(term.Text(h.Before), 24, "…")
+				return []string{ref(h), ago(h.At), term.Line(cmp.Or(h.Name, "(run)"), 24), h.Field, before + "«" + h.Match + "»" + h.After}
+			}}.print(a, cmd, s)
+		}),
+	}
+	addLimitFlag(cmd, &limit)
+	return cmd
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/term"
+)
+
+func init() { commands = append(commands, newSessionsCommand) }
+
+func newSessionsCommand(a *app) *cobra.Command {
+	var filter store.Filter
+	cmd := &cobra.Command{
+		Use:   "sessions",
+		Short: "List sessions, most recently active first",
+		Args:  cobra.NoArgs,
+		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, _ []string, s *store.Store) error {
+			sessions, more, err := s.Sessions(cmd.Context(), filter)
+			if err != nil {
+				return err
+			}
+			return listing[model.Session]{sessions, more, "sessions",
+				[]string{"SESSION", "LAST", "AGENT", "STATUS", ">RUNS", ">ACTIVE", ">TOKENS", ">COST", "TITLE"},
+				func(x model.Session) []string {
+					return []string{x.Ref, ago(x.LastActivity), term.Line(x.Agent, 20), string(x.LastStatus), humanize.Comma(x.Runs), term.Duration(x.ActiveMS),
+						term.Tokens(x.Totals, x.TotalTokens), term.TotalCost(x.Totals), x.Title}
+				}}.print(a, cmd, s)
+		}),
+	}
+	addListFlags(cmd, &filter, "runs")
+	return cmd
+}
