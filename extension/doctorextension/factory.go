@@ -1,0 +1,25 @@
+// Package doctorextension prints a diagnosis of each run that ends badly.
+package doctorextension
+
+import (
+	"context"
+	"os"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/extension"
+
+	"github.com/agentcol/agentcol/internal/model"
+)
+
+// NewFactory gives the factory of the doctor extension.
+func NewFactory() extension.Factory {
+	return extension.NewFactory(component.MustNewType("doctor"), createDefaultConfig, create, component.StabilityLevelBeta)
+}
+
+func createDefaultConfig() component.Config {
+	return &Config{Severity: model.SeverityError, MaxReportsPerMinute: 20, MaxModelCallsPerHour: 20}
+}
+
+func create(_ context.Context, set extension.Settings, cfg component.Config) (extension.Extension, error) {
+	return newDoctor(cfg.(*Config), set.Logger, os.Stderr), nil
+}
