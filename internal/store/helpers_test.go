@@ -1,0 +1,125 @@
+package store_test
+
+import (
+	"database/sql"
+	"net/url"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"go.uber.org/goleak"
+
+	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/spantest"
+	"github.com/agentcol/agentcol/internal/store"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const llm, tool, agent, node = model.KindLLM, model.KindTool, model.KindAgent, model.KindNode
+
+var span, event = spantest.New, spantest.Event
+
+// db is a store in a file of its own.
+type db struct {
+	*store.Store
+	t    *testing.T
+	path string
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func openDB(t *testing.T) *db {
+	t.Helper()
+	d := &db{t: t, path: filepath.Join(t.TempDir(), "a b?#%.db")}
+	d.Store = must(store.Open(d.path))
+	t.Cleanup(func() { d.check(d.Close()) })
+	return d
+}
+
+func (d *db) check(err error) {
+	d.t.Helper()
+	if err != nil {
+		d.t.Fatal(err)
+	}
+}
+
+func (d *db) restart() {
+	d.check(d.Close())
+	d.Store = must(store.Open(d.path))
+}
+
+func (d *db) send(spans ...spantest.Span) {
+	d.t.Helper()
+	d.check(d.WriteTraces(d.t.Context(), spantest.Traces(spans...)))
+}
+
+func (d *db) runs(f store.Filter) []model.Run {
+	d.t.Helper()
+	runs, _, err := d.Runs(d.t.Context(), f)
+	d.check(err)
+	return runs
+}
+
+func (d *db) sessions(f store.Filter) []model.Session {
+	d.t.Helper()
+	sessions, _, err := d.Sessions(d.t.Context(), f)
+	d.check(err)
+	return sessions
+}
+
+// outside is a connection that the store knows nothing of, as another program's would be.
+func (d *db) outside() *sql.DB {
+	conn := must(sql.Open("sqlite", "file:"+(&url.URL{Path: d.path}).EscapedPath()+"?_busy_timeout=10000"))
+	d.t.Cleanup(func() { _ = conn.Close() })
+	return conn
+}
+
+func queryOne[T any](d *db, query string, args ...any) (v T) {
+	d.t.Helper()
+	conn := d.outside()
+	defer conn.Close()
+	d.check(conn.QueryRow(query, args...).Scan(&v))
+	return v
+}
+
+// assertConsistent checks every rollup against a recount from the records.
+func (d *db) assertConsistent() {
+	d.t.Helper()
+	ctx := d.t.Context()
+	var total, ofSessions model.Totals
+	var steps, rows int64
+	for _, run := range d.runs(store.Filter{}) {
+		detail := must(d.Detail(ctx, run.Ref, store.NoContent))
+		if diff := cmp.Diff(detail.Run, run); diff != "" {
+			d.t.Errorf("run %s differs from its recount:\n%s", run.Ref, diff)
+		}
+		total.Add(run.Totals)
+		steps += run.Steps
+		for _, step := range detail.Timeline {
+			if step.Name != "human review" { // That step stands for a gap, and has no record.
+				rows++
+			}
+		}
+	}
+	for _, session := range d.sessions(store.Filter{}) {
+		ofSessions.Add(session.Totals)
+	}
+	summary := must(d.Summary(ctx))
+	if diff := cmp.Diff([]model.Totals{total, total, total}, []model.Totals{ofSessions, summary.Totals, must(d.Overview(ctx, time.Time{}, time.Time{})).Total.Totals}); diff != "" {
+		d.t.Errorf("the runs, sessions, summary and overview disagree:\n%s", diff)
+	}
+	if inView := queryOne[int64](d, `SELECT count(*) FROM traces`); summary.Events != steps || inView != rows {
+		d.t.Errorf("the runs have %d steps, %d with records; the summary has %d and the traces view %d", steps, rows, summary.Events, inView)
+	}
+	if stray := queryOne[int](d, `SELECT (SELECT count(*) FROM run_rollups r WHERE records != (SELECT count(*) FROM records WHERE run = r.id)) +
+		(SELECT count(*) FROM origins o WHERE refs = 0 OR refs != (SELECT count(*) FROM records WHERE origin = o.id))`); stray != 0 {
+		d.t.Errorf("%d counts of records are wrong", stray)
+	}
+}

@@ -1,0 +1,104 @@
+package store_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/spantest"
+	"github.com/agentcol/agentcol/internal/store"
+)
+
+// placements are spans whose runs depend on each other, with the runs they form.
+func placements() (spans []spantest.Span, want []string) {
+	add := func(runs string, more ...spantest.Span) {
+		spans, want = append(spans, more...), append(want, strings.Split(runs, "; ")...)
+	}
+	inTrace := func(trace uint64, more ...spantest.Span) []spantest.Span {
+		for i := range more {
+			more[i].Trace = trace
+		}
+		return more
+	}
+	turn := func(session, how string) []any { return []any{attr.SessionID, session, attr.Turn, how} }
+	opening := func(session, run string, id uint64, at int64) spantest.Span {
+		return span("", id, 0, at, at).With(turn(session, attr.TurnOpen)...).With(attr.RunID, run, attr.Role, attr.RoleStart, attr.Key, int64(id))
+	}
+
+	// Runs inside runs in one trace; a guess at the run is ignored; the session is on one span.
+	add("outer s1: 2 steps, 1 tokens; inner -: 2 steps, 6 tokens; 0100 -: 1 steps, 8 tokens", inTrace(1,
+		span("", 1, 0, 0, 100), span(agent, 2, 1, 1, 90).With(attr.RunID, "outer"), span(node, 3, 2, 2, 80),
+		span(llm, 4, 3, 3, 5).Tokens(1, 0).With(attr.SessionID, "s1", attr.RunID, "wrong", attr.RunInferred, true),
+		span(agent, 5, 3, 10, 50).With(attr.RunID, "inner"), span(llm, 6, 5, 11, 12).Tokens(2, 0), span(llm, 7, 5, 13, 14).Tokens(4, 0),
+		span(llm, 8, 1, 91, 95).Tokens(8, 0))...)
+	// No agent step: not listed.
+	spans = append(spans, inTrace(2, span("", 1, 0, 0, 9), span("", 2, 1, 0, 5))...)
+	// Lone copies of a call join its run; two lone copies of another call become one.
+	call := func(id string) spantest.Span {
+		return span(llm, 2, 0, 4290, 4300).Tokens(16, 0).With(attr.ResponseID, id)
+	}
+	nested := call("a")
+	nested.Parent = 1
+	add("0300 -: 2 steps, 16 tokens; 0600 -: 1 steps, 16 tokens",
+		span(agent, 1, 0, 4000, 5000).In(3), nested.In(3), call("a").In(4).From("second"), span("", 3, 2, 4291, 4299).In(4), call("a").In(5).From("third"),
+		span(llm, 1, 0, 10, 20).Tokens(16, 0).With(attr.ResponseID, "b").In(6), span(llm, 1, 0, 11, 19).Tokens(16, 0).With(attr.ResponseID, "b").In(7).From("second"))
+	// Turns: a member before any opening, an echo with a child, and an echo that opens a turn alone.
+	member := func(trace uint64, at int64, tokens int) spantest.Span {
+		return span(llm, 1, 0, at, at+5).In(trace).Tokens(tokens, 0).With(turn("s2", attr.TurnMember)...)
+	}
+	add("s2 s2: 1 steps, 1 tokens; t1 s2: 2 steps, 6 tokens; t2 s2: 2 steps, 24 tokens; 1100 s2: 1 steps, 32 tokens",
+		member(8, 0, 1), opening("s2", "t1", 1, 10000), member(9, 10100, 2), member(10, 19000, 4), opening("s2", "t2", 2, 20000), member(11, 20100, 8),
+		span(agent, 1, 0, 19990, 25000).In(12).With(turn("s2", attr.TurnEcho)...), span(llm, 2, 1, 21000, 21005).In(12).Tokens(16, 0),
+		span(agent, 1, 0, 40000, 45000).In(17).With(turn("s2", attr.TurnEcho)...), member(18, 41000, 32))
+	// A run that is interrupted twice and resumed in new traces.
+	paused := []any{attr.SessionID, "s3", attr.Status, string(model.StatusInterrupted)}
+	add("1300 s3: 5 steps, 64 tokens",
+		span(node, 1, 0, 0, 10).In(19), span(node, 2, 1, 1, 10).In(19).With(paused...),
+		span(node, 1, 0, 100, 110).In(20).With(turn("s3", attr.TurnResume)...), span(node, 2, 1, 101, 110).In(20).With(paused...),
+		span(node, 1, 0, 200, 210).In(21).With(turn("s3", attr.TurnResume)...), span(llm, 2, 1, 201, 205).In(21).Tokens(64, 0))
+	// Flat events, one of them with no run.
+	add("flat -: 2 steps, 3 tokens; none -: 1 steps, 0 tokens",
+		event("flat", 1, "llm_call", llm, 0, 5).Tokens(3, 0), event("flat", 2, "tool_call", tool, 5, 9), event("", 3, "tool_call", tool, 0, 1))
+	slices.Sort(want)
+	return spans, want
+}
+
+func TestStore_NoResultDependsOnOrderBatchingResendsOrRestarts(t *testing.T) {
+	spans, want := placements()
+	for seed := range uint64(40) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		d := openDB(t)
+		queue := slices.Clone(spans)
+		for range random.IntN(len(spans)) {
+			queue = append(queue, spans[random.IntN(len(spans))])
+		}
+		random.Shuffle(len(queue), func(i, j int) { queue[i], queue[j] = queue[j], queue[i] })
+		for batch := range slices.Chunk(queue, []int{1, 2, 5, 20, 200}[seed%5]) {
+			if d.send(batch...); random.IntN(20) == 0 {
+				d.restart()
+			}
+		}
+		var got []string
+		for _, run := range d.runs(store.Filter{}) {
+			session := "-"
+			if run.SessionID != nil {
+				session = *run.SessionID
+			}
+			if len(run.Ref) == 32 {
+				run.Ref = run.Ref[14:18]
+			}
+			got = append(got, fmt.Sprintf("%s %s: %d steps, %d tokens", run.Ref, session, run.Steps, run.TotalTokens))
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Fatalf("seed %d:\ngot  %q\nwant %q", seed, got, want)
+		}
+		if n := queryOne[int](d, `SELECT count(*) FROM records`); n != len(spans) {
+			t.Fatalf("seed %d: %d records for %d spans", seed, n, len(spans))
+		}
+		d.assertConsistent()
+	}
+}
