@@ -83,7 +83,7 @@ func (e *Event) check() error {
 		if err := e.take(f); err != nil {
 			return fmt.Errorf("%q %w", f.key, err)
 		}
-		announced = announced || (f.key == "phase" && f.text == "start")
+		announced = announced || (f.key == "phase" && strings.EqualFold(f.text, "start"))
 		e.joinsTrace = e.joinsTrace || (f.key == "traceparent" && f.text != "")
 	}
 	if e.typ == "" {
@@ -185,7 +185,7 @@ func (e *Event) takeID(f *field) error {
 		f.kind = kindNull
 	case f.key == "run_id":
 		e.runID = f.text
-	case f.key == "event_id":
+	case f.key == "event_id" || f.key == "step_id":
 		e.hasID = true
 	}
 	return nil

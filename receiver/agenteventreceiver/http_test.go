@@ -108,7 +108,7 @@ func TestPost_StoresGoodLinesAndNamesBadOnes(t *testing.T) {
 	if got := strings.Join(s.values("traceparent"), " "); got != "header own" {
 		t.Errorf("traceparents: %s", got)
 	}
-	if s.counted("agentcol_receiver_rejected_events", "invalid_event") != 1 || s.counted("otelcol_receiver_accepted_spans", "") != 2 || drops.Take()["invalid_event"] != 1 {
+	if s.counted("otelcol_receiver_agent_event_rejected_events", "invalid_event") != 1 || s.counted("otelcol_receiver_accepted_spans", "") != 2 || drops.Take()["invalid_event"] != 1 {
 		t.Error("the events were not counted")
 	}
 }
@@ -138,7 +138,7 @@ func TestPost_Refusals(t *testing.T) {
 			t.Errorf("got %v, want %d and %q", c.got, c.status, want)
 		}
 	}
-	if n := s.counted("agentcol_receiver_refused_requests", causeTooLarge); n != 3 || s.types() != "" {
+	if n := s.counted("otelcol_receiver_agent_event_refused_requests", causeTooLarge); n != 3 || s.types() != "" {
 		t.Errorf("counted %d requests as too large, and passed on %q", n, s.types())
 	}
 	if got := s.post(strings.Repeat(good, 3)); got.status != 200 {

@@ -28,9 +28,9 @@ type outlet struct {
 func newOutlet(set receiver.Settings, transport string, next consumer.Traces) (*outlet, error) {
 	meter := set.MeterProvider.Meter("github.com/agentcol/agentcol/receiver/agenteventreceiver")
 	report, err1 := receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverID: set.ID, Transport: transport, ReceiverCreateSettings: set})
-	rejected, err2 := meter.Int64Counter("agentcol_receiver_rejected_events", metric.WithUnit("{event}"),
+	rejected, err2 := meter.Int64Counter("otelcol_receiver_agent_event_rejected_events", metric.WithUnit("{event}"),
 		metric.WithDescription("Events that were left out, by cause."))
-	refused, err3 := meter.Int64Counter("agentcol_receiver_refused_requests", metric.WithUnit("{request}"),
+	refused, err3 := meter.Int64Counter("otelcol_receiver_agent_event_refused_requests", metric.WithUnit("{request}"),
 		metric.WithDescription("Requests of which nothing was taken, by cause."))
 	return &outlet{
 		next: next, log: set.Logger, report: report, rejected: rejected, refused: refused,
