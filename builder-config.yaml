@@ -9,21 +9,39 @@ dist:
   output_path: ./_build
 
 receivers:
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/receiver/agenteventreceiver
+    path: .
   - gomod: go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0
 
 processors:
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/processor/agentspanprocessor
+    path: .
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
 
 exporters:
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/exporter/sqliteexporter
+    path: .
   - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/otlphttpexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/debugexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/nopexporter v0.165.0
 
 connectors:
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/connector/agentlogconnector
+    path: .
   - gomod: go.opentelemetry.io/collector/connector/forwardconnector v0.165.0
 
 extensions:
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/extension/doctorextension
+    path: .
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/extension/httpguardextension
+    path: .
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.165.0

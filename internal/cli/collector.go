@@ -12,6 +12,8 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/otelcol"
+
+	"github.com/agentcol/agentcol/internal/wiring"
 )
 
 func (a *app) collectorSettings(resolver confmap.ResolverSettings) otelcol.CollectorSettings {
@@ -81,7 +83,7 @@ func printAddresses(w io.Writer, version string, conf *confmap.Conf) {
 		{"OTLP gRPC", "receivers", "otlp", "::protocols::grpc", "endpoint", ""},
 		{"Database", "exporters", "sqlite", "", "path", ""},
 	} {
-		for _, id := range usedComponents(conf, line.section, line.typ) {
+		for _, id := range wiring.Used(conf, line.section, line.typ) {
 			server := line.section + "::" + id + line.server + "::"
 			address, _ := conf.Get(server + line.key).(string)
 			if address == "" {
@@ -97,22 +99,4 @@ func printAddresses(w io.Writer, version string, conf *confmap.Conf) {
 			fmt.Fprintf(w, "  %-13s %s\n", line.label, address)
 		}
 	}
-}
-
-// usedComponents gives the ids of one type that the service section names.
-func usedComponents(conf *confmap.Conf, section, typ string) []string {
-	var ids []string
-	for _, key := range conf.AllKeys() {
-		if !strings.HasPrefix(key, "service::") || !strings.HasSuffix(key, "::"+section) {
-			continue
-		}
-		list, _ := conf.Get(key).([]any)
-		for _, item := range list {
-			if id, _ := item.(string); id == typ || strings.HasPrefix(id, typ+"/") {
-				ids = append(ids, id)
-			}
-		}
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
 }

@@ -169,6 +169,8 @@ func (f *Facts) StepName() string {
 		return f.Name
 	case f.Kind == model.KindLLM && f.Model != "":
 		return f.Model
+	case f.Kind == model.KindAgent && f.Agent != "":
+		return f.Agent
 	}
 	return f.SpanName
 }
