@@ -1,0 +1,116 @@
+import { useState } from "preact/hooks";
+import { accessChanged, get, hasToken, setToken } from "./lib/api";
+import { useEvent, useLoad } from "./lib/live";
+import { MeContext } from "./lib/me";
+import { useRoute, useTitle } from "./lib/router";
+import type { Me } from "./lib/types";
+import { RunsPage } from "./lists/RunsPage";
+import { SearchPage } from "./lists/SearchPage";
+import { SessionsPage } from "./lists/SessionsPage";
+import { AccessPage } from "./pages/AccessPage";
+import { ComparePage } from "./pages/ComparePage";
+import { ImportPage } from "./pages/ImportPage";
+import { OverviewPage } from "./pages/OverviewPage";
+import { RunRedirect, SessionPage } from "./pages/SessionPage";
+import { Empty, Notice } from "./parts/basics";
+import { PlaygroundPage } from "./playground/PlaygroundPage";
+import { Shell } from "./Shell";
+
+/** Takes the token out of a shared link. A fragment never reaches a server or its logs. */
+function adoptLinkToken(): boolean {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) return false;
+  setToken(token);
+  history.replaceState(null, "", location.pathname + location.search);
+  return true;
+}
+
+export function App() {
+  const [attempt, setAttempt] = useState(0);
+  const askAgain = () => setAttempt((n) => n + 1);
+  const { data: me, error } = useLoad(
+    String(attempt),
+    (signal) => {
+      adoptLinkToken();
+      return get<Me>("/api/me", signal);
+    },
+    false,
+  );
+  useEvent(window, accessChanged, askAgain);
+  useEvent(window, "storage", askAgain);
+  useEvent(window, "hashchange", askAgain);
+  // The last answer stands while the server is away, so that a restart keeps the page.
+  const [known, setKnown] = useState(me);
+  if (me && me !== known) setKnown(me);
+  const [section = "", id] = useRoute();
+
+  if (!known) return <Notice tone="bad">{error}</Notice>;
+  if (!known.role) return <SignIn me={known} />;
+  return (
+    <MeContext.Provider value={known}>
+      <Shell key={known.role} section={section}>
+        <Page section={section} id={id} />
+      </Shell>
+    </MeContext.Provider>
+  );
+}
+
+function Page({ section, id }: { section: string; id: string | undefined }) {
+  switch (section) {
+    case "":
+    case "sessions":
+      return id ? <SessionPage key={id} sessionRef={id} /> : <SessionsPage />;
+    case "runs":
+      return id ? <RunRedirect key={id} runRef={id} /> : <RunsPage />;
+    case "search":
+      return <SearchPage />;
+    case "overview":
+      return <OverviewPage />;
+    case "compare":
+      return <ComparePage />;
+    case "playground":
+      return <PlaygroundPage sessionId={id ?? ""} />;
+    case "import":
+      return <ImportPage />;
+    case "access":
+      return <AccessPage />;
+    default:
+      return <Empty title="There is no such page" />;
+  }
+}
+
+function SignIn({ me }: { me: Me }) {
+  const [text, setText] = useState("");
+  useTitle("Sign in");
+  function enter(token: string | null, event: Event) {
+    event.preventDefault();
+    setToken(token);
+    dispatchEvent(new Event(accessChanged));
+  }
+  return (
+    <form class="sign-in" onSubmit={(event) => enter(text, event)}>
+      <img src="/assets/icon.svg" alt="" />
+      <h1>Sign in to agentcol</h1>
+      <Notice tone="bad">{hasToken() && "That token is unknown, has expired or was revoked."}</Notice>
+      <input
+        type="password"
+        aria-label="Token"
+        placeholder="Token"
+        required
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
+      <button type="submit" class="primary">
+        Sign in
+      </button>
+      {!me.token_required && (
+        <button type="button" onClick={(event) => enter(null, event)}>
+          Continue without a token
+        </button>
+      )}
+      <p class="muted">
+        Ask an admin for a token, or run <code>agentcol token create NAME</code> on the server.
+      </p>
+    </form>
+  );
+}

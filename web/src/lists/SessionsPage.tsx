@@ -1,0 +1,67 @@
+import { cost, count, duration, sessionTitle, tokens } from "../lib/format";
+import { sessionUrl, useTitle } from "../lib/router";
+import type { Run, Session } from "../lib/types";
+import { Ago, FindingCounts, Id, Status } from "../parts/basics";
+import { type Column, List } from "./List";
+
+/** The columns that sessions and runs share. */
+export const figures: Column<Session | Run>[] = [
+  { label: "Active", layout: "number", sort: "duration", cell: (item) => duration(item.active_ms) },
+  { label: "Tokens", layout: "number", sort: "tokens", cell: (item) => tokens(item) },
+  { label: "Cost", layout: "number wide", sort: "cost", cell: (item) => cost(item) },
+  { label: "Agent", layout: "text", cell: (item) => <span title={item.agent}>{item.agent || "–"}</span> },
+];
+
+export function TitleCell({
+  item,
+  title,
+  href,
+  id,
+  what,
+}: {
+  item: Session | Run;
+  title: string;
+  href: string;
+  id: string | null;
+  what: string;
+}) {
+  return (
+    <>
+      <div class="line">
+        <a class="row-link clip" href={href} title={title}>
+          {title}
+        </a>
+        <FindingCounts of={item} />
+      </div>
+      <div class="line muted sub">
+        {id === null ? `no ${what}` : <Id id={id} what={what} />}
+        {item.user_id && <span class="clip">· {item.user_id}</span>}
+      </div>
+    </>
+  );
+}
+
+const columns: Column<Session>[] = [
+  {
+    label: "Session",
+    layout: "main",
+    cell: (session) => (
+      <TitleCell
+        item={session}
+        title={sessionTitle(session)}
+        href={sessionUrl(session.ref)}
+        id={session.session_id}
+        what="session id"
+      />
+    ),
+  },
+  { label: "Runs", layout: "number narrow", sort: "runs", cell: (session) => count(session.runs) },
+  ...figures,
+  { label: "Last activity", layout: "text", sort: "recent", cell: (session) => <Ago at={session.last_activity} /> },
+  { label: "Status", layout: "state", cell: (session) => <Status status={session.last_status} /> },
+];
+
+export function SessionsPage() {
+  useTitle("Sessions");
+  return <List what="sessions" heading={<h1>Sessions</h1>} columns={columns} href={(session) => sessionUrl(session.ref)} />;
+}

@@ -1,0 +1,56 @@
+import { useCan, useMe } from "../lib/me";
+import { Empty, Notice, Snippet } from "../parts/basics";
+
+const events = `[
+  {"run_id":"hello","type":"run_start","input":"What is the weather in Oslo?"},
+  {"run_id":"hello","type":"tool_call","tool":"weather","latency_ms":240,"result":"4°C"},
+  {"run_id":"hello","type":"llm_call","model":"gpt-4o-mini","latency_ms":820,
+   "usage":{"input_tokens":120,"output_tokens":18}},
+  {"run_id":"hello","type":"run_end","output":"It is 4°C in Oslo."}]`;
+
+/** A receiver on every interface is reached by the name that this page was. */
+const reachable = (url: string): string => url.replace(/\/\/(0\.0\.0\.0|\[::\])?:/, `//${location.hostname}:`);
+
+export function Welcome() {
+  const me = useMe();
+  const operator = useCan("operator");
+  if (!useCan("viewer")) return <Empty title="No runs yet" />;
+  return (
+    <div class="page narrow welcome">
+      <h1>Send your first trace</h1>
+      <p class="muted">This database has no runs yet. They will appear here as they arrive.</p>
+      {!me.events_url && !me.otlp_url && (
+        <Notice>
+          This server only reads the database. Run <code>agentcol</code> on the same file to receive traces.
+        </Notice>
+      )}
+      {me.events_url && (
+        <section>
+          <h2>Post events</h2>
+          <Snippet what="command" text={`curl ${reachable(me.events_url)} -d '${events}'`} />
+        </section>
+      )}
+      {me.otlp_url && (
+        <section>
+          <h2>Point an OpenTelemetry SDK here</h2>
+          <Snippet
+            what="settings"
+            text={`export OTEL_EXPORTER_OTLP_ENDPOINT=${reachable(me.otlp_url)}\nexport OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf`}
+          />
+        </section>
+      )}
+      {operator && (
+        <section>
+          <h2>Import a file</h2>
+          <p>
+            Drop a trace file on this page, or <a href="/import">paste one</a>.
+          </p>
+        </section>
+      )}
+      <section>
+        <h2>Watch a scripted agent</h2>
+        <Snippet what="demo command" text="agentcol demo" />
+      </section>
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+import { X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { count } from "../lib/format";
+import type { Totals } from "../lib/types";
+
+export function Frame({
+  label,
+  heading,
+  onClose,
+  children,
+}: {
+  label: string;
+  heading: ComponentChildren;
+  onClose(): void;
+  children: ComponentChildren;
+}) {
+  return (
+    <aside class="panel" aria-label={label}>
+      <header class="line">
+        {heading}
+        <span class="grow" />
+        <button type="button" class="icon" aria-label="Close panel" title="Close (Esc)" onClick={onClose}>
+          <X />
+        </button>
+      </header>
+      <div class="panel-body">{children}</div>
+    </aside>
+  );
+}
+
+export function Section({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <section class="stack" aria-label={title}>
+      <h3>{title}</h3>
+      {children}
+    </section>
+  );
+}
+
+/** Labelled values; those that are empty are left out. */
+export function Facts({ of }: { of: Record<string, ComponentChildren> }) {
+  return (
+    <dl class="facts">
+      {Object.entries(of).map(([label, value]) =>
+        value ? (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </div>
+        ) : null,
+      )}
+    </dl>
+  );
+}
+
+export function usageFacts(usage: Partial<Totals>): Record<string, string> {
+  const including = (total = 0, parts: Record<string, number | undefined>) => {
+    const known = Object.entries(parts).flatMap(([name, n]) => (n ? [`${count(n)} ${name}`] : []));
+    return count(total) + (known.length > 0 ? ` (${known.join(", ")})` : "");
+  };
+  return {
+    "Prompt tokens": including(usage.input_tokens, {
+      cached: usage.cache_read_tokens,
+      "written to cache": usage.cache_write_tokens,
+    }),
+    "Completion tokens": including(usage.output_tokens, { reasoning: usage.reasoning_tokens }),
+    "Total tokens": count(usage.total_tokens ?? 0),
+  };
+}
