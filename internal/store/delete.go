@@ -120,6 +120,7 @@ func (s *Store) deleteRuns(ctx context.Context, choose func(*txn) ([]int64, erro
 // deleteSome deletes one transaction's worth of these runs. It counts the listed ones that are gone.
 func (t *txn) deleteSome(ids []int64) (gone, unfinished int64, err error) {
 	budget := recordsPerDelete
+	t.deleting = true
 	for _, id := range ids {
 		r, err := t.runByID(id)
 		if err != nil {
@@ -134,6 +135,8 @@ func (t *txn) deleteSome(ids []int64) (gone, unfinished int64, err error) {
 			return 0, 0, err
 		}
 		if n == budget && r.records > 0 {
+			// The run leaves every list and total at once. If the process dies now, retention takes the rest.
+			gone, r.listed = gone+count(r.listed), false
 			return gone, id, nil
 		}
 		r.records, gone = 0, gone+count(r.listed)

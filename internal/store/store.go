@@ -47,6 +47,7 @@ type Store struct {
 
 	policy   atomic.Pointer[Policy]
 	settling sync.Mutex
+	watchers sync.Map
 	// stopUpkeep ends the background work that Configure began, and waits for it.
 	stopUpkeep func()
 }

@@ -233,6 +233,24 @@ func TestStore_LargeRunsAndSessionsSettleBeforeAnyRead(t *testing.T) {
 	d.assertConsistent()
 }
 
+func TestStore_WatchReportsCorrectionsButNotDeletions(t *testing.T) {
+	d := openDB(t)
+	var tokens []int64
+	defer d.Watch(func(changes []store.Change) {
+		var n int64
+		for _, c := range changes {
+			n += c.Input
+		}
+		tokens = append(tokens, n)
+	})()
+	d.send(span(agent, 1, 0, 0, 9).Tokens(300, 0))
+	d.send(span(llm, 2, 1, 0, 5).Tokens(100, 0))
+	must(d.Prune(t.Context(), store.Retention{MaxAge: time.Hour}))
+	if !slices.Equal(tokens, []int64{300, -200}) {
+		t.Errorf("got changes of %v tokens", tokens)
+	}
+}
+
 func TestStore_KeepsCountsOfWhatWasDropped(t *testing.T) {
 	d := openDB(t)
 	for range 2 {

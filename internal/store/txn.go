@@ -50,6 +50,8 @@ type txn struct {
 	revision, lastID, lastSeq int64
 	// hasAnchors is false while no trace has spans outside its own run.
 	hasAnchors bool
+	// deleting marks a transaction that deletes runs, or part of one.
+	deleting bool
 
 	changed    []*run
 	sessions   map[int64]*sessionChange

@@ -141,7 +141,7 @@ func (w *writer) perform(group []*job) error {
 	if _, err := w.exec(`BEGIN IMMEDIATE`); err != nil {
 		return err
 	}
-	err := w.transact(group)
+	t, err := w.transact(group)
 	if err == nil {
 		_, err = w.exec(`COMMIT`)
 	}
@@ -151,26 +151,26 @@ func (w *writer) perform(group []*job) error {
 		return err
 	}
 	w.wrote.Store(true)
+	t.notifyWatchers()
 	return nil
 }
 
-func (w *writer) transact(group []*job) (err error) {
+func (w *writer) transact(group []*job) (t *txn, err error) {
 	// A fault in assembling one run must cost one request, not the process and every other run.
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("internal error while storing: %v", fault)
 		}
 	}()
-	t, err := w.begin()
-	if err != nil {
-		return err
+	if t, err = w.begin(); err != nil {
+		return nil, err
 	}
 	for _, j := range group {
 		if err := j.write(t); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return t.flush()
+	return t, t.flush()
 }
 
 func (w *writer) prepare(query string) (stmt *sql.Stmt, err error) {
