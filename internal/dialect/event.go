@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -36,6 +37,8 @@ var (
 	evModel, evProvider, evUsage, evCost  = own("model"), own("provider"), own("usage"), own("cost_usd")
 	evInputTokens, evOutputTokens         = own("input_tokens"), own("output_tokens")
 	evFinish, evStreamed                  = own("finish_reason"), own("streamed")
+	evSystem, evAgentName                 = own("system"), own("agent_name")
+	evNoise, evEstimated                  = own("noise"), own("estimated")
 	evErrorType, evErrorText, evErrorNote = own("error_type"), own("error"), own("message")
 )
 
@@ -75,7 +78,7 @@ func (r *Reader) isEvent() bool {
 	if r.scope == attr.EventScope {
 		return true
 	}
-	numbered, agentmaker := r.has(fRun) && !r.has(fInferred), r.scope == "agentmaker"
+	numbered, agentmaker := r.has(fRun) && !r.value(fInferred).Bool(), r.scope == "agentmaker"
 	if !numbered && !agentmaker || r.has(fKind) || r.has(fOperation) {
 		return false
 	}
@@ -99,6 +102,11 @@ func (r *Reader) readEvent() *Event {
 	if e.Agent != "" {
 		r.attrs.PutStr(attr.Deployment, e.Agent)
 	}
+	if r.value(evEstimated).Bool() {
+		r.attrs.PutBool(attr.Estimated, true)
+	}
+	r.noise = r.value(evNoise).Bool()
+	r.adopt(fAgent, evAgentName)
 	r.adopt(fUser, evUser)
 	r.adopt(fStatus, evStatus)
 	r.readEventContent()
@@ -118,18 +126,19 @@ func (r *Reader) readEvent() *Event {
 func (r *Reader) eventKey(received bool) uint64 {
 	switch {
 	case r.has(evEventID):
+		// "agentcol export" writes a record's key as its id, so that it is known when it comes back.
+		if digits, ours := strings.CutPrefix(r.text(evEventID), "agentcol:"); ours {
+			if key, err := strconv.ParseUint(digits, 16, 64); err == nil {
+				return key
+			}
+		}
 		return Hash("event_id", r.text(evEventID))
 	case r.has(fStepIndex) || r.has(evTimestamp) || r.has(evStepID):
 		return Fingerprint(r.span.Name(), r.attrs)
 	case received:
 		return rand.Uint64()
 	}
-	return SpanKey(r.span)
-}
-
-// SpanKey is an attr.Key that stands for the ids with which a span arrived.
-func SpanKey(span ptrace.Span) uint64 {
-	trace, id := span.TraceID(), span.SpanID()
+	trace, id := r.span.TraceID(), r.span.SpanID()
 	return Hash(string(trace[:]), string(id[:]))
 }
 
@@ -147,8 +156,13 @@ func (r *Reader) readEventContent() {
 	case model.KindAgent:
 		r.adopt(fAgent, evName)
 	}
-	r.adopt(fInput, evInput, evQuery, evBefore)
-	r.adopt(fOutput, evOutput, evResult, evAfter)
+	if r.kind != model.KindTool {
+		r.adopt(fInput, evInput, evQuery, evBefore)
+		r.adopt(fOutput, evOutput, evResult, evAfter)
+		r.promoteMessages(fInput, fInMessages)
+		r.promoteMessages(fOutput, fOutMessages)
+	}
+	r.adopt(fSystem, evSystem)
 	r.adopt(fToolCallID, evToolCallID)
 	r.adopt(fResponseID, evResponseID)
 	r.adopt(fModel, evModel)
@@ -165,6 +179,18 @@ func (r *Reader) readEventContent() {
 		}
 	}
 	r.readStreamed(IsTrue(r.value(evStreamed)))
+}
+
+// promoteMessages shows content that is a conversation as one. An event's other content stays as it was sent.
+func (r *Reader) promoteMessages(from, to field) {
+	text := r.text(from)
+	if !strings.HasPrefix(text, "[") && r.kind != model.KindLLM || !strings.Contains(text, `"role"`) {
+		return
+	}
+	if messages := Messages(text); messages != "" {
+		r.offer(to, messages)
+		r.drop(from)
+	}
 }
 
 // maxMessage bounds a tool result that doubles as its failure's message. A

@@ -3,6 +3,8 @@ package dialect
 import (
 	"strings"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
 	"github.com/agentcol/agentcol/internal/model"
 )
 
@@ -30,6 +32,12 @@ func readLangSmith(r *Reader) {
 	r.classify(langSmithKinds[strings.ToLower(r.text(lsKind))])
 	r.classify(model.KindOther)
 	r.readLangChain(r.has(lsNode))
+	for _, f := range []field{fInput, fOutput} {
+		// Its Python SDK sends the JSON as bytes.
+		if v := r.value(f); v.Type() == pcommon.ValueTypeBytes {
+			r.replace(f, string(v.Bytes().AsRaw()))
+		}
+	}
 	if r.kind == model.KindTool {
 		r.offer(fTool, r.span.Name())
 	}

@@ -169,7 +169,7 @@ func parseMessage(v gjson.Result, role string) (message, bool) {
 	if !body.IsArray() || !strings.Contains(body.Raw, `"tool_use"`) {
 		m.calls(calls)
 	}
-	return m, m.role != "" && (body.Exists() || calls.Exists() || v.Get("role").Exists())
+	return m, m.role != "" && (body.Exists() || calls.Exists() || roles[v.Get("role").Str] != "")
 }
 
 func (m *message) calls(list gjson.Result) {

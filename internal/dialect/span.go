@@ -18,7 +18,7 @@ type Label struct {
 	// RunID is the client's own word. Guessed says that an earlier pass filled one in.
 	RunID   string
 	Guessed bool
-	// Placed says that the span has an attr.Key or attr.Role from an earlier component.
+	// Placed says that an earlier component has decided where the span belongs.
 	Placed        bool
 	Session, User string
 	// Event is set for a flat event.
@@ -29,7 +29,7 @@ type Label struct {
 func (r *Reader) Span(span ptrace.Span) Label {
 	r.scan(span.Attributes())
 	r.span = span
-	label := Label{Guessed: r.has(fInferred), Placed: r.has(fKey) || r.has(fRole)}
+	label := Label{Guessed: r.value(fInferred).Bool(), Placed: r.has(fKey) || r.has(fRole) || r.has(fInferred)}
 	if r.has(fEventType) && r.has(fKey) || r.text(fRole) == attr.RoleRoot {
 		return label
 	}
@@ -53,7 +53,9 @@ func (r *Reader) Span(span ptrace.Span) Label {
 	}
 	if r.kind != "" {
 		r.readSpanEvents()
-		r.arrangeContent()
+		if label.Event == nil {
+			r.arrangeContent()
+		}
 		r.writeStatus()
 		r.writeStep()
 	}

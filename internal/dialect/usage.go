@@ -33,6 +33,8 @@ type Usage struct {
 	// CacheOutside and ReasoningOutside say that the client's input count leaves
 	// out cached tokens, and its output count reasoning.
 	CacheOutside, ReasoningOutside bool
+	// restIsOutput says that what the total has beyond the other counts is thinking.
+	restIsOutput bool
 }
 
 // Set records a count, if the value is one.
@@ -72,7 +74,7 @@ func (u *Usage) settle() {
 	if reasoning > 0 && (u.ReasoningOutside || reasoning > u.n[OutputTokens] || gap() == reasoning) {
 		u.add(OutputTokens, reasoning)
 	}
-	if !u.has[OutputTokens] && gap() > 0 {
+	if gap() > 0 && (u.restIsOutput || !u.has[OutputTokens]) {
 		u.add(OutputTokens, gap())
 	}
 	u.CacheOutside, u.ReasoningOutside = false, false
@@ -186,6 +188,8 @@ func (r *Reader) writeUsage() {
 			}
 		}
 	}
+	// Through most libraries, and its OpenAI-compatible API, Gemini's thoughts show in the total alone.
+	u.restIsOutput = u.has[TotalTokens] && strings.Contains(r.text(fModel), "gemini")
 	if u.has != [counters]bool{} {
 		u.Write(r.attrs)
 	}

@@ -20,13 +20,19 @@ var (
 	regions = []string{"bedrock", "bedrock-europe"}
 )
 
-// catalogue maps folded names, and host/name pairs, to prices. The first source of a name wins.
-var catalogue = sync.OnceValue(func() map[string]*Price {
+var catalogue = sync.OnceValue(loadCatalogue)
+
+func catwalkModels() map[string][]catwalk.Model {
 	models := map[string][]catwalk.Model{}
 	for _, provider := range embedded.GetAll() {
 		models[string(provider.ID)] = provider.Models
 	}
-	prices := map[string]*Price{}
+	return models
+}
+
+// loadCatalogue maps folded names, and host/name pairs, to prices. The first source of a name wins.
+func loadCatalogue() map[string]*Price {
+	models, prices := catwalkModels(), map[string]*Price{}
 	add := func(providers []string, keys func(provider string, names []string) []string) {
 		for _, provider := range providers {
 			for _, m := range models[provider] {
@@ -52,7 +58,7 @@ var catalogue = sync.OnceValue(func() map[string]*Price {
 		}
 	}
 	return prices
-})
+}
 
 // convert sorts out catwalk's two "cached" fields. The gateways' lists are
 // generated, with the write price in InCached and the read price in OutCached.

@@ -55,9 +55,12 @@ func (a *ancestors) isParent(it *item) bool {
 func (a *ancestors) guessRuns(items []item) {
 	named := a.runs.Len() > 0
 	for i := range items {
-		if it := &items[i]; it.received() {
+		it := &items[i]
+		if it.received() {
 			continue
-		} else if named = named || it.RunID != ""; !it.span.ParentSpanID().IsEmpty() {
+		}
+		named = named || it.RunID != ""
+		if !it.span.ParentSpanID().IsEmpty() {
 			slot, hash := a.parentSlot(it.parent())
 			slot.Store(hash)
 		}

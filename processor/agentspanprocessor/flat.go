@@ -25,18 +25,18 @@ type flatBatch struct {
 	// runless are the receiver's events that name no run.
 	runless []*item
 	// runs holds what this batch says of each run, in order of appearance.
-	runs []*report
+	runs []*run
 }
 
 type member struct {
 	*item
-	of *report
+	of *run
 }
 
 func (it *item) received() bool { return it.Event != nil && it.Event.Received }
 
 func (p *spanProcessor) gather(items []item) (flat flatBatch) {
-	var byID map[string]*report
+	var byID map[string]*run
 	var source, resource pcommon.Resource
 	for i := range items {
 		it := &items[i]
@@ -49,14 +49,14 @@ func (p *spanProcessor) gather(items []item) (flat flatBatch) {
 		r := byID[it.RunID]
 		if r == nil {
 			if byID == nil {
-				byID = map[string]*report{}
+				byID = map[string]*run{}
 			}
 			// The batch's own resource is not ours to keep.
 			if source != it.resource {
 				source, resource = it.resource, pcommon.NewResource()
 				source.CopyTo(resource)
 			}
-			r = &report{run: run{id: it.RunID, resource: resource, received: it.received()}}
+			r = &run{id: it.RunID, resource: resource, received: it.received()}
 			byID[it.RunID], flat.runs = r, append(flat.runs, r)
 		}
 		r.note(it)
@@ -70,18 +70,19 @@ func (p *spanProcessor) moves(it *item) bool {
 	if it.Placed || it.Kind == "" || !it.span.ParentSpanID().IsEmpty() {
 		return false
 	}
-	if it.Event == nil {
-		if it.Kind == model.KindAgent || it.Kind == model.KindNode {
-			return false
-		}
-		// A resend may find a child that the first delivery did not, and must still be the same record.
-		it.span.Attributes().PutInt(attr.Key, int64(dialect.SpanKey(it.span)))
+	if it.Event == nil && (it.Kind == model.KindAgent || it.Kind == model.KindNode) {
+		return false
 	}
-	return !p.ancestors.isParent(it)
+	if p.ancestors.isParent(it) {
+		// A later agent_span may not see the children, and must decide the same.
+		it.span.Attributes().PutBool(attr.RunInferred, false)
+		return false
+	}
+	return true
 }
 
 // note adds a step to what the batch says of its run.
-func (r *report) note(it *item) {
+func (r *run) note(it *item) {
 	step := run{start: it.span.StartTimestamp(), end: it.span.EndTimestamp(), session: it.Session, user: it.User}
 	if e := it.Event; e != nil {
 		step.agent, step.outcome, step.ended = e.Agent, e.Outcome, e.Ends

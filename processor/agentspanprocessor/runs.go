@@ -16,7 +16,7 @@ import (
 // agent stays off the root, and a run with a longer id gets its root at once.
 const maxName = 1024
 
-// A run is what its root will say.
+// A run is what its root will say: from all batches so far, or as the report of one.
 type run struct {
 	id       string
 	resource pcommon.Resource
@@ -36,9 +36,6 @@ type run struct {
 	// batches counts those that held a step of the run and were not refused.
 	batches int
 }
-
-// A report is what one batch says of a run.
-type report struct{ run }
 
 func (r *run) merge(other *run) {
 	short := func(name string) string {
@@ -87,7 +84,7 @@ func newRunTable(config *Config) *runTable {
 type change struct{ counted, closed []*run }
 
 // add takes in a batch's reports, and completes each with its run's trace and agent.
-func (t *runTable) add(reports []*report, now time.Time) (c change) {
+func (t *runTable) add(reports []*run, now time.Time) (c change) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, report := range reports {
@@ -103,7 +100,7 @@ func (t *runTable) add(reports []*report, now time.Time) (c change) {
 			}
 			t.open.Add(r.id, r)
 		}
-		r.merge(&report.run)
+		r.merge(report)
 		r.seen = now
 		r.batches++
 		report.trace, report.agent = r.trace, r.agent

@@ -1,0 +1,6 @@
+type: agent_log
+
+status:
+  class: connector
+  stability:
+    beta: [logs_to_traces]

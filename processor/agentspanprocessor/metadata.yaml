@@ -1,0 +1,6 @@
+type: agent_span
+
+status:
+  class: processor
+  stability:
+    beta: [traces, logs]
