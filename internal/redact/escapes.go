@@ -1,0 +1,106 @@
+package redact
+
+import (
+	"strconv"
+	"unicode/utf8"
+	"unsafe"
+)
+
+// maxKeptBuffer is the largest buffer that a cleaner keeps between strings.
+const maxKeptBuffer = 1 << 20
+
+// scanUnescaped scans s as it reads once its escapes are decoded. Such text is
+// a URL, terminal output, or JSON that is quoted in prose or was cut short.
+func (sc *scanner) scanUnescaped(s string) {
+	plain, origins := sc.plain[:0], sc.origins[:0]
+	for i := 0; i < len(s); {
+		r, n := escapeAt(s, i)
+		switch {
+		case n == 0:
+			plain, n = append(plain, s[i]), 1
+		case s[i] == '%':
+			plain = append(plain, byte(r))
+		default:
+			plain = utf8.AppendRune(plain, r)
+		}
+		for len(origins) < len(plain) {
+			origins = append(origins, int32(i))
+		}
+		i += n
+	}
+	origins = append(origins, int32(len(s)))
+
+	first := len(sc.spans)
+	sc.scan(view(plain))
+	for i := first; i < len(sc.spans); i++ {
+		sp := &sc.spans[i]
+		sp.start, sp.end = int(origins[sp.start]), int(origins[sp.end])
+	}
+	if len(s) <= maxKeptBuffer {
+		sc.plain, sc.origins = plain, origins
+	}
+}
+
+// escapeAt decodes %41, \x41, \u0041 or \/ at i, after up to 8 backslashes, and
+// gives its length, or 0. A terminal's colour code reads as a space.
+func escapeAt(s string, i int) (r rune, n int) {
+	j, digits := i+1, 0
+	switch s[i] {
+	case '\x1b':
+		r = '\x1b'
+	case '%':
+		digits = 2
+	case '\\':
+		for j < i+8 && byteAt(s, j) == '\\' {
+			j++
+		}
+		switch byteAt(s, j) {
+		case '/':
+			return '/', j + 1 - i
+		case 'x':
+			digits = 2
+		case 'u':
+			digits = 4
+		default:
+			return 0, 0
+		}
+		j++
+	default:
+		return 0, 0
+	}
+	if digits > 0 {
+		if skip(clip(s, j, digits), j, hexChar) < j+digits {
+			return 0, 0
+		}
+		code, _ := strconv.ParseUint(s[j:j+digits], 16, 16)
+		r, j = rune(code), j+digits
+	}
+	if r == '\x1b' && byteAt(s, j) == '[' {
+		end := j + 1
+		for end < j+32 && (is(s, end, digit) || byteAt(s, end) == ';') {
+			end++
+		}
+		if is(s, end, letter) {
+			return ' ', end + 1 - i
+		}
+	}
+	return r, j - i
+}
+
+// escapeTail returns how many characters at i end an escape that began just before, as the n of \n does.
+func escapeTail(s string, i int) int {
+	before := byteAt(s, i-1)
+	if before != '\\' && before != '%' {
+		return 0
+	}
+	if _, n := escapeAt(s, i-1); n > 2 {
+		return n - 1
+	}
+	if c := byteAt(s, i); before == '\\' && (c == 'n' || c == 'r' || c == 't') {
+		return 1
+	}
+	return 0
+}
+
+// view reads a buffer as a string without a copy. The string must not outlive the buffer's contents.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

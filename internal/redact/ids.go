@@ -1,0 +1,103 @@
+package redact
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agentcol/agentcol/internal/attr"
+)
+
+// A duty is what the rest of agentcol needs of one of a record's own attributes.
+type duty uint8
+
+const (
+	dutyNone duty = iota
+	// dutyID correlates records: distinct values must stay distinct, and look-ups must find them.
+	dutyID
+	// dutyGroup is a name that runs are grouped by. It is kept like an id, unless the user's own rules hide it.
+	dutyGroup
+	// dutyHiddenGroup is a dutyGroup that extra_secret_keys names.
+	dutyHiddenGroup
+	// dutyPrompt and dutyPromptMessages were sent to a model, so a secret in them is reported.
+	dutyPrompt
+	dutyPromptMessages
+	dutyMessages
+)
+
+var duties = map[string]duty{
+	attr.RunID: dutyID, attr.StepIndex: dutyID, "event_id": dutyID, "step_id": dutyID, "parent_step_id": dutyID,
+	"traceparent": dutyID, "tool.id": dutyID,
+	attr.Key: dutyID, attr.CallKey: dutyID, attr.StepSpanID: dutyID, attr.OriginTraceID: dutyID,
+	// Our own vocabulary, which neither a short max_value_len nor a broad extra rule may garble.
+	attr.Kind: dutyID, attr.Status: dutyID, attr.Role: dutyID, attr.Turn: dutyID, attr.EventType: dutyID,
+	attr.Operation: dutyID, attr.Secrets: dutyID,
+
+	attr.Deployment: dutyGroup, attr.ServiceName: dutyGroup, "agent": dutyGroup,
+
+	attr.Input: dutyPrompt, attr.SystemInstructions: dutyPrompt,
+	attr.InputMessages: dutyPromptMessages, attr.OutputMessages: dutyMessages,
+}
+
+// idOwners end the names of ids in every dialect, once folded and without "id".
+var idOwners = []string{"session", "conversation", "thread", "turn", "call", "tooluse", "request", "prompt", "response"}
+
+func (r *Redactor) dutyOf(key string, cl class) duty {
+	var buf [96]byte
+	folded := fold(buf[:0], key)
+	d := duties[key]
+	if owner, ok := bytes.CutSuffix(folded, []byte("id")); ok && d == dutyNone {
+		// Below a secret-like name, as in cookie.session_id, an id is a credential.
+		if classifyBuiltIn(key, folded) > allowed {
+			return dutyNone
+		}
+		for _, o := range idOwners {
+			if bytes.HasSuffix(owner, []byte(o)) {
+				return dutyID
+			}
+		}
+		if bytes.HasSuffix(owner, []byte("user")) {
+			d = dutyGroup
+		}
+	}
+	if d == dutyGroup && cl > allowed {
+		return dutyHiddenGroup
+	}
+	return d
+}
+
+const (
+	pseudonymPrefix = Mask + "-"
+	pseudonymBytes  = 8
+)
+
+// id cleans the value of an id or a group. One that cannot be stored as it is
+// becomes a pseudonym, since a plain mask or cut would merge it with others.
+func (c *cleaner) id(s string, d duty) string {
+	if digest, ok := strings.CutPrefix(s, pseudonymPrefix); s == "" || ok && len(digest) == 2*pseudonymBytes && only(digest, hexChar) {
+		return s
+	}
+	valid := s
+	if !utf8.ValidString(s) {
+		valid = strings.ToValidUTF8(s, "\uFFFD")
+	}
+	var found []span
+	if c.mask {
+		// Random text is what ids are made of, but a sentence or a document is no id.
+		found = c.findSecrets(valid, rules{random: setsIn(valid)&(space|quote) != 0, patterns: d != dutyID})
+	}
+	switch {
+	case len(found) > 0:
+		c.stats.Masked[found[0].kind]++
+	case d == dutyHiddenGroup:
+		c.stats.Masked[SecretField]++
+	case c.tooLong(valid, place{label: true}):
+		c.stats.Truncated++
+	default:
+		return valid
+	}
+	sum := sha256.Sum256([]byte(s))
+	return pseudonymPrefix + hex.EncodeToString(sum[:pseudonymBytes])
+}

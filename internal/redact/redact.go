@@ -1,0 +1,185 @@
+// Package redact masks secrets in telemetry and bounds the length of its strings.
+//
+// A string that is a JSON document is taken apart, so that keys can be judged
+// and the result is JSON again; any other string is scanned as text. Both take
+// time linear in the input and allocate nothing when there is nothing to change.
+// A string that did change is cleaned again until it stops changing, which is
+// why a second pass over any output is a no-op.
+package redact
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+const (
+	// Mask stands where a secret was.
+	Mask = "***"
+	// Dropped stands where a value could not be cleaned.
+	Dropped = "(dropped by redact)"
+	// MaxDepth is how many maps and lists may enclose a value, in attributes
+	// and in the JSON they hold taken together.
+	MaxDepth = 128
+	// MaxEncodings is how many times over a value may be JSON-encoded.
+	MaxEncodings = 8
+
+	// maxRounds bounds the cleanings of one string. Masking, cutting and
+	// confirming take one each; only a pattern that feeds on its own mask needs more.
+	maxRounds = 8
+)
+
+// Options configures a Redactor. The zero value only repairs invalid UTF-8.
+type Options struct {
+	// Mask turns masking on.
+	Mask bool
+	// ExtraKeys are substrings of key names whose values are secret.
+	ExtraKeys []string
+	// ExtraPatterns are regular expressions whose matches are secret.
+	ExtraPatterns []string
+	// AllowedKeys are key names exempt from the key and random-run rules.
+	AllowedKeys []string
+	// MaxValueLen is the most characters a string keeps; 0 keeps all.
+	MaxValueLen int
+}
+
+// A Redactor cleans telemetry in place. It is safe for concurrent use.
+type Redactor struct {
+	mask      bool
+	maxLen    int
+	extraKeys []string        // folded
+	allowed   map[string]bool // folded
+	patterns  []*regexp.Regexp
+	cleaners  sync.Pool
+}
+
+// New checks the options, naming them in errors as the processor's settings.
+func New(o Options) (*Redactor, error) {
+	r := &Redactor{mask: o.Mask, maxLen: o.MaxValueLen, allowed: map[string]bool{}}
+	r.cleaners.New = func() any { return &cleaner{Redactor: r} }
+	var errs []error
+	if o.MaxValueLen < 0 {
+		errs = append(errs, errors.New("max_value_len is negative; use 0 for no limit"))
+	}
+	for i, k := range o.ExtraKeys {
+		folded := string(fold(nil, k))
+		if folded == "" {
+			errs = append(errs, fmt.Errorf("extra_secret_keys[%d] is blank or only separators, so it would match every key", i))
+		}
+		r.extraKeys = append(r.extraKeys, folded)
+	}
+	for i, k := range o.AllowedKeys {
+		folded := string(fold(nil, k))
+		if folded == "" {
+			errs = append(errs, fmt.Errorf("allowed_keys[%d] is blank or only separators", i))
+		}
+		r.allowed[folded] = true
+	}
+	for i, p := range o.ExtraPatterns {
+		re, err := regexp.Compile(p)
+		switch {
+		case err != nil:
+			errs = append(errs, fmt.Errorf("extra_secret_patterns[%d]: %w", i, err))
+		case re.MatchString(""):
+			errs = append(errs, fmt.Errorf("extra_secret_patterns[%d] matches the empty string", i))
+		}
+		r.patterns = append(r.patterns, re)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// String cleans one string as it would a log body.
+func (r *Redactor) String(s string) string {
+	c := r.cleaner()
+	defer c.release()
+	return c.clean(s, place{})
+}
+
+// A cleaner holds the caches and buffers of one goroutine's use of a Redactor.
+type cleaner struct {
+	*Redactor
+	stats   Stats
+	scanner scanner
+	keys    keyCache
+	docs    [MaxEncodings]document // one for each level of encoding
+}
+
+func (r *Redactor) cleaner() *cleaner { return r.cleaners.Get().(*cleaner) }
+
+func (c *cleaner) release() Stats {
+	stats := c.stats
+	c.stats = Stats{}
+	c.cleaners.Put(c)
+	return stats
+}
+
+// A place is what a value's surroundings say about how to clean it.
+type place struct {
+	depth     int32 // enclosing maps and lists
+	encodings uint8 // enclosing JSON texts
+	role      role
+	// allowed turns off the random-run rule.
+	allowed bool
+	// label marks a name that others match on, which a small max_value_len must not cut.
+	label bool
+}
+
+// clean returns s as valid UTF-8, masked and cut.
+func (c *cleaner) clean(s string, at place) string {
+	if !utf8.ValidString(s) {
+		s = strings.ToValidUTF8(s, "\uFFFD")
+	}
+	return c.settle(s, at)
+}
+
+// settle cleans s until it no longer changes. A mask or a cut can bring new
+// neighbours together, as when half a UUID looks like a random run.
+func (c *cleaner) settle(s string, at place) string {
+	for range maxRounds {
+		next := c.once(s, at)
+		if next == s {
+			return s
+		}
+		s = next
+	}
+	c.stats.Dropped[Unsettled]++
+	return c.cut(Dropped, 0, at)
+}
+
+// once takes s one step towards clean. It cuts only text in which it found
+// nothing to mask, so that no cut goes through a secret.
+func (c *cleaner) once(s string, at place) string {
+	if s == Mask || !c.mask && !c.tooLong(s, at) {
+		return s
+	}
+	if at.role != roleKey && opensJSON(s) {
+		if at.encodings == MaxEncodings {
+			return c.drop(TooDeep)
+		}
+		if out, ok := c.docs[at.encodings].clean(c, s, at); ok {
+			return out
+		}
+	}
+	body, missing := splitCut(s)
+	if c.mask {
+		if masked := c.maskText(body, at); masked != body {
+			return masked + s[len(body):]
+		}
+	}
+	if c.tooLong(body, at) {
+		c.stats.Truncated++
+		return c.cut(body, missing, at)
+	}
+	return s
+}
+
+func (c *cleaner) drop(cause Cause) string {
+	c.stats.Dropped[cause]++
+	return Dropped
+}

@@ -1,0 +1,220 @@
+package redact
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A span is a stretch of text to replace.
+type span struct {
+	start, end int
+	kind       Kind
+	with       string // Mask if empty
+}
+
+// rules selects the rules that some places are exempt from.
+type rules struct{ random, patterns bool }
+
+// maskText replaces each secret in s, taken as plain text.
+func (c *cleaner) maskText(s string, at place) string {
+	spans := c.findSecrets(s, rules{random: !at.allowed, patterns: true})
+	if len(spans) == 0 {
+		return s
+	}
+	for _, sp := range spans {
+		c.stats.Masked[sp.kind]++
+	}
+	return replace(s, spans)
+}
+
+// replace applies spans that are in order and do not overlap.
+func replace(s string, spans []span) string {
+	size := len(s)
+	for _, sp := range spans {
+		size += len(cmp.Or(sp.with, Mask)) - (sp.end - sp.start)
+	}
+	var b strings.Builder
+	b.Grow(size)
+	done := 0
+	for _, sp := range spans {
+		b.WriteString(s[done:sp.start])
+		b.WriteString(cmp.Or(sp.with, Mask))
+		done = sp.end
+	}
+	b.WriteString(s[done:])
+	return b.String()
+}
+
+// findSecrets returns what to replace in s, in order. The result is valid until the next call.
+func (c *cleaner) findSecrets(s string, use rules) []span {
+	sc := &c.scanner
+	sc.Redactor, sc.rules, sc.spans, sc.escaped = c.Redactor, use, sc.spans[:0], false
+	sc.scan(s)
+	if sc.escaped {
+		sc.scanUnescaped(s)
+	}
+	if len(sc.spans) < 2 {
+		return sc.spans
+	}
+	slices.SortStableFunc(sc.spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	merged := sc.spans[:1]
+	for _, sp := range sc.spans[1:] {
+		last := &merged[len(merged)-1]
+		if sp.start >= last.end {
+			merged = append(merged, sp)
+			continue
+		}
+		if sp.end > last.end || last.kind == Blob && sp.kind != Blob {
+			last.with = ""
+		}
+		last.end, last.kind = max(last.end, sp.end), min(last.kind, sp.kind)
+	}
+	return merged
+}
+
+// A scanner finds secrets in text. Its rules report spans that may overlap.
+type scanner struct {
+	*Redactor
+	rules rules
+	spans []span
+	// escaped is set on meeting an escape that could hide a secret.
+	escaped bool
+	// valueEnd is how far a pair's value has been read. No pair starts before
+	// it, which keeps "a=a=a=..." linear.
+	valueEnd int
+
+	plain   []byte  // the text with its escapes decoded
+	origins []int32 // for each byte of plain, its index in the text
+}
+
+func (sc *scanner) add(start, end int, kind Kind) {
+	sc.spans = append(sc.spans, span{start: start, end: end, kind: kind})
+}
+
+// wake is the length at which a run of token characters is looked at. Any
+// shorter secret has one of the characters that wake the scanner at once.
+const wake = 16
+
+// steps drives the scanner's count without a branch: add the low byte, then mask with the high one.
+var steps = func() (t [256]struct{ add, keep uint8 }) {
+	for c := range t {
+		if charsets[c]&runChar != 0 {
+			t[c].add, t[c].keep = 1, 0xff
+		}
+	}
+	for _, c := range []byte("-/:=>\\%\x1b" + wideColon[2:]) {
+		t[c].add, t[c].keep = wake, 0xff
+	}
+	return t
+}()
+
+// doze passes over prose, and returns the next index at which a rule could apply.
+func doze(s string, i int) int {
+	const bearerEnd = 'r'<<24 | 'e'<<16 | 'r'<<8 | ' '
+	var count uint8
+	var recent uint32
+	for ; i < len(s); i++ {
+		step := &steps[s[i]]
+		count = (count + step.add) & step.keep
+		recent = recent<<8 | uint32(s[i])
+		if count >= wake || recent|0x20202000 == bearerEnd {
+			break
+		}
+	}
+	return i
+}
+
+func (sc *scanner) scan(s string) {
+	sc.valueEnd = 0
+	for from := 0; ; {
+		i := doze(s, from)
+		if i == len(s) {
+			break
+		}
+		next := i + 1
+		switch s[i] {
+		case ' ':
+			sc.bearer(s, i)
+		case ':':
+			if strings.HasPrefix(s[i:], "://") {
+				sc.urlPassword(s, i+len("://"))
+			} else if end, ok := sc.dataURL(s, i); ok {
+				next = end
+			} else {
+				sc.pair(s, i, next)
+			}
+		case '=':
+			sc.pair(s, i, next)
+		case wideColon[2]:
+			if strings.HasSuffix(s[:next], wideColon) {
+				sc.pair(s, next-len(wideColon), next)
+			}
+		case '>':
+			sc.element(s, i)
+		case '\\':
+			sc.home(s, i)
+			fallthrough
+		case '%', '\x1b':
+			if !sc.escaped {
+				_, n := escapeAt(s, i)
+				sc.escaped = n > 0
+			}
+		default:
+			next = sc.run(s, back(s, i, runChar, i-from), skip(s, i, runChar))
+		}
+		from = next
+	}
+	if sc.rules.patterns {
+		for _, re := range sc.patterns {
+			for _, m := range re.FindAllStringIndex(s, -1) {
+				if !isMask(s[m[0]:m[1]]) {
+					sc.add(m[0], m[1], Pattern)
+				}
+			}
+		}
+	}
+}
+
+// run applies the rules for a run of token characters, and returns where to go on.
+func (sc *scanner) run(s string, start, end int) int {
+	if end, ok := sc.blob(s, start, end); ok {
+		return end
+	}
+	first := start + escapeTail(s, start)
+	rest := first // where the text not yet claimed by a rule begins
+	for i := start; i < end; {
+		secretEnd, kind, ok := providerAt(s, i)
+		if ok && i > first && is(s, i-1, dash) && isWords(clip(s, i, minRandom)[i:]) {
+			ok = false // as in docs-sk-translation-notes
+		}
+		switch {
+		case ok:
+		case s[i] == '-':
+			secretEnd, ok = pemAt(s, i)
+			kind = PrivateKey
+		case s[i] == '/':
+			sc.home(s, i)
+		}
+		switch {
+		case ok:
+			sc.randomRuns(s, rest, i)
+			sc.add(i, secretEnd, kind)
+			i, rest = secretEnd, secretEnd
+		case i < first:
+			i = first
+		case is(s, i, alnum):
+			i = skip(s, i, alnum)
+		default:
+			i++
+		}
+	}
+	sc.randomRuns(s, rest, end)
+	if is(s, end, blank) && rest < end {
+		if s[start] == '-' {
+			sc.flag(s, start, end)
+		}
+		sc.bearer(s, end)
+	}
+	return max(rest, end)
+}

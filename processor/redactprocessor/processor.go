@@ -1,0 +1,83 @@
+package redactprocessor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/processor"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/agentcol/agentcol/internal/drops"
+	"github.com/agentcol/agentcol/internal/redact"
+)
+
+const scopeName = "github.com/agentcol/agentcol/processor/redactprocessor"
+
+var explanations = map[redact.Cause]string{
+	redact.TooDeep:   fmt.Sprintf("is nested more than %d deep or JSON-encoded more than %d times", redact.MaxDepth, redact.MaxEncodings),
+	redact.Unsettled: "changes with every cleaning; check that no extra_secret_patterns entry matches the mask",
+}
+
+type redactProcessor struct {
+	redactor *redact.Redactor
+	strict   bool
+
+	id                         attribute.KeyValue
+	masked, truncated, dropped metric.Int64Counter
+}
+
+func newProcessor(set processor.Settings, cfg *Config) (*redactProcessor, error) {
+	redactor, err := cfg.redactor()
+	if err != nil {
+		return nil, err
+	}
+	counter := func(name, description string) metric.Int64Counter {
+		c, cerr := set.MeterProvider.Meter(scopeName).Int64Counter("otelcol_processor_redact_"+name,
+			metric.WithDescription(description), metric.WithUnit("{value}"))
+		err = errors.Join(err, cerr)
+		return c
+	}
+	p := &redactProcessor{
+		redactor:  redactor,
+		strict:    cfg.Strict,
+		id:        attribute.String("processor", set.ID.String()),
+		masked:    counter("masked", "Values masked, by kind."),
+		truncated: counter("truncated", "Strings cut to max_value_len."),
+		dropped:   counter("dropped", "Values dropped because they could not be cleaned, by cause."),
+	}
+	return p, err
+}
+
+// process makes a processorhelper function, for any signal, of a Redactor's method.
+func process[T any](p *redactProcessor, clean func(T) redact.Stats) func(context.Context, T) (T, error) {
+	return func(ctx context.Context, data T) (T, error) {
+		return data, p.report(ctx, clean(data))
+	}
+}
+
+// report counts what was done to a request, and refuses it if strict says so.
+func (p *redactProcessor) report(ctx context.Context, stats redact.Stats) (refusal error) {
+	for kind, n := range stats.Masked {
+		if n > 0 {
+			p.masked.Add(ctx, n, metric.WithAttributes(p.id, attribute.Stringer("kind", redact.Kind(kind))))
+		}
+	}
+	if stats.Truncated > 0 {
+		p.truncated.Add(ctx, stats.Truncated, metric.WithAttributes(p.id))
+	}
+	for i, n := range stats.Dropped {
+		if n == 0 {
+			continue
+		}
+		cause := redact.Cause(i)
+		p.dropped.Add(ctx, n, metric.WithAttributes(p.id, attribute.Stringer("cause", cause)))
+		drops.Add(cause.String(), n)
+		if p.strict {
+			refusal = consumererror.NewPermanent(fmt.Errorf("redact: strict is set and a value %s", explanations[cause]))
+		}
+	}
+	return refusal
+}
