@@ -17,7 +17,7 @@ import (
 )
 
 // fewFields is the count up to which a linear search for a key beats a map.
-const fewFields = 64
+const fewFields = 32
 
 // Batch gathers events that arrive together. The zero value is ready to use.
 type Batch struct {

@@ -1,0 +1,168 @@
+// Package importer stores files of events or OTLP through the same components
+// as a running Collector, so that an imported run equals one that was sent.
+package importer
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"go.opentelemetry.io/collector/confmap"
+
+	"github.com/agentcol/agentcol/internal/drops"
+	"github.com/agentcol/agentcol/internal/event"
+)
+
+// Result is the outcome of an import.
+type Result struct {
+	// Accepted counts the events, spans and log records committed, or already stored.
+	Accepted int `json:"accepted"`
+	// Rejected lists the first bad lines, and MoreRejected counts the others.
+	Rejected     []Rejection `json:"rejected"`
+	MoreRejected int         `json:"more_rejected,omitempty"`
+	// SkippedMetrics counts OTLP metrics requests, which the store does not keep.
+	SkippedMetrics int `json:"skipped_metrics,omitempty"`
+	// Runs holds the refs of the runs met, in order, up to MaxRuns.
+	Runs []string `json:"runs"`
+}
+
+// Rejection is a piece of input that was left out. Line is the row's id in a
+// SQLite file, and 0 for a whole file.
+type Rejection struct {
+	File  string `json:"file"`
+	Line  int    `json:"line"`
+	Error string `json:"error"`
+}
+
+// Importer imports any number of inputs, one at a time.
+type Importer struct {
+	// OnProgress, if set, is told how many more bytes of input have been read.
+	OnProgress func(bytes int)
+	// OnWait, if set, is told from another goroutine why a commit is being tried again.
+	OnWait func(error)
+
+	// pipeline is nil when input is only checked.
+	pipeline *pipeline
+	// arrival is when every untimed run of the import ends.
+	arrival time.Time
+	result  Result
+}
+
+// Open prepares to import into the database at dbPath. The agent_span,
+// agent_log, redact and sqlite settings of conf apply; nil gives the defaults.
+func Open(ctx context.Context, conf *confmap.Conf, dbPath string) (*Importer, error) {
+	im := NewChecker()
+	var err error
+	im.pipeline, err = startPipeline(ctx, cmp.Or(conf, confmap.New()), dbPath, func(err error) {
+		if im.OnWait != nil {
+			im.OnWait(err)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return im, nil
+}
+
+// NewChecker gives an Importer that finds what would be rejected, and stores nothing.
+func NewChecker() *Importer {
+	return &Importer{arrival: time.Now(), result: Result{Rejected: []Rejection{}, Runs: []string{}}}
+}
+
+// Import reads one input, whose format it tells from the content. Bad content
+// goes to the Result; an error means that r or the store failed. A SQLite file
+// must be given as an *os.File for the rows in its WAL to be found.
+func (im *Importer) Import(ctx context.Context, name string, r io.Reader) error {
+	in := &input{Importer: im, name: name, source: r}
+	content := bufio.NewReaderSize(in, 64<<10)
+	file, _ := r.(*os.File)
+	if startsWith(content, "\x1f\x8b") {
+		unzipped, err := gzip.NewReader(content)
+		if err != nil {
+			return in.broken(0, err)
+		}
+		content, file = bufio.NewReaderSize(unzipped, 64<<10), nil
+	}
+	switch {
+	case startsWith(content, sqliteMagic):
+		return in.readSQLite(ctx, content, file)
+	case isProtobuf(content):
+		return in.readProtobuf(ctx, content)
+	}
+	return in.readJSON(ctx, content)
+}
+
+func startsWith(content *bufio.Reader, magic string) bool {
+	head, _ := content.Peek(len(magic)) // A read error comes again with the next read.
+	return bytes.Equal(head, []byte(magic))
+}
+
+// Reject records input that the caller could not hand over.
+func (im *Importer) Reject(rejection Rejection) {
+	if len(im.result.Rejected) < event.MaxListed {
+		im.result.Rejected = append(im.result.Rejected, rejection)
+	} else {
+		im.result.MoreRejected++
+	}
+}
+
+// Close ends the open runs and waits for the last commit. The Result is valid
+// even with an error.
+func (im *Importer) Close(ctx context.Context) (Result, error) {
+	if im.pipeline == nil {
+		return im.result, nil
+	}
+	err := im.pipeline.close(ctx, &im.result)
+	im.pipeline = nil
+	return im.result, err
+}
+
+// input is one Import in progress.
+type input struct {
+	*Importer
+	name   string
+	source io.Reader
+	// failure is the source's own error, as opposed to one in its content.
+	failure error
+
+	batch      event.Batch
+	batchStart int64
+}
+
+func (in *input) Read(p []byte) (int, error) {
+	if in.failure != nil {
+		return 0, in.failure
+	}
+	n, err := in.source.Read(p)
+	if in.progress(n); err != nil && !errors.Is(err, io.EOF) {
+		in.failure = err
+	}
+	return n, err
+}
+
+func (in *input) progress(n int) {
+	if in.OnProgress != nil {
+		in.OnProgress(n)
+	}
+}
+
+func (in *input) reject(line int, cause event.Cause, message string) {
+	if in.pipeline != nil {
+		drops.Add(string(cause), 1)
+	}
+	in.Reject(Rejection{File: in.name, Line: line, Error: message})
+}
+
+// broken ends an input that cannot be read past a line.
+func (in *input) broken(line int, err error) error {
+	if in.failure == nil {
+		in.reject(line, "unreadable", "the file cannot be read: "+err.Error())
+	}
+	return in.failure
+}
