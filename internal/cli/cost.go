@@ -47,12 +47,14 @@ func newCostCommand(a *app) *cobra.Command {
 			if !a.json && len(groups) > 1 {
 				groups = append(groups, model.Group{Name: "TOTAL", Totals: total})
 			}
-			err = listing[model.Group]{groups, false, "model calls",
-				[]string{strings.ToUpper(by), ">CALLS", ">INPUT", ">CACHED", ">OUTPUT", ">TOKENS", ">COST"},
-				func(g model.Group) []string {
+			err = listing[model.Group]{
+				items: groups, plural: "model calls",
+				header: []string{strings.ToUpper(by), ">CALLS", ">INPUT", ">CACHED", ">OUTPUT", ">TOKENS", ">COST"},
+				row: func(g model.Group) []string {
 					return []string{cmp.Or(g.Name, "(none)"), humanize.Comma(g.LLMCalls), term.Tokens(g.Totals, g.InputTokens), blankZero(g.CacheReadTokens),
 						term.Tokens(g.Totals, g.OutputTokens), term.Tokens(g.Totals, g.TotalTokens), term.TotalCost(g.Totals)}
-				}}.print(a, cmd, s)
+				},
+			}.print(a, cmd, s)
 			if err == nil && !a.json && total.UsageMissing+total.Unpriced > 0 {
 				_, err = fmt.Fprintf(cmd.OutOrStdout(), "\nThe cost leaves out %s without usage and %s without a price.\n",
 					term.Count(total.UsageMissing, "call"), term.Count(total.Unpriced, "call"))

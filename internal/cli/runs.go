@@ -24,12 +24,15 @@ func newRunsCommand(a *app) *cobra.Command {
 				return err
 			}
 			ref := shortRefs(runs, func(r model.Run) string { return r.Ref })
-			return listing[model.Run]{runs, more, "runs",
-				[]string{"RUN", "LAST", "AGENT", "STATUS", ">STEPS", ">ACTIVE", ">TOKENS", ">COST", ">ERR", ">WARN", "PROMPT"},
-				func(r model.Run) []string {
+			return listing[model.Run]{
+				items: runs, more: more, plural: "runs",
+				header: []string{"RUN", "LAST", "AGENT", "STATUS", ">STEPS", ">ACTIVE", ">TOKENS", ">COST", ">ERR", ">WARN", "PROMPT"},
+				spare:  []string{">STEPS", "AGENT", ">WARN", ">ACTIVE", ">TOKENS"},
+				row: func(r model.Run) []string {
 					return []string{ref(r), ago(r.EndedAt), term.Line(r.Agent, 20), string(r.Status), humanize.Comma(r.Steps), roughly(r.Estimated, r.ActiveMS),
 						term.Tokens(r.Totals, r.TotalTokens), term.TotalCost(r.Totals), blankZero(r.Errors), blankZero(r.Warnings), r.Prompt}
-				}}.print(a, cmd, s)
+				},
+			}.print(a, cmd, s)
 		}),
 	}
 	addListFlags(cmd, &filter)

@@ -39,11 +39,15 @@ func newSearchCommand(a *app) *cobra.Command {
 				return err
 			}
 			ref := shortRefs(hits, func(h model.Hit) string { return h.RunRef })
-			return listing[model.Hit]{hits, more, "steps", []string{"RUN", "WHEN", "STEP", "IN", "TEXT"}, func(h model.Hit) []string {
-				// Little of what comes before, so that a narrow terminal still shows the match.
-				before := runewidth.TruncatePrefix(term.Text(h.Before), 24, "…")
-				return []string{ref(h), ago(h.At), term.Line(cmp.Or(h.Name, "(run)"), 24), h.Field, before + "«" + h.Match + "»" + h.After}
-			}}.print(a, cmd, s)
+			return listing[model.Hit]{
+				items: hits, more: more, plural: "steps",
+				header: []string{"RUN", "WHEN", "STEP", "IN", "TEXT"},
+				row: func(h model.Hit) []string {
+					// Little of what comes before, so that a narrow terminal still shows the match.
+					before := runewidth.TruncatePrefix(term.Text(h.Before), 14, "…")
+					return []string{ref(h), ago(h.At), term.Line(cmp.Or(h.Name, "(run)"), 24), h.Field, before + "«" + h.Match + "»" + h.After}
+				},
+			}.print(a, cmd, s)
 		}),
 	}
 	addLimitFlag(cmd, &limit)

@@ -22,12 +22,15 @@ func newSessionsCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return listing[model.Session]{sessions, more, "sessions",
-				[]string{"SESSION", "LAST", "AGENT", "STATUS", ">RUNS", ">ACTIVE", ">TOKENS", ">COST", "TITLE"},
-				func(x model.Session) []string {
+			return listing[model.Session]{
+				items: sessions, more: more, plural: "sessions",
+				header: []string{"SESSION", "LAST", "AGENT", "STATUS", ">RUNS", ">ACTIVE", ">TOKENS", ">COST", "TITLE"},
+				spare:  []string{"AGENT", ">ACTIVE", ">TOKENS"},
+				row: func(x model.Session) []string {
 					return []string{x.Ref, ago(x.LastActivity), term.Line(x.Agent, 20), string(x.LastStatus), humanize.Comma(x.Runs), term.Duration(x.ActiveMS),
 						term.Tokens(x.Totals, x.TotalTokens), term.TotalCost(x.Totals), x.Title}
-				}}.print(a, cmd, s)
+				},
+			}.print(a, cmd, s)
 		}),
 	}
 	addListFlags(cmd, &filter, "runs")
