@@ -1,5 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILDER := go.opentelemetry.io/collector/cmd/builder@v0.165.0
+JAEGER := github.com/jaegertracing/jaeger/cmd/jaeger
 export CGO_ENABLED := 0
 
 .PHONY: build run test e2e bench generate
@@ -15,6 +16,20 @@ test:
 
 e2e: build
 	AGENTCOL_BIN=$(CURDIR)/bin/agentcol go test -tags e2e -count=1 -timeout 30m ./e2e/...
+
+# BENCH takes flags and scenario names, as in: make bench BENCH='-rounds 5 peers'
+bench: build .tools/stock .tools/jaeger
+	go run ./bench $(BENCH)
+
+# Peers and test servers are built from their own modules, outside this one's go.mod.
+.tools/stock: bench/peers/stock-builder.yaml
+	mkdir -p .tools
+	go run $(BUILDER) --config $<
+	mv .tools/stock-build/stock $@
+
+.tools/jaeger:
+	mkdir -p $@-build
+	cd $@-build && rm -f go.mod && go mod init jaeger-build && go get -tool $(JAEGER)@v1.75.0 && go build -o ../jaeger $(JAEGER)
 
 # The builder writes a whole collector; cmd/agentcol keeps only its component list.
 generate:
