@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/term"
 )
 
 // tableRows is how many rows a table shows when there is no --limit.
@@ -90,34 +90,7 @@ func countFlag(target *int) parsedFlag {
 
 func timeFlag(target *time.Time) parsedFlag {
 	return parsedFlag{"time", func(text string) (err error) {
-		*target, err = parseTime(text, time.Now())
+		*target, err = term.ParseTime(text, time.Now())
 		return err
 	}}
-}
-
-func parseTime(text string, now time.Time) (time.Time, error) {
-	if age, err := parseAge(text); err == nil {
-		return now.Add(-age), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, errors.New("want an age (90m, 7d), a date (2027-01-31) or a time with its zone (2027-01-31T09:00:00Z)")
-}
-
-var daysPattern = regexp.MustCompile(`^(\d{1,4})([dw])$`)
-
-// parseAge reads a positive Go duration, or whole days or weeks.
-func parseAge(text string) (time.Duration, error) {
-	if m := daysPattern.FindStringSubmatch(text); m != nil {
-		n, _ := strconv.Atoi(m[1])
-		text = strconv.Itoa(n*map[string]int{"d": 24, "w": 7 * 24}[m[2]]) + "h"
-	}
-	age, err := time.ParseDuration(text)
-	if err != nil || age <= 0 {
-		return 0, errors.New("want an age above zero, such as 90m, 12h, 30d or 2w")
-	}
-	return age, nil
 }

@@ -30,7 +30,7 @@ func newPruneCommand(a *app) *cobra.Command {
 		}),
 	}
 	cmd.Flags().Var(parsedFlag{"age", func(text string) (err error) {
-		keep.MaxAge, err = parseAge(text)
+		keep.MaxAge, err = term.ParseAge(text)
 		return err
 	}}, "older-than", "delete runs older than this: 12h, 30d, 2w")
 	cmd.Flags().Var(sizeFlag(&keep.MaxBytes), "max-size", "delete the oldest runs until the database fits this: 500MB, 2GiB")
