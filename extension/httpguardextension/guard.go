@@ -27,6 +27,7 @@ type guard struct {
 
 var (
 	_ extensionmiddleware.HTTPServer              = (*guard)(nil)
+	_ extensionmiddleware.GRPCServer              = (*guard)(nil)
 	_ extensioncapabilities.ConfigSnapshotWatcher = (*guard)(nil)
 )
 

@@ -100,7 +100,7 @@ func TestCheckOTLP(t *testing.T) {
 		"real JSON":        {CheckOTLPJSON(realJSON), nil},
 		"deep JSON":        {CheckOTLPJSON(inSpans(strings.Repeat(`{"arrayValue":{"values":[`, 50))), errOTLPDepth},
 		"empty JSON spans": {CheckOTLPJSON(inSpans(strings.Repeat(`{},`, maxOTLPRecords))), errOTLPRecords},
-		"empty spans":      {CheckOTLPProto(wrap(1, wrap(2, bytes.Repeat(wrap(2, nil), smallOTLP)))), errOTLPRecords},
+		"empty spans":      {CheckOTLPProto(wrap(1, wrap(2, bytes.Repeat(wrap(2, nil), SmallOTLP)))), errOTLPRecords},
 		"empty events":     {CheckOTLPProto(wrap(1, wrap(2, wrap(2, bytes.Repeat(wrap(11, nil), maxOTLPParts+1))))), errOTLPParts},
 	} {
 		if !errors.Is(c.got, c.want) {

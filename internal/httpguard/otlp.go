@@ -13,8 +13,8 @@ const (
 	maxOTLPDepth   = 100
 	maxOTLPRecords = 200_000
 	maxOTLPParts   = 2_500_000
-	// smallOTLP is the size up to which protobuf needs no check.
-	smallOTLP = 1 << 20
+	// SmallOTLP is the size up to which protobuf needs no check.
+	SmallOTLP = 1 << 20
 	// recordLevel is the depth of spans, log records and metrics, below resources and scopes.
 	recordLevel = 3
 )
@@ -73,7 +73,7 @@ func CheckOTLPJSON(body []byte) error {
 // CheckOTLPProto is CheckOTLPJSON for protobuf.
 func CheckOTLPProto(body []byte) error {
 	var count otlpCount
-	if len(body) > smallOTLP {
+	if len(body) > SmallOTLP {
 		count.walk(body, 1)
 	}
 	return count.err()
