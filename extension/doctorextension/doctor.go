@@ -155,7 +155,7 @@ func (d *doctor) report(ctx context.Context, ref string, now time.Time) {
 		if err != nil {
 			return err
 		}
-		d.print("doctor: " + result.Report())
+		d.print("doctor: " + result.Report(0))
 		if d.forModel != nil {
 			select {
 			case d.forModel <- ref:
@@ -195,7 +195,7 @@ func (d *doctor) askModel(ctx context.Context) {
 				case result.ModelError != "":
 					return errors.New(result.ModelError)
 				}
-				d.print("doctor: " + result.Report())
+				d.print("doctor: " + result.Report(0))
 				return nil
 			})
 		}

@@ -174,9 +174,10 @@ func side(steps []model.Step, i int) *Side {
 		return nil
 	}
 	s := &steps[i]
-	out := &Side{Index: s.Index, ID: s.ID, Depth: s.Depth, Kind: s.Kind, Name: s.Name, Status: s.Status, DurationMS: s.DurationMS, CostUSD: s.CostUSD}
-	if s.Usage != nil {
-		out.TotalTokens = &s.Usage.TotalTokens
+	out := &Side{Index: s.Index, ID: s.ID, Depth: s.Depth, Kind: s.Kind, Name: s.Name, Status: s.Status, DurationMS: s.DurationMS}
+	// A parent that repeats its children's usage would show it twice.
+	if s.Usage != nil && s.Counted != model.CountedBelow {
+		out.TotalTokens, out.CostUSD = &s.Usage.TotalTokens, s.CostUSD
 	}
 	for _, f := range s.Findings {
 		out.Findings = append(out.Findings, f.Code)

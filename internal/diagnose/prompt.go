@@ -7,11 +7,13 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/agentcol/agentcol/internal/diagnose/content"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/redact"
 )
 
 const (
@@ -56,13 +58,21 @@ type promptStep struct {
 	Output       string       `json:"output,omitempty"`
 }
 
+var redactor = sync.OnceValue(func() *redact.Redactor {
+	r, _ := redact.New(redact.Options{Mask: true}) // Only extra keys and patterns can be invalid.
+	return r
+})
+
+// mask changes nothing in redacted text. It keeps secrets at home when a store was filled with masking off.
+func mask(text string) string { return redactor().String(text) }
+
 func outline(s *model.Step) promptStep {
 	p := promptStep{
-		Step: s.Index, Inside: s.Parent, Kind: s.Kind, Name: content.Clip((s.Name), 100), Status: model.Status(content.Clip(string(s.Status), 40)),
+		Step: s.Index, Inside: s.Parent, Kind: s.Kind, Name: content.Clip(mask(s.Name), 100), Status: model.Status(content.Clip(string(s.Status), 40)),
 		MS: int64(s.DurationMS), FinishReason: content.Clip(s.FinishReason, 40),
 	}
 	for _, f := range s.Findings {
-		p.Findings = append(p.Findings, f.Code+": "+content.Clip((f.Detail), findingBytes))
+		p.Findings = append(p.Findings, f.Code+": "+content.Clip(mask(f.Detail), findingBytes))
 	}
 	return p
 }
@@ -144,16 +154,16 @@ func renderTrace(d *model.RunDetail, chosen []int, budget int) string {
 		s := &d.Timeline[i]
 		gaps[n], next = gap(d.Timeline[next:i]), i+1
 		steps[n] = outline(s)
-		steps[n].Input, steps[n].Output = (newInput(s)), (s.Output.Text())
+		steps[n].Input, steps[n].Output = mask(newInput(s)), mask(s.Output.Text())
 		if len(s.Findings) == 0 || len(s.Error) > findingBytes {
-			steps[n].Error = (s.Error)
+			steps[n].Error = mask(s.Error)
 		}
 		if s.System != "" && s.System != system {
-			system, steps[n].System = s.System, (s.System.Text())
+			system, steps[n].System = s.System, mask(s.System.Text())
 		}
 	}
 	gaps[len(chosen)] = gap(d.Timeline[next:])
-	task, answer := (cmp.Or(d.Input.Text(), d.Prompt)), (d.Output.Text())
+	task, answer := mask(cmp.Or(d.Input.Text(), d.Prompt)), mask(d.Output.Text())
 	render := func(limit int) string {
 		clip := func(text string) string {
 			if limit == 0 {

@@ -10,12 +10,10 @@ import (
 	"github.com/agentcol/agentcol/internal/term"
 )
 
-// reportWidth is the columns that a Report fills, labels included.
-const reportWidth = 100
-
-// Report writes the verdict for a terminal. No text from the run or a model can
-// move the cursor or start a line of its own.
-func (r *Result) Report() string {
+// Report writes the verdict for a terminal, wrapped at width columns or, for a
+// width of 0, one line a part. No text from the run or a model can move the
+// cursor or start a line of its own.
+func (r *Result) Report(width int) string {
 	state := "went wrong"
 	if r.Healthy {
 		state = "is healthy"
@@ -25,10 +23,10 @@ func (r *Result) Report() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Run %s %s (%s, %s confidence)\n", term.Line(r.RunRef, 80), state, term.Line(r.Source, 60), r.Confidence)
 	for _, part := range [][2]string{{"What went wrong", r.WhatWentWrong}, {"Root cause", r.RootCause}, {"Suggested fix", r.SuggestedFix}} {
-		row := fmt.Sprintf("  %-16s", part[0])
+		row := fmt.Sprintf("  %-16s", part[0]+":")
 		margin := len(row)
 		for _, word := range strings.Fields(term.Text(cmp.Or(part[1], "-"))) {
-			if len(row) > margin && runewidth.StringWidth(row+" "+word) > reportWidth {
+			if width > 0 && len(row) > margin && runewidth.StringWidth(row+" "+word) > width {
 				b.WriteString(row + "\n")
 				row = strings.Repeat(" ", margin)
 			}
