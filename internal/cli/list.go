@@ -87,17 +87,17 @@ func (l listing[T]) print(a *app, cmd *cobra.Command, s *store.Store) error {
 
 // fitTable drops spare columns from a table that is too wide, and cuts the text in its last to fit.
 func fitTable(header []string, rows [][]string, spare []string, width int) []string {
-	const minText = 16
 	last := len(header) - 1
 	widths := map[string]int{}
-	for i, heading := range header[:last] {
+	for i, heading := range header {
 		widths[heading] = len(strings.TrimPrefix(heading, ">"))
 		for _, row := range rows {
 			widths[heading] = max(widths[heading], runewidth.StringWidth(term.Line(row[i], 200)))
 		}
 		width -= widths[heading] + 2
 	}
-	for ; width < minText && len(spare) > 0; spare = spare[1:] {
+	minText := min(widths[header[last]], 16)
+	for width += widths[header[last]] + 2; width < minText && len(spare) > 0; spare = spare[1:] {
 		i := slices.Index(header, spare[0])
 		header, width, last = slices.Delete(header, i, i+1), width+widths[spare[0]]+2, last-1
 		for n := range rows {

@@ -27,7 +27,7 @@ func newRunsCommand(a *app) *cobra.Command {
 			return listing[model.Run]{
 				items: runs, more: more, plural: "runs",
 				header: []string{"RUN", "LAST", "AGENT", "STATUS", ">STEPS", ">ACTIVE", ">TOKENS", ">COST", ">ERR", ">WARN", "PROMPT"},
-				spare:  []string{">STEPS", "AGENT", ">WARN", ">ACTIVE", ">TOKENS"},
+				spare:  []string{">STEPS", "AGENT", ">ACTIVE", ">TOKENS"},
 				row: func(r model.Run) []string {
 					return []string{ref(r), ago(r.EndedAt), term.Line(r.Agent, 20), string(r.Status), humanize.Comma(r.Steps), roughly(r.Estimated, r.ActiveMS),
 						term.Tokens(r.Totals, r.TotalTokens), term.TotalCost(r.Totals), blankZero(r.Errors), blankZero(r.Warnings), r.Prompt}

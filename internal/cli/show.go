@@ -85,7 +85,7 @@ func printRun(w io.Writer, width int, run *model.RunDetail, all bool) {
 		closing = append(closing, "Advice", advice.Text)
 	}
 	if run.Errors > 0 {
-		closing = append(closing, "Next", "`agentcol diagnose` finds the first bad step; --step N prints one.")
+		closing = append(closing, "Next", "`agentcol diagnose RUN` finds the first bad step; --step N prints one.")
 	}
 	if len(closing) > 2 || closing[1] != "" {
 		fmt.Fprintln(w)
