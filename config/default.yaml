@@ -31,6 +31,9 @@ processors:
   # One vocabulary for every framework, run ids, run roots and prices.
   agent_span:
 
+  # Masks secrets. It comes last, so that nothing reaches an exporter without passing it.
+  redact:
+
 connectors:
   # Builds runs from the log events of Claude Code, Codex and Gemini CLI.
   agent_log:
@@ -57,11 +60,11 @@ service:
   pipelines:
     traces:
       receivers: [otlp, agent_event, agent_log]
-      processors: [memory_limiter, agent_span]
+      processors: [memory_limiter, agent_span, redact]
       exporters: [sqlite]
     logs:
       receivers: [otlp]
-      processors: [memory_limiter, agent_span]
+      processors: [memory_limiter, agent_span, redact]
       exporters: [sqlite]
     # What agent_log builds is redacted in the traces pipeline.
     logs/runs:
@@ -70,7 +73,7 @@ service:
       exporters: [agent_log]
     metrics:
       receivers: [otlp]
-      processors: [memory_limiter]
+      processors: [memory_limiter, redact]
       exporters: [nop]
   telemetry:
     logs:

@@ -8,6 +8,7 @@ import (
 	doctorextension "github.com/agentcol/agentcol/extension/doctorextension"
 	httpguardextension "github.com/agentcol/agentcol/extension/httpguardextension"
 	agentspanprocessor "github.com/agentcol/agentcol/processor/agentspanprocessor"
+	redactprocessor "github.com/agentcol/agentcol/processor/redactprocessor"
 	agenteventreceiver "github.com/agentcol/agentcol/receiver/agenteventreceiver"
 	basicauthextension "github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension"
 	bearertokenauthextension "github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension"
@@ -99,6 +100,7 @@ func components() (otelcol.Factories, error) {
 
 	factories.Processors, err = otelcol.MakeFactoryMap[processor.Factory](
 		agentspanprocessor.NewFactory(),
+		redactprocessor.NewFactory(),
 		memorylimiterprocessor.NewFactory(),
 	)
 	if err != nil {
@@ -106,6 +108,7 @@ func components() (otelcol.Factories, error) {
 	}
 	factories.ProcessorModules = makeModulesMap(factories.Processors, map[component.Type]string{
 		agentspanprocessor.NewFactory().Type():     "github.com/agentcol/agentcol v0.0.0",
+		redactprocessor.NewFactory().Type():        "github.com/agentcol/agentcol v0.0.0",
 		memorylimiterprocessor.NewFactory().Type(): "go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0",
 	})
 
