@@ -1,0 +1,71 @@
+package api
+
+import (
+	"context"
+	"strings"
+
+	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/store"
+)
+
+func list[T any](c *call, read func(context.Context, store.Filter) ([]T, bool, error)) error {
+	filter, p, err := c.filter()
+	if err != nil {
+		return err
+	}
+	items, more, err := read(c.ctx, filter)
+	c.link(p, more)
+	return c.reply(items, err)
+}
+
+func listSessions(c *call) error { return list(c, c.data.Sessions) }
+
+func listRuns(c *call) error { return list(c, c.data.Runs) }
+
+func getSession(c *call) error { return c.reply(c.data.Session(c.ctx, c.r.PathValue("id"))) }
+
+// findingCodes are the codes that the store raises, for the UI's filter.
+var findingCodes = []string{
+	"budget_exceeded", "compaction_degraded", "empty_retrieval", "guardrail_blocked", "index_not_converged", "index_sync_pending",
+	"llm_error", "llm_truncated", "rag_degraded", "run_error", "secret_exposed", "tool_blocked", "tool_error",
+	"tool_hidden_error", "tool_loop", "tool_partial", "tool_result_missing", "unknown_event",
+}
+
+func (s *Server) facets(c *call) error {
+	agents, users, err := s.store.Facets(c.ctx)
+	return c.reply(map[string][]string{"agents": agents, "users": users, "findings": findingCodes}, err)
+}
+
+func (s *Server) overview(c *call) error {
+	since, until, err := c.timeRange()
+	if err != nil {
+		return err
+	}
+	return c.reply(s.store.Overview(c.ctx, since, until))
+}
+
+// search answers with an array, or sends each hit as it is found to a caller who accepts a stream.
+func search(c *call) error {
+	p, err := c.page(defaultLimit, maxLimit)
+	if err != nil {
+		return err
+	}
+	if strings.Contains(c.r.Header.Get("Accept"), "text/event-stream") {
+		c.startStream()
+	}
+	var hits []model.Hit
+	seen := 0
+	err = c.data.Search(c.ctx, c.param("q"), func(hit model.Hit) bool {
+		if seen++; seen <= p.offset {
+			return true
+		}
+		hits = append(hits, hit)
+		return (!c.stream || c.event(hit) == nil) && len(hits) < p.limit
+	})
+	if c.stream {
+		return err
+	}
+	// Knowing for sure that more follow could take a pass over the whole database.
+	c.link(p, len(hits) == p.limit)
+	return c.reply(hits, err)
+}

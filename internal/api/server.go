@@ -1,0 +1,201 @@
+// Package api serves the web UI, the JSON API and MCP over one store.
+//
+// Every route is in one table with the role that it needs. Handlers read runs
+// through call.data, which for support access is the view without payloads.
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"go.opentelemetry.io/collector/confmap"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/agentcol/agentcol/internal/access"
+	"github.com/agentcol/agentcol/internal/diagnose"
+	"github.com/agentcol/agentcol/internal/httpguard"
+	"github.com/agentcol/agentcol/internal/mcpserver"
+	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/store"
+)
+
+// Settings configure a Server.
+type Settings struct {
+	// Gate identifies callers, and holds the store.
+	Gate access.Gate
+	// Path is the store's path, which uploads are written to.
+	Path string
+	// Hosts are the names allowed in Host, besides the local ones.
+	Hosts   []string
+	Version string
+	// Diagnosis, if not nil, is the model that the UI offers first.
+	Diagnosis *diagnose.ModelConfig
+	// Playground is nil when no agent is configured.
+	Playground *Playground
+}
+
+// Server is the handler of the UI's port.
+type Server struct {
+	http.Handler
+	settings Settings
+	store    *store.Store
+	// full and withheld are the two ways to read the store.
+	full, withheld view
+	// collector is the running Collector's configuration, once it is known.
+	collector atomic.Pointer[confmap.Conf]
+	// uploading holds a token while an upload runs.
+	uploading chan struct{}
+}
+
+// reader is the part of the store that gives out payloads.
+type reader interface {
+	Runs(context.Context, store.Filter) ([]model.Run, bool, error)
+	Run(ctx context.Context, ref string) (model.Run, error)
+	Sessions(context.Context, store.Filter) ([]model.Session, bool, error)
+	Session(ctx context.Context, ref string) (model.Session, error)
+	Detail(ctx context.Context, ref string, content store.Content) (*model.RunDetail, error)
+	Steps(ctx context.Context, ref string, ids ...string) ([]model.Step, error)
+	Records(ctx context.Context, ref string) (ptrace.Traces, plog.Logs, error)
+	Search(ctx context.Context, query string, found func(model.Hit) bool) error
+}
+
+type view struct {
+	data reader
+	mcp  http.Handler
+}
+
+func viewOf(data reader) view { return view{data, mcpserver.Handler(data)} }
+
+// call is one request from a caller who may make it.
+type call struct {
+	view
+	w      http.ResponseWriter
+	r      *http.Request
+	ctx    context.Context
+	caller access.Grant
+	// stream is set once the reply has become an event stream.
+	stream bool
+}
+
+type route struct {
+	pattern string
+	need    access.Role
+	handle  func(*call) error
+}
+
+func (s *Server) routes() []route {
+	return []route{
+		{"GET /", access.Nobody, servePage},
+		{"GET /assets/{file}", access.Nobody, serveAsset},
+		{"GET /healthz", access.Nobody, s.health},
+		{"GET /api/me", access.Nobody, s.me},
+
+		{"GET /api/sessions", access.Support, listSessions},
+		{"GET /api/sessions/{id}", access.Support, getSession},
+		{"GET /api/runs", access.Support, listRuns},
+		{"GET /api/runs/{id}", access.Support, getRun},
+		{"GET /api/runs/{id}/steps/{step}", access.Support, getStep},
+		{"GET /api/runs/{id}/export", access.Support, slow(exportRun)},
+		{"GET /api/compare", access.Support, compareRuns},
+		{"GET /api/search", access.Support, slow(search)},
+		{"GET /api/facets", access.Support, s.facets},
+		{"GET /api/overview", access.Support, s.overview},
+		{"GET /api/stream", access.Support, slow(s.changes)},
+		{"POST /mcp", access.Support, slow(serveMCP)},
+		// MCP clients ask for a stream, and must be told that there is none.
+		{"GET /mcp", access.Support, serveMCP},
+
+		{"GET /api/runs/{id}/diagnosis", access.Viewer, s.getDiagnosis},
+
+		{"POST /api/runs/{id}/diagnosis", access.Operator, slow(s.diagnose)},
+		{"POST /api/runs/{id}/stop", access.Operator, s.stopRun},
+		{"POST /api/import", access.Operator, slow(s.upload)},
+		{"GET /api/playground/sessions", access.Operator, s.playgroundSessions},
+		{"POST /api/playground/chat", access.Operator, slow(s.chat)},
+
+		{"DELETE /api/runs/{id}", access.Admin, remove(s.store.DeleteRun)},
+		{"DELETE /api/sessions/{id}", access.Admin, remove(s.store.DeleteSession)},
+		{"GET /api/tokens", access.Admin, s.listTokens},
+		{"POST /api/tokens", access.Admin, s.issueToken},
+		{"DELETE /api/tokens/{id}", access.Admin, remove(s.store.DeleteToken)},
+	}
+}
+
+// securityHeaders let the page load only its own files, and turn no text into markup.
+var securityHeaders = map[string]string{
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+	"X-Content-Type-Options":       "nosniff",
+	"Referrer-Policy":              "no-referrer",
+	"Cross-Origin-Resource-Policy": "same-origin",
+	"Cache-Control":                "no-store",
+}
+
+// New gives a Server. It starts nothing, and its streams end with their requests' contexts.
+func New(settings Settings) *Server {
+	db := settings.Gate.Store
+	s := &Server{settings: settings, store: db, full: viewOf(db), withheld: viewOf(access.Withhold(db)), uploading: make(chan struct{}, 1)}
+	mux := http.NewServeMux()
+	for _, route := range s.routes() {
+		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
+			c := &call{view: s.withheld, w: w, r: r, ctx: r.Context()}
+			c.fail(s.serve(route, c))
+		})
+	}
+	guarded := httpguard.Handler(mux, settings.Hosts)
+	s.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, value := range securityHeaders {
+			w.Header().Set(name, value)
+		}
+		guarded.ServeHTTP(w, r)
+	})
+	return s
+}
+
+// SetCollector gives the configuration whose processors uploads go through.
+// Until then uploads are refused, since default redaction could miss a secret.
+func (s *Server) SetCollector(conf *confmap.Conf) { s.collector.Store(conf) }
+
+func (s *Server) serve(route route, c *call) (err error) {
+	if route.need == access.Nobody {
+		return route.handle(c)
+	}
+	authorization := c.r.Header.Get("Authorization")
+	switch c.caller, err = s.settings.Gate.Identify(c.ctx, authorization); {
+	case err != nil:
+		return err
+	case c.caller.Role == access.Nobody:
+		return refusal{http.StatusUnauthorized, "send a valid token as Authorization: Bearer TOKEN; this one is missing, unknown, expired or revoked"}
+	case !c.caller.Role.Includes(route.need):
+		return refusal{http.StatusForbidden, fmt.Sprintf("this needs the %s role, and the token has %s", route.need, c.caller.Role)}
+	case c.caller.Role.Includes(access.Viewer):
+		c.view = s.full
+	}
+	if c.caller.ID != "" {
+		var stop func()
+		c.ctx, stop = s.settings.Gate.Watch(c.ctx, authorization)
+		defer stop()
+	}
+	if err = route.handle(c); errors.Is(context.Cause(c.ctx), access.ErrEnded) && (err != nil || c.stream) {
+		return access.ErrEnded
+	}
+	return err
+}
+
+// slow lifts the server's write timeout, which counts from the request's start.
+func slow(handle func(*call) error) func(*call) error {
+	return func(c *call) error {
+		_ = http.NewResponseController(c.w).SetWriteDeadline(time.Time{}) // A writer without deadlines has none to lift.
+		return handle(c)
+	}
+}
+
+func serveMCP(c *call) error {
+	c.mcp.ServeHTTP(c.w, c.r.WithContext(c.ctx))
+	return nil
+}

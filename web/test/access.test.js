@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { run, tool } from "./fixtures.js";
+import { button, closeBrowser, lists, panel, shows, startAgentcol, stepRow } from "./harness.js";
+
+after(closeBrowser);
+
+const events = run("r", { session_id: "s", prompt: "Private prompt" }, [
+  [0, 10, tool("pay", { status: "error", result: "Private result" })],
+]);
+
+test("an admin grants support access, which shows no payload and ends when revoked", async (t) => {
+  const agentcol = await startAgentcol(t);
+  await agentcol.send(events);
+  const admin = await agentcol.open("/access");
+  await admin.getByLabel("Name").fill("vendor");
+  await button(admin, "Grant").click();
+  const link = await admin.locator("pre", { hasText: "#token=" }).innerText();
+
+  const support = await agentcol.open(link.slice(agentcol.url.length), { expected: /401/ });
+  await shows(support.getByRole("note"), /Support access until \w+ \d+, \d{4}/);
+  assert.equal(support.url(), `${agentcol.url}/`);
+  await lists(support.locator("nav a"), ["Sessions", "Runs", "Overview"]);
+  await support.getByText("Session s").click();
+  await stepRow(support, "pay").click();
+  await shows(panel(support), /tool_error.*withheld/s);
+  assert.doesNotMatch(await support.content(), /Private|Delete/);
+
+  await button(admin, "Revoke").click();
+  await button(admin.getByRole("dialog"), "Revoke").click();
+  await shows(support.getByRole("alert"), /expired or was revoked/);
+});
+
+test("with require_token, a token from the command line signs in with its role", async (t) => {
+  const agentcol = await startAgentcol(t);
+  await agentcol.send(events);
+  const { token, id } = agentcol.run("token", "create", "reader");
+  assert.deepEqual(
+    agentcol.run("token", "list").map(({ name, role, token }) => [name, role, token]),
+    [["reader", "viewer", undefined]],
+  );
+  await agentcol.stop();
+  await agentcol.start("--set=extensions.agent_ui.require_token=true");
+
+  const page = await agentcol.open("/runs/r", { expected: /401/ });
+  await page.getByLabel("Token").fill("wrong");
+  await button(page, "Sign in").click();
+  await shows(page.getByRole("alert"), /unknown/);
+  await page.getByLabel("Token").fill(token);
+  await button(page, "Sign in").click();
+  await shows(panel(page), /What went wrong.*Private prompt/s);
+  assert.doesNotMatch(await page.content(), /Delete|Ask a model|Import/);
+
+  agentcol.run("token", "revoke", id);
+  await shows(page.locator("h1"), /Sign in/);
+});

@@ -1,0 +1,73 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { button, closeBrowser, corpus, eventually, noCorpus, panel, shows, startAgentcol, stepNames } from "./harness.js";
+
+after(closeBrowser);
+
+/** Opens each session, checks its tokens against the API, and reads the steps of its first run. */
+async function walk(agentcol, sessions) {
+  assert.ok(sessions.length > 0);
+  const page = await agentcol.open("/");
+  for (const session of sessions) {
+    await page.locator(`a.row-link[href="/sessions/${encodeURIComponent(session.ref)}"]`).click();
+    if (session.total_tokens > 0)
+      await shows(page.locator(".card").nth(1), new RegExp(`\\s${session.total_tokens.toLocaleString("en")}\\s`));
+    await button(page.locator(".run").first(), /Details|Diagnose/).click();
+    await shows(panel(page), /From rules/);
+    const run = new URL(page.url()).searchParams.get("run");
+    const { timeline } = await agentcol.api(`/api/runs/${encodeURIComponent(run)}?view=lean`);
+    await stepNames(page).first().waitFor();
+    for (const [index, step] of [...timeline.entries()].filter(([, step]) => !step.noise || step.findings).slice(0, 8)) {
+      await page.keyboard.press("j");
+      await shows(panel(page), new RegExp(`step ${index}\\s`));
+      assert.equal(await panel(page).locator("h2").textContent(), step.name);
+    }
+    await page.goBack();
+  }
+}
+
+test("every session of the demo opens, and new ones keep coming", async (t) => {
+  const agentcol = await startAgentcol(t, "demo");
+  const sessions = await agentcol.api("/api/sessions");
+  await walk(
+    agentcol,
+    sessions.filter(({ ref }) => ref.endsWith("-1")),
+  );
+  await eventually(async () => assert.ok((await agentcol.api("/api/sessions")).length > sessions.length));
+});
+
+test("captures from real clients", { skip: noCorpus }, async (t) => {
+  for (const capture of readdirSync(corpus).filter((name) => existsSync(join(corpus, name, "expected.json")))) {
+    await t.test(capture, async (t) => {
+      const agentcol = await startAgentcol(t);
+      await agentcol.replay(capture);
+      await walk(agentcol, (await agentcol.api("/api/sessions")).slice(0, 3));
+
+      const { token } = agentcol.run("token", "create", "vendor", "--role", "support");
+      for (const { ref, prompt } of (await agentcol.api("/api/runs")).filter(({ prompt }) => prompt.length > 12)) {
+        for (const path of ["", "/export?format=jsonl", "/export?format=otlp", "/export?format=markdown"]) {
+          const reply = await fetch(`${agentcol.url}/api/runs/${encodeURIComponent(ref)}${path}`, {
+            headers: { Authorization: `Bearer ${token}` },
+          });
+          assert.ok(
+            reply.ok && !(await reply.text()).includes(prompt.slice(0, 20)),
+            `support access sees the prompt of ${ref}${path}`,
+          );
+        }
+      }
+    });
+  }
+});
+
+test("framework noise is folded until asked for", { skip: noCorpus }, async (t) => {
+  const agentcol = await startAgentcol(t);
+  await agentcol.replay("openinference-langgraph");
+  const [session] = await agentcol.api("/api/sessions?sort=runs");
+  const page = await agentcol.open(`/sessions/${encodeURIComponent(session.ref)}`);
+  await stepNames(page).first().waitFor();
+  assert.equal(await page.locator(".name.muted").count(), 0);
+  await button(page, /framework step/).click();
+  await page.locator(".name.muted").first().waitFor();
+});

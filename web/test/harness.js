@@ -1,0 +1,148 @@
+// Starts the real binary on free loopback ports, and drives it with the Chromium on PATH.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium } from "playwright-core";
+
+const binary = resolve(process.env.AGENTCOL_BIN || join(import.meta.dirname, "../../bin/agentcol"));
+export const corpus = join(import.meta.dirname, "../../../shared/corpus");
+/** A reason to skip the tests that need the corpus. In CI its absence is a failure. */
+export const noCorpus = !existsSync(corpus) && !process.env.CI && "the corpus is missing";
+
+/** Retries an assertion until it holds, for a generous time. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + 30_000; ; await sleep(50)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+export const shows = (locator, pattern) => eventually(async () => assert.match(await locator.innerText(), pattern));
+export const lists = (locator, texts) => eventually(async () => assert.deepEqual(await locator.allInnerTexts(), texts));
+
+export async function freeAddresses(count) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
+  await Promise.all(servers.map((server) => once(server, "listening")));
+  const addresses = servers.map((server) => `127.0.0.1:${server.address().port}`);
+  await Promise.all(servers.map((server) => once(server.close(), "close")));
+  return addresses;
+}
+
+async function post(url, type, body) {
+  const response = await fetch(url, { method: "POST", headers: { "Content-Type": type }, body });
+  assert.equal(response.status, 200, await response.text());
+}
+
+/** Runs agentcol with these arguments on a new database, until the test `t` ends. */
+export async function startAgentcol(t, ...args) {
+  const dir = mkdtempSync(join(tmpdir(), "agentcol-web-"));
+  const [ui, events, http, grpc] = await freeAddresses(4);
+  const options = { cwd: dir, env: { PATH: process.env.PATH, AGENTCOL_DB: join(dir, "test.db") } };
+  const ports = [
+    `--set=extensions.agent_ui.endpoint=${ui}`,
+    `--set=receivers.agent_event.endpoint=${events}`,
+    `--set=receivers.otlp.protocols.http.endpoint=${http}`,
+    `--set=receivers.otlp.protocols.grpc.endpoint=${grpc}`,
+  ];
+  let stopProcess;
+  const agentcol = {
+    url: `http://${ui}`,
+    eventsUrl: `http://${events}/v1/events`,
+    /** Pages are closed before the server, so that they see no failed request. */
+    contexts: [],
+    async start(...args) {
+      const child = spawn(binary, [...args, ...ports], options);
+      const closed = once(child, "close");
+      stopProcess = () => {
+        child.kill();
+        return closed;
+      };
+      let log = "";
+      await new Promise((ready, failed) => {
+        for (const stream of [child.stdout, child.stderr]) {
+          stream.on("data", (text) => {
+            log += text;
+            if (log.includes("is ready")) ready();
+          });
+        }
+        closed.then(() => failed(new Error(`agentcol exited:\n${log}`)), failed);
+      });
+    },
+    stop: () => stopProcess(),
+    run: (...args) => JSON.parse(execFileSync(binary, [...args, "--json"], { ...options, maxBuffer: 1 << 28, stdio: "pipe" })),
+    /** Sends events, given as objects or as lines of JSON. */
+    async send(list) {
+      for (let i = 0; i < list.length; i += 2000) {
+        const lines = list.slice(i, i + 2000).map((event) => (typeof event === "string" ? event : JSON.stringify(event)));
+        await post(agentcol.eventsUrl, "application/json", lines.join("\n"));
+      }
+    },
+    sendOtlp: (signal, body, json = true) =>
+      post(`http://${http}/v1/${signal}`, json ? "application/json" : "application/x-protobuf", body),
+    /** Sends a capture as its client did; files are uploaded. */
+    async replay(capture) {
+      for (const name of readdirSync(join(corpus, capture)).filter((name) => /^\d/.test(name))) {
+        const [, signal, format] = name.split(".");
+        const body = readFileSync(join(corpus, capture, name));
+        if (format === "pb" || format === "json") await agentcol.sendOtlp(signal, body, format === "json");
+        else await post(`${agentcol.url}/api/import?name=${name}`, "application/octet-stream", body);
+      }
+    },
+    api: async (path) => (await fetch(agentcol.url + path)).json(),
+    open: (path, settings) => openPage(agentcol, path, settings, problems),
+  };
+  const problems = [];
+  t.after(async () => {
+    const seen = [...problems];
+    await Promise.all(agentcol.contexts.map((context) => context.close()));
+    await agentcol.stop();
+    rmSync(dir, { recursive: true });
+    assert.deepEqual(seen, [], "the page logged errors or reached for another server");
+  });
+  await agentcol.start(...args);
+  return agentcol;
+}
+
+let browser;
+
+function launch() {
+  const executablePath = process.env.PATH.split(delimiter)
+    .flatMap((dir) => [join(dir, "chromium"), join(dir, "chromium-browser")])
+    .find(existsSync);
+  assert.ok(executablePath, "these tests need chromium on PATH");
+  const quiet = ["gpu", "quic", "background-networking", "component-update", "sync"].map((name) => `--disable-${name}`);
+  return chromium.launch({ executablePath, args: [...quiet, "--no-first-run"] });
+}
+
+export const closeBrowser = async () => (await browser)?.close();
+
+/** `expected` matches the console errors that the test provokes; the rest of the settings are Playwright's. */
+async function openPage(agentcol, path, { expected, ...settings } = {}, problems) {
+  browser ??= launch();
+  const context = await (await browser).newContext({
+    viewport: { width: 1440, height: 900 },
+    locale: "en-US",
+    permissions: ["clipboard-read", "clipboard-write"],
+    ...settings,
+  });
+  agentcol.contexts.push(context);
+  const page = await context.newPage();
+  page.on("console", (message) => message.type() === "error" && !expected?.test(message.text()) && problems.push(message.text()));
+  page.on("pageerror", (error) => problems.push(error.stack));
+  page.on("request", (request) => new URL(request.url()).origin !== agentcol.url && problems.push(request.url()));
+  await page.goto(agentcol.url + path);
+  return page;
+}
+
+export const button = (within, name) => within.getByRole("button", { name, exact: typeof name === "string" });
+export const stepRow = (page, name) => page.locator(".virtual .step", { has: page.getByText(name, { exact: true }) });
+export const stepNames = (page) => page.locator(".virtual .step .name");
+export const panel = (page) => page.locator("aside");

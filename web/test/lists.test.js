@@ -1,0 +1,137 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { after, test } from "node:test";
+import { llm, run, tool } from "./fixtures.js";
+import { button, closeBrowser, lists, panel, shows, startAgentcol } from "./harness.js";
+
+after(closeBrowser);
+
+const titles = (page) => page.locator("a.row-link");
+const three = [
+  ...run("a1", { session_id: "alpha", agent: "shop", user_id: "u1", prompt: "First" }, [[0, 2000, llm("gpt-4o", 1000, 100)]]),
+  ...run("a2", { session_id: "alpha", agent: "shop", at: 600_000 }, [
+    [0, 3000, tool("pay", { status: "error", result: "card declined" })],
+  ]),
+  ...run("b1", { session_id: "beta", agent: "desk", user_id: "u2", prompt: "Second", at: 700_000 }, [
+    [0, 500, llm("gpt-4o", 5000, 0, { output: "北京明天有小雨" })],
+  ]),
+  ...run("c1", { session_id: "gamma", agent: "desk", prompt: "Third", at: 10_000_000 }, [
+    [0, 9000, { type: "run_error", message: "broke" }],
+  ]).slice(0, -1),
+];
+
+test("an empty database shows a command that works, and the list then fills by itself", async (t) => {
+  const agentcol = await startAgentcol(t);
+  const page = await agentcol.open("/");
+  await button(page, "Copy command").click();
+  const [, url, body] = (await page.evaluate(() => navigator.clipboard.readText())).match(/^curl (\S+) -d '([^']*)'$/);
+  assert.equal(url, agentcol.eventsUrl);
+  execFileSync("curl", ["-sS", "--noproxy", "*", url, "-d", body]);
+  await lists(titles(page), ["What is the weather in Oslo?"]);
+});
+
+test("sessions show their figures, and sort and filter through the URL", async (t) => {
+  const agentcol = await startAgentcol(t);
+  await agentcol.send(three);
+  const page = await agentcol.open("/");
+  await lists(titles(page), ["Third", "Second", "First"]);
+  await shows(
+    page.locator("tr", { hasText: "First" }),
+    /alpha.*u1\s+2\s+5\.0s\s+1,100\s+\$0\.003500\s+shop\s+2h ago\s+Completed/s,
+  );
+  await button(page, "Copy session id").last().click();
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "alpha");
+
+  await button(page, "Tokens").click();
+  await lists(titles(page), ["Second", "First", "Third"]);
+  await button(page, "Tokens").click();
+  await page.reload();
+  await lists(titles(page), ["Third", "First", "Second"]);
+  for (const [label, value, want] of [
+    ["Agent", "shop", "First"],
+    ["Status", "failed", "Third"],
+    ["User", "u2", "Second"],
+    ["Findings", "tool_error", "First"],
+    ["Time", "1h", "Third"],
+  ]) {
+    await page.getByLabel(label, { exact: true }).selectOption(value);
+    await lists(titles(page), [want]);
+    await button(page, "Clear").click();
+  }
+  await page.getByLabel("Id", { exact: true }).fill("bet");
+  await lists(titles(page), ["Second"]);
+  await page.getByLabel("Id", { exact: true }).blur();
+  await page.keyboard.press("j");
+  await page.keyboard.press("Enter");
+  await shows(page.locator("h1"), /Second/);
+  await page.goBack();
+  await lists(titles(page), ["Second"]);
+});
+
+test("lists are paged", async (t) => {
+  const agentcol = await startAgentcol(t);
+  await agentcol.send(Array.from({ length: 52 }, (_, i) => run(`r${i}`, { at: i * 1000 }, [[0, 10, tool("t")]])).flat());
+  const page = await agentcol.open("/");
+  await button(page, "Next").click();
+  await lists(titles(page), ["Prompt of r1", "Prompt of r0"]);
+  assert.ok(await button(page, "Next").isDisabled());
+  await button(page, "Previous").click();
+  await shows(page.locator(".pager"), /1–50/);
+});
+
+test("search finds Chinese and errors, leads to the step, and can be cancelled", async (t) => {
+  const agentcol = await startAgentcol(t);
+  await agentcol.send(three);
+  const page = await agentcol.open("/");
+  await titles(page).first().waitFor();
+  const search = async (text) => {
+    await page.keyboard.press("/");
+    await page.keyboard.insertText(text);
+    await page.keyboard.press("Enter");
+  };
+  await search("小雨");
+  await lists(page.locator("mark"), ["小雨"]);
+  await search("DECLINED");
+  await page.locator(".hit", { hasText: "pay" }).click();
+  await shows(panel(page), /pay.*card declined/s);
+
+  // So small a database answers at once, so the request is held back.
+  await page.route("**/api/search*", () => {});
+  await search("slow");
+  const aborted = page.waitForEvent("requestfailed", (request) => request.url().includes("q=slow"));
+  await button(page, "Cancel").click();
+  await aborted;
+  await shows(page.locator(".page-head"), /Cancelled after 0 matches/);
+});
+
+test("the overview adds up by model, tool and agent", async (t) => {
+  const agentcol = await startAgentcol(t);
+  await agentcol.send(three);
+  const page = await agentcol.open("/overview");
+  await shows(page.locator(".cards"), /Runs\s+4\s+1 failed\s+Tokens\s+6,100/);
+  await shows(page.getByLabel("By model"), /gpt-4o\s+2\s+0\s+1\.3s\s+6,100\s+\$0\.0160/);
+  await shows(page.getByLabel("By tool"), /pay\s+1\s+1\s+3\.0s/);
+  await page.getByLabel("Failed runs over time").locator("a:has(i)").hover();
+  await shows(page.getByLabel("Failed runs over time"), /: 1 of 1/);
+  await page.getByLabel("By agent").getByText("shop").click();
+  await lists(titles(page), ["Prompt of a2", "First"]);
+});
+
+test("two runs are compared side by side", async (t) => {
+  const agentcol = await startAgentcol(t);
+  const start = [0, 1000, llm("gpt-4o", 100, 10)];
+  await agentcol.send([
+    ...run("good", {}, [start, [1000, 500, tool("pay")]]),
+    ...run("bad", {}, [start, [1000, 500, tool("pay", { status: "error" })], [1500, 2000, llm("gpt-4o", 200, 10)]]),
+  ]);
+  const page = await agentcol.open("/runs");
+  await page.getByLabel("Compare good").check();
+  await page.getByLabel("Compare bad").check();
+  await button(page, "Compare").click();
+  await shows(page.locator(".cards"), /\+2\.0s.*\+210/s);
+  await shows(page.locator('.pair[aria-current="true"]'), /pay.*status.*pay\s+Error/s);
+  await button(page, "Differences").click();
+  await lists(page.locator("li.pair > small"), ["status, findings", "only in B"]);
+  await page.locator("li.pair a").nth(1).click();
+  await shows(panel(page), /tool_error/);
+});
