@@ -18,6 +18,7 @@ var (
 	stock    = flag.String("stock", ".tools/stock", "the stock Collector")
 	jaeger   = flag.String("jaeger", ".tools/jaeger", "Jaeger v2")
 	scratch  = flag.String("dir", "", "where databases go; it should be a real disk (default the temporary folder)")
+	profiles = flag.String("profiles", "", "a folder for a CPU profile of each agentcol process, numbered in order")
 	spans    = flag.Int("spans", 200_000, "spans in the standard load, a multiple of 1000")
 	rounds   = flag.Int("rounds", 3, "repeats of each rate, of which the median is reported")
 )

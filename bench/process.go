@@ -45,6 +45,9 @@ func newServer() *server {
 func (s *server) command(binary string, args ...string) *exec.Cmd {
 	cmd := exec.Command(must(filepath.Abs(binary)), args...)
 	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "BENCH_OTLP="+s.otlp, "AGENTCOL_DB="+s.db())
+	if *profiles != "" && len(args) > 0 && (args[0] == "import" || strings.HasPrefix(args[0], "--set")) {
+		cmd.Env = append(cmd.Env, fmt.Sprintf("AGENTCOL_CPU_PROFILE=%s/%02d.prof", must(filepath.Abs(*profiles)), len(running)))
+	}
 	return cmd
 }
 

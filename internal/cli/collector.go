@@ -12,6 +12,8 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/otelcol"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 
 	"github.com/agentcol/agentcol/internal/wiring"
 )
@@ -21,8 +23,21 @@ func (a *app) collectorSettings(resolver confmap.ResolverSettings) otelcol.Colle
 		BuildInfo:               component.BuildInfo{Command: "agentcol", Description: "An OpenTelemetry Collector for AI agents", Version: a.version},
 		Factories:               a.factories,
 		ConfigProviderSettings:  otelcol.ConfigProviderSettings{ResolverSettings: resolver},
+		LoggingOptions:          []zap.Option{zap.WrapCore(func(core zapcore.Core) zapcore.Core { return quietStart{core} })},
 		DisableGracefulShutdown: true, // Main turns signals into the end of the context.
 	}
+}
+
+// quietStart drops the log entry about a component that cannot start, since Main prints the same error.
+type quietStart struct{ zapcore.Core }
+
+func (q quietStart) With(fields []zap.Field) zapcore.Core { return quietStart{q.Core.With(fields)} }
+
+func (q quietStart) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
+	if strings.HasPrefix(entry.Message, "Failed to start ") {
+		return checked
+	}
+	return q.Core.Check(entry, checked)
 }
 
 // addStockCommands adopts validate, components and the rest of any Collector's

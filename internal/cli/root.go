@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -31,6 +32,10 @@ var commands []func(*app) *cobra.Command
 // errReported ends a command with status 1 when it has already said why.
 var errReported = errors.New("already reported")
 
+// decodingNoise turns the Collector's report of a wrong setting into one line.
+var decodingNoise = strings.NewReplacer("failed to get config: cannot unmarshal the configuration: ", "invalid configuration: ",
+	"decoding failed due to the following error(s):\n\n", "", "decoding failed due to the following error(s):\n", "")
+
 // Main runs the command line and returns the exit status. The commands'
 // context ends on SIGINT or SIGTERM; a second signal kills the process.
 func Main(version string, factories func() (otelcol.Factories, error)) int {
@@ -38,12 +43,16 @@ func Main(version string, factories func() (otelcol.Factories, error)) int {
 	defer stop()
 	context.AfterFunc(ctx, stop)
 
-	err := newRootCommand(&app{version: version, factories: factories}).ExecuteContext(ctx)
+	stopProfile, err := startProfile()
+	if err == nil {
+		defer stopProfile()
+		err = newRootCommand(&app{version: version, factories: factories}).ExecuteContext(ctx)
+	}
 	if err == nil {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(os.Stderr, "agentcol:", term.Text(err.Error()))
+		fmt.Fprintln(os.Stderr, "agentcol:", term.Text(decodingNoise.Replace(err.Error())))
 	}
 	return 1
 }

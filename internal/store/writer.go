@@ -120,6 +120,10 @@ func (w *writer) run() {
 			}
 		}
 		err := w.perform(group)
+		// What has queued up behind another process's lock has waited as long, and holds memory.
+		for isBusy(err) && len(w.jobs) > 0 {
+			group = append(group, <-w.jobs)
+		}
 		for _, j := range group {
 			j.done <- err
 		}
