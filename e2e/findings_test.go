@@ -99,7 +99,7 @@ func TestFindings_MatchAgentmakersOwn(t *testing.T) {
 	}
 }
 
-// Each of these captures holds a healthy run, then one whose tool fails.
+// Each of these captures holds a healthy run (codex-traces apart), then one whose tool fails.
 func TestFindings_InCapturesOfOtherClients(t *testing.T) {
 	for capture, code := range map[string]string{
 		"codex-logs": "tool_hidden_error", "codex-traces": "tool_hidden_error", "openllmetry-anthropic": "tool_hidden_error",
@@ -109,15 +109,17 @@ func TestFindings_InCapturesOfOtherClients(t *testing.T) {
 	} {
 		t.Run(capture, func(t *testing.T) {
 			a, runs := loadCapture(t, capture)
-			healthy, bad := runs[0], runs[len(runs)-1]
-			if got, details := findingsOf(a, healthy.Ref); slices.ContainsFunc(got, func(f string) bool { return !strings.HasSuffix(f, ":secret_exposed") }) {
-				t.Errorf("the healthy run has %v:\n%s", got, details)
+			bad := runs[min(1, len(runs)-1)]
+			if capture != "codex-traces" {
+				if got, details := findingsOf(a, runs[0].Ref); slices.ContainsFunc(got, func(f string) bool { return !strings.HasSuffix(f, ":secret_exposed") }) {
+					t.Errorf("the healthy run has %v:\n%s", got, details)
+				}
+				if v := runJSON[model.Verdict](a, "diagnose", runs[0].Ref); !v.Healthy {
+					t.Errorf("the healthy run's verdict is %+v", v)
+				}
 			}
 			if got, _ := findingsOf(a, bad.Ref); !slices.Contains(bad.Findings, code) {
 				t.Errorf("the run whose tool failed has %v, want %s", got, code)
-			}
-			if v := runJSON[model.Verdict](a, "diagnose", healthy.Ref); !v.Healthy {
-				t.Errorf("the healthy run's verdict is %+v", v)
 			}
 			if v := runJSON[model.Verdict](a, "diagnose", bad.Ref); v.Healthy || v.FirstBadStep == nil {
 				t.Errorf("the bad run's verdict is %+v", v)

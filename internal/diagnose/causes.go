@@ -115,8 +115,8 @@ var causes = []*cause{
 	},
 	{
 		pattern:  matching(httpStatus("50[023]|529"), `service unavailable`, `overloaded`, `bad gateway`, `internal ?server ?error`, `temporarily unavailable`),
-		why:      "The fault was on the side of {peer}, which was down or overloaded.",
-		fix:      "Retry with backoff, and give the agent a fallback for when {peer} stays down.",
+		why:      "The request was sound, as far as the error shows, but {peer} was down or overloaded.",
+		fix:      "Retry with backoff, and give the agent a fallback for when the outage lasts.",
 		external: true,
 	},
 	{
@@ -172,14 +172,18 @@ func recognise(in *incident) *cause {
 
 // withoutStack drops stack frames, whose file and function names read like causes.
 func withoutStack(text string) string {
-	if strings.HasPrefix(text, "Traceback (most recent call last)") {
-		text = strings.TrimSpace(text)
-		return text[strings.LastIndexByte(text, '\n')+1:]
-	}
 	if at := stackStart().FindStringIndex(text); at != nil {
-		return text[:at[0]]
+		text = text[:at[0]]
+		// JavaScript's stack starts by repeating the message.
+		if cut := strings.LastIndex(text, "Error: "); cut >= 0 {
+			message := text[cut+len("Error: "):]
+			if first := strings.LastIndex(text[:cut], message); first >= 0 && message != "" {
+				text = text[:first+len(message)]
+			}
+		}
 	}
 	return text
 }
 
-var stackStart = matching(`\n\s+at \S`, `\sTraceback \(most recent call last\)`, `\ngoroutine \d`)
+// stackStart matches the first frame of a JavaScript, Java, Python or Go stack that follows a message.
+var stackStart = matching(`\s+at (?:async |new )?(?:\S+ ?\(\S+:\d+|\S+:\d+:\d+)`, `\s+File "[^"]+", line \d`, `\sgoroutine \d+ \[`)

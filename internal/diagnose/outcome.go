@@ -210,8 +210,8 @@ func (c *dossier) explainSilence(open []*incident) model.Verdict {
 // explainHealth judges a run in which nothing is left unrepaired.
 func (c *dossier) explainHealth() model.Verdict {
 	v := model.Verdict{
-		Healthy: true, WhatWentWrong: "Nothing that the rules can see.", SuggestedFix: nothingToFix, Confidence: high,
-		RootCause: "No step failed. The rules do not judge whether the answer is right.",
+		Healthy: true, WhatWentWrong: "No step failed.", SuggestedFix: nothingToFix, Confidence: high,
+		RootCause: "None found. The rules do not judge whether the answer is right.",
 	}
 	if repaired := c.where(func(in *incident) bool { return in.repair != nil }); len(repaired) > 0 {
 		first := slices.MaxFunc(repaired, func(a, b *incident) int { return int(a.weight - b.weight) })
@@ -220,7 +220,7 @@ func (c *dossier) explainHealth() model.Verdict {
 		if rest := slices.DeleteFunc(slices.Clone(repaired), func(in *incident) bool { return in == first }); len(rest) > 0 {
 			v.WhatWentWrong = join(v.WhatWentWrong, fmt.Sprintf("It also recovered from %s.", list(rest)))
 		}
-		v.RootCause, v.SuggestedFix, v.Confidence = a.why, join("None is needed. To save the extra steps:", strings.ToLower(a.fix[:1])+a.fix[1:]), medium
+		v.RootCause, v.SuggestedFix, v.Confidence = a.why, join("None is needed. To save the extra steps:", lowerFirst(a.fix)), medium
 		if slices.ContainsFunc(repaired, func(in *incident) bool { return in.doubtful }) {
 			v.Confidence = low
 		}

@@ -32,7 +32,7 @@ func Rules(d *model.RunDetail) model.Verdict {
 		if v.SuggestedFix == nothingToFix {
 			v.SuggestedFix = ""
 		}
-		v.WhatWentWrong, v.SuggestedFix = join(v.WhatWentWrong, leak.what), join(v.SuggestedFix, leak.fix)
+		v.WhatWentWrong, v.SuggestedFix = join(v.WhatWentWrong, "Apart from that,", lowerFirst(leak.what)), join(v.SuggestedFix, leak.fix)
 	}
 	v.Source = SourceRules
 	return v

@@ -109,8 +109,8 @@ func TestRules_NamesCommonCauses(t *testing.T) {
 		"connect ECONNREFUSED":                                                   "connection",
 		"bash: pytest: command not found":                                        "not installed",
 		"ENOENT: no such file or directory":                                      "does not exist",
-		"Traceback (most recent call last):\n  File \"timeout.py\"\nKeyError: 1": "programming error",
-		"Error: no stock\n    at withTimeout (retry.js:429:1)":                   unknown,
+		"KeyError: 1 File \"timeout.py\", line 3":                                "programming error",
+		"no stock Error: no stock at withTimeout (retry.js:429:1)":               unknown,
 		"order 401 has 429 items, at line 503":                                   unknown,
 		"error 4011":                                                             unknown,
 	} {

@@ -73,7 +73,7 @@ var explanations = map[string]explanation{
 		"Check the index's backend and the embedding service, then reconcile again.",
 	},
 	secretExposed: {
-		fix: "Rotate that secret and keep it out of prompts: it is masked here, but the provider received it.",
+		fix: "Rotate the exposed secret and keep it out of prompts: it is masked here, but the provider received it.",
 	},
 }
 
@@ -137,6 +137,9 @@ func sentence(text string) string {
 	}
 	return text + "."
 }
+
+// lowerFirst lets one of our own sentences continue another.
+func lowerFirst(text string) string { return strings.ToLower(text[:1]) + text[1:] }
 
 // join puts sentences together, skipping empty ones.
 func join(sentences ...string) string {
