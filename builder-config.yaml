@@ -40,6 +40,9 @@ connectors:
 
 extensions:
   - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/extension/agentuiextension
+    path: .
+  - gomod: github.com/agentcol/agentcol v0.0.0
     import: github.com/agentcol/agentcol/extension/doctorextension
     path: .
   - gomod: github.com/agentcol/agentcol v0.0.0

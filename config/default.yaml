@@ -9,6 +9,8 @@ receivers:
         endpoint: 127.0.0.1:4317
         # The stock 4 MiB is less than one batch of long prompts.
         max_recv_msg_size_mib: 20
+        middlewares:
+          - id: http_guard
       http:
         endpoint: 127.0.0.1:4318
         read_timeout: 1m
@@ -48,15 +50,21 @@ exporters:
   nop:
 
 extensions:
+  # The web UI, the JSON API and MCP.
+  agent_ui:
+    endpoint: 127.0.0.1:8765
+    path: ${env:AGENTCOL_DB:-./agentcol.db}
+
   # Prints a diagnosis when a run goes wrong. It calls no model unless you give it one.
   doctor:
     path: ${env:AGENTCOL_DB:-./agentcol.db}
 
-  # Keeps web pages from reaching the OTLP port through your browser.
+  # Keeps web pages from reaching the OTLP port through your browser, and
+  # refuses requests that would take too much memory to decode.
   http_guard:
 
 service:
-  extensions: [http_guard, doctor]
+  extensions: [http_guard, agent_ui, doctor]
   pipelines:
     traces:
       receivers: [otlp, agent_event, agent_log]
@@ -78,6 +86,8 @@ service:
   telemetry:
     logs:
       level: warn
+      disable_caller: true
       disable_stacktrace: true
+      disable_zap_resource: true
     metrics:
       level: none

@@ -143,6 +143,7 @@ func (a *agentcol) PortArgs() []string {
 		"--set=receivers.otlp.protocols.grpc.endpoint=" + a.GRPC,
 		"--set=receivers.otlp.protocols.http.endpoint=" + a.HTTP,
 		"--set=receivers.agent_event.endpoint=" + a.Events,
+		"--set=extensions.agent_ui.endpoint=" + a.UI,
 	}
 }
 

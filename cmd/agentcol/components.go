@@ -5,6 +5,7 @@ package main
 import (
 	agentlogconnector "github.com/agentcol/agentcol/connector/agentlogconnector"
 	sqliteexporter "github.com/agentcol/agentcol/exporter/sqliteexporter"
+	agentuiextension "github.com/agentcol/agentcol/extension/agentuiextension"
 	doctorextension "github.com/agentcol/agentcol/extension/doctorextension"
 	httpguardextension "github.com/agentcol/agentcol/extension/httpguardextension"
 	agentspanprocessor "github.com/agentcol/agentcol/processor/agentspanprocessor"
@@ -51,6 +52,7 @@ func components() (otelcol.Factories, error) {
 	}
 
 	factories.Extensions, err = otelcol.MakeFactoryMap[extension.Factory](
+		agentuiextension.NewFactory(),
 		doctorextension.NewFactory(),
 		httpguardextension.NewFactory(),
 		filestorage.NewFactory(),
@@ -61,6 +63,7 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ExtensionModules = makeModulesMap(factories.Extensions, map[component.Type]string{
+		agentuiextension.NewFactory().Type():         "github.com/agentcol/agentcol v0.0.0",
 		doctorextension.NewFactory().Type():          "github.com/agentcol/agentcol v0.0.0",
 		httpguardextension.NewFactory().Type():       "github.com/agentcol/agentcol v0.0.0",
 		filestorage.NewFactory().Type():              "github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage v0.165.0",

@@ -3,9 +3,8 @@
 package main
 
 import (
-	"fmt"
-	"os"
-	"runtime/pprof"
+	"bytes"
+	"maps"
 	"slices"
 	"testing"
 
