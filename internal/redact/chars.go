@@ -25,7 +25,7 @@ const (
 	word    = alnum | dash
 	keyChar = word | dot
 	b64Char = alnum | plusSlash
-	runChar = word | dot | plusSlash
+	runChar = word | dot | plusSlash | tilde
 	space   = blank | newline
 )
 

@@ -5,24 +5,23 @@ import "strings"
 // urlPassword masks the password of a URL whose authority starts at i. People
 // paste passwords unescaped, so it may hold any of @ # ? and /.
 func (sc *scanner) urlPassword(s string, i int) {
-	colon, at, inPath := -1, -1, false
+	colon, at := -1, -1
+	// host is where the text that may be a host and port begins, until a delimiter shows whether it is.
+	host := i
 scan:
 	for j := i; j < len(s); j++ {
 		switch c := s[j]; {
-		case is(s, j, space), c == '"', c == ':' && strings.HasPrefix(s[j:], "://"):
+		case is(s, j, space), c == '"', c == ':' && strings.HasPrefix(s[j:], "://"), c == '[' && j == i:
 			break scan
 		case c == ':' && colon < 0:
 			colon = j
-		case c == '@' && colon >= 0:
-			at = j
-		case c == '/' || c == '?' || c == '#' || c == ',' || c == '[' && colon < 0:
-			if inPath && at < 0 {
-				continue
+		case c == '@' && colon >= 0 && (at < 0 || s[j-1] != '/'):
+			at, host = j, j+1
+		case host >= 0 && (c == '/' || c == '?' || c == ',' || c == '#' && at >= 0):
+			if colon < 0 || at < 0 && only(s[colon+1:j], digit) || at >= 0 && isHost(s[host:j]) {
+				break scan
 			}
-			if colon < 0 || at >= 0 && c != '#' || at < 0 && c != '#' && only(s[colon+1:j], digit) {
-				break scan // a host, or a host and port
-			}
-			inPath = true
+			host = -1
 		}
 	}
 	if at > colon+1 && !isMask(s[colon+1:at]) && !isReference(s[colon+1:at]) {
@@ -30,20 +29,35 @@ scan:
 	}
 }
 
+func isHost(s string) bool { return s == "localhost" || strings.ContainsAny(s, ".:") }
+
 // bearerProse is what follows "Bearer" in a sentence about it.
 var bearerProse = words(`token tokens tokenbased auth authentication authorization authorisation scheme header headers
 	credential credentials prefix format realm error bonds`)
 
-// bearer masks the token after "Bearer", if that word ends at the space i.
-func (sc *scanner) bearer(s string, i int) {
-	const name = "bearer"
-	if i < len(name) || !strings.EqualFold(s[i-len(name):i], name) {
-		return
+const bearerWord = "bearer "
+
+// bearers finds each "Bearer" by its first letter, which is rare and quick to search for.
+func (sc *scanner) bearers(s string) {
+	for _, first := range [...]byte{'B', 'b'} {
+		for i := 0; i < len(s)-len(bearerWord); i++ {
+			n := strings.IndexByte(s[i:len(s)-len(bearerWord)], first)
+			if n < 0 {
+				break
+			}
+			if i += n; s[i+len(bearerWord)-1] == ' ' && strings.EqualFold(s[i:i+len(bearerWord)], bearerWord) {
+				sc.bearer(s, i+len(bearerWord), first == 'b')
+			}
+		}
 	}
+}
+
+// bearer masks the token at i. After a lower-case "bearer", any plain word is taken for prose.
+func (sc *scanner) bearer(s string, i int, lowerCase bool) {
 	start := skip(s, i, blank)
-	end := skip(s, start, runChar|tilde|equals)
+	end := skip(s, start, runChar|equals)
 	if byteAt(s, end) == '|' || byteAt(s, end) == ':' { // between an id and its secret
-		if more := skip(s, end+1, runChar); more-end > wake {
+		if more := skip(s, end+1, runChar); more-end > minRun {
 			end = more
 		}
 	}
@@ -51,7 +65,7 @@ func (sc *scanner) bearer(s string, i int) {
 	param, _, _ := strings.Cut(token, "=")
 	switch {
 	case token == "", bearerProse.has(param), proseWords.has(token):
-	case only(token, letter) && only(token[1:], lower) && (len(token) < 6 || s[i-len(name)] == 'b' && len(token) < wake):
+	case only(token, letter) && only(token[1:], lower) && (len(token) < 6 || lowerCase && len(token) < minRun):
 	default:
 		sc.add(start, start+len(token), BearerToken)
 	}
@@ -67,7 +81,7 @@ func (sc *scanner) flag(s string, start, end int) {
 	case name == "-u" || name == "--user" || name == "--proxy-user":
 		sc.userAndPassword(s, value)
 	case strings.HasPrefix(name, "--"):
-		if cl := sc.classify(name[2:]); cl > allowed {
+		if cl := sc.classes.of(sc.Redactor, name[2:]); cl > allowed {
 			sc.value(s, value, pairKey{name: name[2:], class: cl, spaced: true})
 		}
 	}
@@ -99,7 +113,7 @@ func (sc *scanner) element(s string, i int) {
 	if start == i || byteAt(s, start-1) != '<' {
 		return
 	}
-	cl := sc.classify(s[start:i])
+	cl := sc.classes.of(sc.Redactor, s[start:i])
 	if cl <= allowed {
 		return
 	}

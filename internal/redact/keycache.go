@@ -52,6 +52,24 @@ func (c *cleaner) key(k string) keyInfo {
 	return info
 }
 
+// classCache remembers the classes of short names met in text. It holds them in place, so a miss allocates nothing.
+type classCache [1024]struct {
+	name  [30]byte
+	size  uint8
+	class class
+}
+
+func (cache *classCache) of(r *Redactor, name string) class {
+	slot := &cache[xxhash.Sum64String(name)%uint64(len(cache))]
+	if len(name) > len(slot.name) {
+		return r.classify(name)
+	}
+	if string(slot.name[:slot.size]) != name {
+		slot.size, slot.class = uint8(copy(slot.name[:], name)), r.classify(name)
+	}
+	return slot.class
+}
+
 // keyNames hands out the names of one map's changed keys, so that none takes another's place.
 type keyNames map[string]int
 

@@ -41,6 +41,9 @@ func (sc *scanner) pair(s string, sep, next int) {
 	if !ok {
 		return
 	}
+	if s[sep] == ':' && strings.HasPrefix(s[next:], "** ") { // **Password:** in Markdown
+		next += len("**")
+	}
 	op := next
 	for op < next+2 && (byteAt(s, op) == '=' || byteAt(s, op) == '>' && s[op-1] == '=') {
 		op++
@@ -80,10 +83,10 @@ func (sc *scanner) keyBefore(s string, sep int) (key pairKey, secret bool) {
 		return key, false
 	}
 	key.name = s[start:end]
-	key.class = sc.classify(key.name)
+	key.class = sc.classes.of(sc.Redactor, key.name)
 	if tail := escapeTail(s, start); key.class == ordinary && tail > 0 && tail < end-start {
 		key.name = key.name[tail:]
-		key.class = sc.classify(key.name)
+		key.class = sc.classes.of(sc.Redactor, key.name)
 	}
 	switch before := byteAt(s, start-1); {
 	case key.class == ordinary && (before == '?' || before == '&') && signedQuery.has(key.name):
@@ -98,18 +101,12 @@ func (sc *scanner) keyBefore(s string, sep int) (key pairKey, secret bool) {
 
 // value masks the value of a secret-like key, which starts at i.
 func (sc *scanner) value(s string, i int, key pairKey) {
-	if key.spaced && strings.HasPrefix(s[i:], "** ") { // **Password:** in Markdown
-		i += len("** ")
-	}
 	if t := skip(clip(s, i, 16), i, letter); key.spaced && nonValues.has(s[i:t]) && strings.HasPrefix(s[t:], " = ") {
 		i, key.spaced = t+len(" = "), false // password: str = ...
 	}
 	start, end, quoted := quotedValue(s, i)
-	with := ""
 	if !quoted {
-		if start, end = bareValue(s, i, key); key.quote != "" && start == i {
-			with = key.quote + Mask + key.quote // quoted JSON stays JSON
-		}
+		start, end = bareValue(s, i, key)
 	}
 	sc.valueEnd = end
 	value := s[start:end]
@@ -122,6 +119,10 @@ func (sc *scanner) value(s string, i int, key pairKey) {
 		kind = min(kind, BearerToken)
 	case !quoted && kind == Password && (strings.ContainsAny(value, "([") || isVariable(value, key)):
 		kind = SecretField // more likely code that fetches a secret than the secret
+	}
+	with := ""
+	if key.quote != "" && start == i {
+		with = key.quote + Mask + key.quote // quoted JSON stays JSON
 	}
 	sc.spans = append(sc.spans, span{start, end, kind, with})
 }

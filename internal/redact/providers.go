@@ -85,9 +85,12 @@ func providerAt(s string, i int) (end int, kind Kind, ok bool) {
 			continue
 		}
 		body := i + len(sh.prefix)
-		head := s[body:skip(clip(s, body, max(sh.least, wake)), body, sh.body)]
+		head := s[body:skip(clip(s, body, max(sh.least, minRun)), body, sh.body)]
 		if len(head) < sh.least || sh.prefix == "sk-" && isSKWord(head) {
 			continue
+		}
+		if is(s, i-1, dash) && isWords(clip(s, i, minRandom)[i:]) {
+			continue // the middle of a name, such as docs-sk-translation-notes
 		}
 		end = skip(s, body, sh.body)
 		if s[end-1] == '.' { // a full stop
@@ -106,7 +109,7 @@ func providerAt(s string, i int) (end int, kind Kind, ok bool) {
 
 // isSKWord tells sk-learn and its like from the start of a key.
 func isSKWord(head string) bool {
-	return strings.HasPrefix(head, "learn") || len(head) < wake && setsIn(head)&(digit|upper) == 0
+	return strings.HasPrefix(head, "learn") || len(head) < minRun && setsIn(head)&(digit|upper) == 0
 }
 
 // pemAt matches a private key in PEM or PGP armour, even one that was cut short.
@@ -133,7 +136,7 @@ func pemAt(s string, i int) (end int, ok bool) {
 			line++
 		}
 		lineEnd := skip(s, line, b64Char|equals)
-		if lineEnd == line || lineEnd-line < wake && lineEnd < len(s) && s[lineEnd] != '\\' {
+		if lineEnd == line || lineEnd-line < minRun && lineEnd < len(s) && s[lineEnd] != '\\' {
 			return end, end > body
 		}
 		end = lineEnd

@@ -13,11 +13,15 @@ const (
 
 	oddScore  = 3
 	evenScore = -2
+	// wordScore is for each capitalised word, which chance seldom spells.
+	wordScore = -5
 	// Text without separators is random unless it scores below unbrokenBar.
 	// With them it may be a versioned name, and must reach brokenBar over minStretch characters.
 	unbrokenBar = -6
-	brokenBar   = 9
+	brokenBar   = 12
 	minStretch  = 24
+	// minMixedStretch is less, since the generated names of pods and files have one case.
+	minMixedStretch = 18
 	// maxDip is how far words may pull a score down before they end a random stretch.
 	maxDip = 14
 	// minOdd and minLetters keep numbers, padding and DNA, which are no words but no keys either.
@@ -48,6 +52,8 @@ type piece struct {
 
 func measure(s string) (p piece) {
 	var prev charset
+	capitals := 0
+	spelled := 0 // letters of the capitalised word so far, while all its pairs are common
 	for i := range len(s) {
 		set := charsets[s[i]]
 		p.sets |= set
@@ -60,10 +66,24 @@ func measure(s string) (p piece) {
 			followers[s[i-1]|0x20-'a']&(1<<(s[i]|0x20-'a')) == 0:
 			p.score += oddScore
 			p.odd++
+			spelled = 0
+		case prev&set&upper != 0:
+			capitals++
 		default:
 			p.score += evenScore
 		}
+		if set&upper != 0 {
+			spelled = 1
+		} else if spelled > 0 && set&lower != 0 {
+			if spelled++; spelled == 4 {
+				p.score += wordScore
+			}
+		}
 		prev = set
+	}
+	// Among small letters, capitals that happen to spell something are no sign of words.
+	if p.sets&lower == 0 {
+		p.score += capitals * evenScore
 	}
 	return p
 }
@@ -181,7 +201,11 @@ func (st *stretch) extend(s string, start, end int) {
 }
 
 func (st *stretch) isRandom() bool {
-	return st.sure || st.end-st.start >= minStretch && st.longest >= 8 && st.score >= brokenBar && st.varied()
+	least := minStretch
+	if st.sets&letter == letter {
+		least = minMixedStretch
+	}
+	return st.sure || st.end-st.start >= least && st.longest >= 8 && st.score >= brokenBar && st.varied()
 }
 
 // widen takes in the rest of the token around a random stretch: whatever
@@ -189,10 +213,10 @@ func (st *stretch) isRandom() bool {
 func widen(s string, floor int, st stretch) (from, to int) {
 	mixed := st.sets&letter == letter
 	joins := func(sep byte, neighbour string, short bool) bool {
-		if !mixed || sep != '+' && sep != '/' {
+		if !mixed || sep != '+' && sep != '/' && sep != '~' {
 			return false
 		}
-		return sep == '+' || short || neighbour != "" && setsIn(neighbour[1:])&upper != 0
+		return sep != '/' || short || neighbour != "" && setsIn(neighbour[1:])&upper != 0
 	}
 	from, to = st.start, st.end
 	for {

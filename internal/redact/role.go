@@ -79,7 +79,7 @@ func (nv *namedValue) see(c *cleaner, key string, cl class, text string) class {
 	switch key {
 	case "name", "Name", "key", "Key":
 		if c.mask && len(text) <= maxKeyLen && only(text, keyChar) {
-			nv.class = c.classify(text)
+			nv.class = c.scanner.classes.of(c.Redactor, text)
 		}
 	case "value", "Value":
 		if nv.class > allowed && cl != allowed {

@@ -83,6 +83,7 @@ type scanner struct {
 	// valueEnd is how far a pair's value has been read. No pair starts before
 	// it, which keeps "a=a=a=..." linear.
 	valueEnd int
+	classes  classCache
 
 	plain   []byte  // the text with its escapes decoded
 	origins []int32 // for each byte of plain, its index in the text
@@ -92,35 +93,41 @@ func (sc *scanner) add(start, end int, kind Kind) {
 	sc.spans = append(sc.spans, span{start: start, end: end, kind: kind})
 }
 
-// wake is the length at which a run of token characters is looked at. Any
-// shorter secret has one of the characters that wake the scanner at once.
-const wake = 16
+// Prose is passed over a block at a time. A secret either has one of a few
+// telltale characters, or is a run of at least minRun token characters and so fills a block.
+const (
+	block  = 8
+	minRun = 2 * block
+)
 
-// steps drives the scanner's count without a branch: add the low byte, then mask with the high one.
-var steps = func() (t [256]struct{ add, keep uint8 }) {
+// weights makes either case add up to block.
+var weights = func() (t [256]uint8) {
 	for c := range t {
 		if charsets[c]&runChar != 0 {
-			t[c].add, t[c].keep = 1, 0xff
+			t[c] = 1
 		}
 	}
 	for _, c := range []byte("-/:=>\\%\x1b" + wideColon[2:]) {
-		t[c].add, t[c].keep = wake, 0xff
+		t[c] = block
 	}
 	return t
 }()
 
-// doze passes over prose, and returns the next index at which a rule could apply.
-func doze(s string, i int) int {
-	const bearerEnd = 'r'<<24 | 'e'<<16 | 'r'<<8 | ' '
-	var count uint8
-	var recent uint32
-	for ; i < len(s); i++ {
-		step := &steps[s[i]]
-		count = (count + step.add) & step.keep
-		recent = recent<<8 | uint32(s[i])
-		if count >= wake || recent|0x20202000 == bearerEnd {
-			break
+// nextStop returns the next index from i at which a rule could apply.
+func nextStop(s string, i int) int {
+	for ; i+block <= len(s); i += block {
+		b, w := s[i:i+block], &weights
+		sum := w[b[0]] + w[b[1]] + w[b[2]] + w[b[3]] + w[b[4]] + w[b[5]] + w[b[6]] + w[b[7]]
+		if sum < block {
+			continue
 		}
+		if sum == block && w[b[0]] == 1 && w[b[1]] == 1 {
+			return i
+		}
+		break
+	}
+	for i < len(s) && weights[s[i]] < block {
+		i++
 	}
 	return i
 }
@@ -128,14 +135,12 @@ func doze(s string, i int) int {
 func (sc *scanner) scan(s string) {
 	sc.valueEnd = 0
 	for from := 0; ; {
-		i := doze(s, from)
+		i := nextStop(s, from)
 		if i == len(s) {
 			break
 		}
 		next := i + 1
 		switch s[i] {
-		case ' ':
-			sc.bearer(s, i)
 		case ':':
 			if strings.HasPrefix(s[i:], "://") {
 				sc.urlPassword(s, i+len("://"))
@@ -165,6 +170,7 @@ func (sc *scanner) scan(s string) {
 		}
 		from = next
 	}
+	sc.bearers(s)
 	if sc.rules.patterns {
 		for _, re := range sc.patterns {
 			for _, m := range re.FindAllStringIndex(s, -1) {
@@ -185,9 +191,6 @@ func (sc *scanner) run(s string, start, end int) int {
 	rest := first // where the text not yet claimed by a rule begins
 	for i := start; i < end; {
 		secretEnd, kind, ok := providerAt(s, i)
-		if ok && i > first && is(s, i-1, dash) && isWords(clip(s, i, minRandom)[i:]) {
-			ok = false // as in docs-sk-translation-notes
-		}
 		switch {
 		case ok:
 		case s[i] == '-':
@@ -210,11 +213,8 @@ func (sc *scanner) run(s string, start, end int) int {
 		}
 	}
 	sc.randomRuns(s, rest, end)
-	if is(s, end, blank) && rest < end {
-		if s[start] == '-' {
-			sc.flag(s, start, end)
-		}
-		sc.bearer(s, end)
+	if s[start] == '-' && is(s, end, blank) && rest < end {
+		sc.flag(s, start, end)
 	}
 	return max(rest, end)
 }

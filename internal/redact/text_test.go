@@ -146,7 +146,7 @@ var keptCases = []string{
 	"3371e720-39d4-42d3-8cae-ac6205baac57 run-01A2D4B8-7BF6-7230-8353-7EFBA270D3E7-0",
 	`a\n3371e720-39d4-42d3-8cae-ac6205baac57/01a2d4b8-7bf6-7230-8353-7efba270d3e7.json`,
 	"AbstractSingletonProxyFactoryBeanConfigurationImpl test_user_can_reset_their_login_with_oauth2_v3",
-	"XMLHttpRequestUploadProgressEventHandler OTEL_EXPORTER_OTLP_TRACES_CLIENT_CERTIFICATE",
+	"XMLHttpRequestUploadProgressEventHandler TestHandshakeClientAES256GCMSHA384 OTEL_EXPORTER_OTLP_TRACES_CLIENT_CERTIFICATE",
 	"us.anthropic.claude-3-5-sonnet-20241022-v2:0 meta-llama/Llama-4-Maverick-17B-128E-Instruct-FP8",
 	"Qwen/Qwen3-Coder-480B-A35B-Instruct-FP8 mistralai/Mixtral-8x22B-Instruct-v0.1-GPTQ-Q4_K_M",
 	"read_file__read_file_1798865115109_0 web-frontend-deployment-7d9f8b6c5d-x2k4p hf_hub_download_with_retries_and_backoff",

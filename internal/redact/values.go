@@ -69,10 +69,10 @@ func bareValue(s string, i int, key pairKey) (start, end int) {
 	value := strings.TrimRight(s[i:end], ".")
 	sentence := key.spaced && only(value, letter) && byteAt(s, end) == ' ' && is(s, end+1, alnum)
 	switch {
-	case only(value, letter) && nonValues.has(value), key.spaced && setsIn(value)&alnum == 0 && len(value) < 3:
+	case only(value, letter) && (nonValues.has(value) || key.spaced && proseWords.has(value)), key.spaced && setsIn(value)&alnum == 0 && len(value) < 3:
 		return i, i
 	case !sentence:
-	case proseWords.has(value), key.class != certain && isWords(value[1:]), key.class != certain && len(value) < 6:
+	case key.class != certain && (len(value) < 6 || isWords(value[1:])):
 		return i, i
 	case key.opensLine && key.class == certain: // a passphrase in YAML
 		for end < len(s) && !is(s, end, newline) {
