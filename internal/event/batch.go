@@ -169,6 +169,5 @@ func (f *field) copyTo(value pcommon.Value) {
 	}
 }
 
-// Full reports whether a batch cut from a long input, of which it took the
-// given bytes, is large enough to be worth a commit of its own.
-func (b *Batch) Full(bytes int64) bool { return b.count >= 2000 || (b.count > 0 && bytes >= 2<<20) }
+// ChunkFull reports whether a stretch of a long input is worth a commit of its own.
+func ChunkFull(events int, bytes int64) bool { return events >= 2000 || bytes >= 2<<20 }

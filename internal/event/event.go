@@ -38,6 +38,9 @@ type Event struct {
 	identified bool
 }
 
+// RunID is empty for an event that names no run.
+func (e *Event) RunID() string { return e.runID }
+
 // EndAt supplies a time known from outside the event, which is therefore no
 // part of its identity. The event's own timestamp wins.
 func (e *Event) EndAt(timestamp string) {

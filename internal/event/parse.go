@@ -1,6 +1,7 @@
 package event
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
@@ -105,6 +106,9 @@ func (p *parser) peek() byte {
 func (p *parser) expected(what string) error {
 	if p.pos >= len(p.in) {
 		return errShort
+	}
+	if c := p.in[p.pos]; (c == '}' || c == ']') && bytes.HasSuffix(bytes.TrimSpace(p.in[:p.pos]), []byte{','}) {
+		return errors.New("invalid JSON: a comma before '" + string(c) + "'")
 	}
 	return errors.New("invalid JSON: expected " + what)
 }

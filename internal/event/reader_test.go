@@ -171,6 +171,7 @@ func TestReader_NamesBadInputAndKeepsTheRest(t *testing.T) {
 		{between("hello, world"), "line 2: an event must be a JSON object"},
 		{between("[INFO] started"), "line 2: item 1: an event must be a JSON object"},
 		{between(`{'type': 'x'}`), "line 2: invalid JSON: expected a field name in double quotes"},
+		{between(`{"type":"x", }`), "line 2: invalid JSON: a comma before '}'"},
 		{between(`{"type":"x","v":01}`), "line 2: invalid JSON: expected a value"},
 		{between(`{"type":"x","v":"C:\Users"}`), "line 2: invalid JSON: a backslash"},
 		{between(`{"type":"x","v":"cut`), "line 2: invalid JSON: the line ends inside a string"},

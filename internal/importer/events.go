@@ -49,7 +49,7 @@ func (in *input) add(ctx context.Context, e *event.Event, endTime string) error 
 	if endTime != "" {
 		e.EndAt(endTime)
 	}
-	if in.batch.Add(e); !in.batch.Full(e.Offset - in.batchStart) {
+	if in.batch.Add(e); !event.ChunkFull(in.batch.Len(), e.Offset-in.batchStart) {
 		return nil
 	}
 	in.batchStart = e.Offset

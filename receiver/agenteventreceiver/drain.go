@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.uber.org/zap"
 
@@ -17,6 +19,9 @@ import (
 const (
 	// chunksPerTurn keeps one long file from holding up the others.
 	chunksPerTurn = 16
+	// More than backlogSize unread bytes are sent in backlogLanes.
+	backlogSize  = 256 << 10
+	backlogLanes = 4
 	// maxLogged is how many of a chunk's bad lines are named in the log.
 	maxLogged = 10
 )
@@ -25,11 +30,18 @@ var errRefused = errors.New("refused for now")
 
 // chunk is a stretch of a file, and the checkpoint that follows it.
 type chunk struct {
-	batch      event.Batch
+	lanes      []lane
 	rejections event.Rejections
 	after      checkpoint
 	// err is io.EOF for the last chunk.
 	err error
+}
+
+// lane holds a chunk's events of some of its runs. Lanes are sent at the same
+// time, which uses several cores and keeps each run in order.
+type lane struct {
+	batch event.Batch
+	err   error
 }
 
 // drain sends the file's unread events. If final, no more will be written, so
@@ -46,16 +58,24 @@ func (f *file) drain(ctx context.Context, out *outlet, arrival time.Time, final 
 	f.live, f.activeAt = false, arrival
 	unread := io.NewSectionReader(f.handle, f.Position.Offset, max(f.info.Size()-f.Position.Offset, 0))
 	reader := event.Resume(unread, f.Position, !final)
-	next := f.readChunk(reader, f.checkpoint, late)
+	lanes := 1
+	if unread.Size() > backlogSize {
+		lanes, late = backlogLanes, true
+	}
+	next := f.readChunk(reader, f.checkpoint, lanes, late)
 	for turn := 1; ; turn++ {
 		current := next
-		sent := make(chan error, 1)
-		go func() { sent <- out.send(ctx, &current.batch, arrival) }()
+		var sending sync.WaitGroup
+		for i := range current.lanes {
+			lane := &current.lanes[i]
+			sending.Go(func() { lane.err = out.send(ctx, &lane.batch, arrival) })
+		}
 		more := current.err == nil && turn < chunksPerTurn && ctx.Err() == nil
 		if more {
-			next = f.readChunk(reader, current.after, true)
+			next = f.readChunk(reader, current.after, lanes, true)
 		}
-		if err := f.settle(ctx, out, current, <-sent); err != nil {
+		sending.Wait()
+		if err := f.settle(ctx, out, current); err != nil {
 			return err
 		}
 		if errors.Is(current.err, io.EOF) {
@@ -68,24 +88,22 @@ func (f *file) drain(ctx context.Context, out *outlet, arrival time.Time, final 
 	}
 }
 
-func (f *file) readChunk(reader *event.Reader, from checkpoint, late bool) *chunk {
-	c := &chunk{batch: event.Batch{Late: late}, after: from}
-	for {
+func (f *file) readChunk(reader *event.Reader, from checkpoint, lanes int, late bool) *chunk {
+	c := &chunk{lanes: slices.Repeat([]lane{{batch: event.Batch{Late: late}}}, lanes), after: from}
+	for count, size := 0, int64(0); c.err == nil && !event.ChunkFull(count, size); count++ {
 		e, err := reader.Next()
 		if err != nil {
-			if c.rejections.Add(err) {
-				continue
+			if !c.rejections.Add(err) {
+				c.err = err
 			}
-			c.err = err
-			break
+			continue
 		}
 		if c.after.Identity == 0 {
 			c.after.Identity = e.Hash() ^ from.ID.Inode
 		}
 		e.Identify(c.after.Identity, uint64(e.Offset))
-		if c.batch.Add(e); c.batch.Full(e.Offset - from.Position.Offset) {
-			break
-		}
+		c.lanes[xxhash.Sum64String(e.RunID())%uint64(lanes)].batch.Add(e)
+		size = e.Offset - from.Position.Offset
 	}
 	if c.after.Position = reader.Position(); c.after.Position != from.Position {
 		c.after.Mark = mark(f.handle, c.after.Position.Offset)
@@ -93,15 +111,20 @@ func (f *file) readChunk(reader *event.Reader, from checkpoint, late bool) *chun
 	return c
 }
 
-// settle moves past a chunk, unless sending it again can help.
-func (f *file) settle(ctx context.Context, out *outlet, c *chunk, sendErr error) error {
-	if sendErr != nil {
-		if !consumererror.IsPermanent(sendErr) {
-			return fmt.Errorf("%w: %w", errRefused, sendErr)
+// settle moves past a chunk, unless sending it again can help. Every event has
+// an identity, so the lanes that were stored come to no harm by that.
+func (f *file) settle(ctx context.Context, out *outlet, c *chunk) error {
+	for _, lane := range c.lanes {
+		if lane.err != nil && !consumererror.IsPermanent(lane.err) {
+			return fmt.Errorf("%w: %w", errRefused, lane.err)
 		}
-		out.log.Error("The pipeline rejected events for good", zap.String("file", f.Path), zap.Int("events", c.batch.Len()),
-			zap.Int("from_line", f.Position.Lines+1), zap.Error(sendErr))
-		out.drop(ctx, "pipeline", c.batch.Len())
+	}
+	for _, lane := range c.lanes {
+		if lane.err != nil {
+			out.log.Error("The pipeline rejected events for good", zap.String("file", f.Path), zap.Int("events", lane.batch.Len()),
+				zap.Int("from_line", f.Position.Lines+1), zap.Error(lane.err))
+			out.drop(ctx, "pipeline", lane.batch.Len())
+		}
 	}
 	for _, rejection := range c.rejections.First[:min(len(c.rejections.First), maxLogged)] {
 		out.log.Warn("Skipped a bad event", zap.String("file", f.Path), zap.Int("line", rejection.Line), zap.String("error", rejection.Message))

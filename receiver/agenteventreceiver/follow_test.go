@@ -241,6 +241,27 @@ func TestFollow_MovesOnOnlyAfterACommit(t *testing.T) {
 	f.expect(many + " next")
 }
 
+func TestFollow_ABacklogKeepsEachRunInOrder(t *testing.T) {
+	f := newFolder(t, "*")
+	const runs, events = 10, 15_000
+	var text strings.Builder
+	for i := range events {
+		fmt.Fprintf(&text, `{"type":"t","run_id":"r%d","n":%d}`+"\n", i%runs, i/runs)
+	}
+	f.appendText("e.jsonl", text.String())
+	f.must(f.poll())
+	next := map[any]int64{}
+	for _, e := range f.events {
+		if e["n"] != next[e["run_id"]] {
+			t.Fatalf("got %v after %d steps of its run", e, next[e["run_id"]])
+		}
+		next[e["run_id"]]++
+	}
+	if len(f.events) != events {
+		t.Errorf("got %d events", len(f.events))
+	}
+}
+
 func TestFollow_ManyFilesAndOddOnes(t *testing.T) {
 	f := newFolder(t, "*")
 	const files = 2*maxOpenFiles + 10
