@@ -39,7 +39,7 @@ func TestDiagnose_AgentmakerScenarios(t *testing.T) {
 		step int
 		says string
 	}{
-		"healthy": {healthy, "No step failed"}, "sub_agent": {healthy, "No step failed"}, "streamed": {healthy, "No step failed"},
+		"healthy": {healthy, "No step reported"}, "sub_agent": {healthy, "No step reported"}, "streamed": {healthy, "No step reported"},
 		"invalid_args": {healthy, "recovered at step 5"}, "tool_error": {1, "down or overloaded"}, "denied": {1, "permission"},
 		"rejected_after_suspend": {1, "declined"}, "truncated": {0, "max_tokens"}, "run_error_llm_401": {2, "rejected by the model provider"},
 		"loop_then_gives_up": {5, "identical calls"}, "loop_hits_limit": {5, "identical calls"}, "empty_retrieval": {1, "indexed"},

@@ -170,8 +170,11 @@ func recognise(in *incident) *cause {
 	return nil
 }
 
-// withoutStack drops stack frames, whose file and function names read like causes.
-func withoutStack(text string) string {
+var colourCode = matching(`\x1b\[[0-9;]*m`)
+
+// gist drops an error's colour codes, and its stack frames, whose file and function names read like causes.
+func gist(text string) string {
+	text = colourCode().ReplaceAllString(text, "")
 	if at := stackStart().FindStringIndex(text); at != nil {
 		text = text[:at[0]]
 		// JavaScript's stack starts by repeating the message.

@@ -62,15 +62,21 @@ type incident struct {
 	doubtful bool
 	// read marks one of the bounded number of tool incidents that get a close look.
 	read bool
-	// cause is causeOf's answer, once examined.
+	// skipped marks a tool incident past that number, which may or may not have been repaired.
+	skipped bool
+	// quoted and, once examined, cause keep the answers of text and causeOf.
+	quoted   *string
 	cause    *cause
 	examined bool
 }
 
 // text is the step's own words, which a finding quotes after its statement.
 func (in *incident) text() string {
-	_, quoted, _ := strings.Cut(in.Detail, ": ")
-	return withoutStack(quoted)
+	if in.quoted == nil {
+		_, quoted, _ := strings.Cut(in.Detail, ": ")
+		in.quoted = new(gist(quoted))
+	}
+	return *in.quoted
 }
 
 // carried reports whether the step merely carries an error that the run raised outside any step.

@@ -11,6 +11,12 @@ import (
 
 const nothingToFix = "Nothing to fix."
 
+// toolStatuses are the ends of a tool call that either are a success or raise a finding.
+var toolStatuses = []model.Status{
+	"", model.StatusSuccess, model.StatusPartial, model.StatusError, model.StatusInvalidArgs,
+	model.StatusDenied, model.StatusRejected, model.StatusBlocked, model.StatusInterrupted,
+}
+
 // ending gives the incident that ended the run or broke its budget, if any.
 func (c *dossier) ending() *incident {
 	// An error that the run outlived was caught.
@@ -210,7 +216,7 @@ func (c *dossier) explainSilence(open []*incident) model.Verdict {
 // explainHealth judges a run in which nothing is left unrepaired.
 func (c *dossier) explainHealth() model.Verdict {
 	v := model.Verdict{
-		Healthy: true, WhatWentWrong: "No step failed.", SuggestedFix: nothingToFix, Confidence: high,
+		Healthy: true, WhatWentWrong: "No step reported a failure.", SuggestedFix: nothingToFix, Confidence: high,
 		RootCause: "None found. The rules do not judge whether the answer is right.",
 	}
 	if repaired := c.where(func(in *incident) bool { return in.repair != nil }); len(repaired) > 0 {
@@ -224,19 +230,23 @@ func (c *dossier) explainHealth() model.Verdict {
 		if slices.ContainsFunc(repaired, func(in *incident) bool { return in.doubtful }) {
 			v.Confidence = low
 		}
-	} else if noted := c.where(func(in *incident) bool { return in.Code != secretExposed }); len(noted) > 0 {
+	} else if noted := c.where(func(in *incident) bool { return in.Code != secretExposed && !in.skipped }); len(noted) > 0 {
 		v.WhatWentWrong, v.Confidence = fmt.Sprintf("Nothing that changed the outcome. Noted: %s.", list(noted)), medium
 		v.RootCause = "The run finished in spite of these. The rules do not judge whether the answer is right."
 	} else if s := c.lastWith(model.StatusError); s != nil {
-		v.WhatWentWrong = sentence(fmt.Sprintf("The run went on after an error at %s: %s", label(s), term.Line(withoutStack(s.Error), 300)))
+		v.WhatWentWrong = sentence(fmt.Sprintf("The run went on after an error at %s: %s", label(s), term.Line(gist(s.Error), 300)))
 		v.RootCause, v.SuggestedFix, v.Confidence = "The agent's code handled the error.", "Check that the answer did not depend on that step.", low
 	}
+	odd := slices.IndexFunc(c.tools, func(i int) bool { return !slices.Contains(toolStatuses, c.Timeline[i].Status) })
 	var caveat string
 	switch {
 	case c.Status.Active():
 		caveat = fmt.Sprintf("The run is still %s, so this may change.", c.Status)
 	case c.Status == model.RunStopped:
 		caveat = "The run was stopped on request before it finished."
+	case odd >= 0:
+		s := &c.Timeline[c.tools[odd]]
+		caveat = fmt.Sprintf("The status of %s is %q, which the rules cannot read as success or failure.", label(s), term.Line(string(s.Status), 40))
 	case len(c.Timeline) == 0:
 		caveat = "The run has no steps to judge."
 	default:

@@ -34,7 +34,7 @@ The trace is between <trace> and </trace>, one JSON object a line: the run, then
 - "findings" were measured by code. Take them as facts, but decide for yourself which of them mattered.
 - A step can be bad without a finding: a wrong plan, wrong arguments, an ignored result, an answer that the results do not support.
 - A failure that the agent recovered from is not the cause. The first bad step is the earliest step whose repair would have saved the run.
-- Long texts and long runs are shortened where marked, a model call's input shows only what is new, and *** is a masked secret. None of these is a fault of the agent.
+- Long texts and long runs are shortened where marked, a later model call's input shows only what is new, and *** is a masked secret. None of these is a fault of the agent.
 - If the trace does not show the cause, say so and give low confidence. Invent nothing.
 
 Reply with one JSON object and nothing else, with exactly these keys:
@@ -149,12 +149,16 @@ func chooseSteps(d *model.RunDetail, suspect *int, budget int) []int {
 func renderTrace(d *model.RunDetail, chosen []int, budget int) string {
 	chosen = slices.Sorted(slices.Values(chosen))
 	steps, gaps := make([]promptStep, len(chosen)), make([]string, len(chosen)+1)
-	next, system := 0, model.Payload("")
+	next, system, called := 0, model.Payload(""), false
 	for n, i := range chosen {
 		s := &d.Timeline[i]
 		gaps[n], next = gap(d.Timeline[next:i]), i+1
 		steps[n] = outline(s)
 		steps[n].Input, steps[n].Output = mask(newInput(s)), mask(s.Output.Text())
+		if s.Kind == model.KindLLM && !called {
+			// Its history is the earlier turns of the conversation, which no other step shows.
+			called, steps[n].Input = true, mask(s.Input.Text())
+		}
 		if len(s.Findings) == 0 || len(s.Error) > findingBytes {
 			steps[n].Error = mask(s.Error)
 		}
@@ -201,10 +205,10 @@ func gap(steps []model.Step) string {
 	return fmt.Sprintf(`{"steps_left_out":%d,"with_findings":%d}`+"\n", len(steps), flagged)
 }
 
-// newInput drops the history that each model call repeats: all up to the model's last turn.
+// newInput drops the history that each model call and graph node repeats: all up to the model's last turn.
 func newInput(s *model.Step) string {
 	messages := gjson.Parse(string(s.Input))
-	if s.Kind != model.KindLLM || !messages.IsArray() {
+	if s.Kind == model.KindTool || !messages.Get("0.role").Exists() {
 		return s.Input.Text()
 	}
 	var fresh []string

@@ -10,7 +10,7 @@ const (
 	// maxRetries is how many later calls of a tool are examined as retries of one that failed.
 	maxRetries = 12
 	// maxEvidence bounds the steps whose content the rules read.
-	maxEvidence = 400
+	maxEvidence = 1000
 )
 
 // retries gives the later steps that may have made up for an incident.
@@ -60,6 +60,8 @@ func (c *dossier) findRepairs() {
 			continue
 		case in.Code == toolResultMissing || (in.Code == toolHiddenError && in.step.Kind != model.KindTool):
 			in.repair, in.doubtful = c.laterCallNamedIn(in), true
+		case in.step.Kind == model.KindTool && !in.read:
+			in.skipped = len(c.retries(in)) > 0
 		case in.step.Kind == model.KindTool:
 			in.repair, in.doubtful = c.retryOfCall(in)
 		default:
@@ -92,11 +94,8 @@ func (c *dossier) laterCallNamedIn(in *incident) *model.Step {
 // retryOfCall finds the good call that did what a failed one meant to do. That
 // a tool worked again is not enough: one shell tool runs both the tests and ls.
 func (c *dossier) retryOfCall(in *incident) (retry *model.Step, doubtful bool) {
-	failed, read := in.step, in.read
-	var asked arguments
-	if read {
-		asked = argumentsOf(failed.Input)
-	}
+	failed := in.step
+	asked := argumentsOf(failed.Input)
 	turn := c.next(failed, c.calls)
 	var guess *model.Step
 	for _, index := range c.retries(in) {
@@ -107,10 +106,10 @@ func (c *dossier) retryOfCall(in *incident) (retry *model.Step, doubtful bool) {
 		case !later.Estimated && later.StartMS < failed.StartMS+failed.DurationMS/2:
 			// It ran beside the failed call, not because of it.
 		case in.Code == toolLoop:
-			if read && failed.Output != "" && later.Output != "" && later.Output != failed.Output && asked.like(argumentsOf(later.Input)) {
+			if failed.Output != "" && later.Output != "" && later.Output != failed.Output && asked.like(argumentsOf(later.Input)) {
 				return later, false
 			}
-		case !read || failed.Input == "" || later.Input == "":
+		case failed.Input == "" || later.Input == "":
 			return later, true
 		case asked.like(argumentsOf(later.Input)), informed && causeOf(in) == badArguments:
 			return later, false

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/term"
 )
 
 // SourceRules is the Source of a verdict that no model had a part in.
@@ -26,6 +27,13 @@ func Rules(d *model.RunDetail) model.Verdict {
 	c := newDossier(d)
 	c.findRepairs()
 	v := c.judge()
+	if skipped := c.where(func(in *incident) bool { return in.skipped }); len(skipped) > 0 {
+		v.WhatWentWrong = join(v.WhatWentWrong, fmt.Sprintf("Not examined, in a run this long: %s up to step %d, of tools that worked again later.",
+			term.Count(len(skipped), "finding"), skipped[len(skipped)-1].step.Index))
+		if c.ending() == nil {
+			v.Confidence = low
+		}
+	}
 	// A leaked secret needs action whatever became of the run.
 	if leaks := c.where(func(in *incident) bool { return in.Code == secretExposed }); len(leaks) > 0 {
 		leak, _ := describe(leaks[0])
@@ -78,7 +86,7 @@ func (c *dossier) isOpen(in *incident) bool {
 		next := c.subtreeEnd[in.step.Index]
 		return in.repair == nil && slices.ContainsFunc(c.Timeline[next].Findings, func(f model.Finding) bool { return f.Code == emptyRetrieval })
 	}
-	return in.repair == nil && in.weight != remark && in.weight != fatal
+	return in.repair == nil && !in.skipped && in.weight != remark && in.weight != fatal
 }
 
 // culprit picks the incident that best explains a bad outcome: the earliest of

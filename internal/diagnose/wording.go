@@ -117,7 +117,7 @@ func describe(in *incident) (a account, recognised bool) {
 	if in.carried() {
 		when = "After"
 	}
-	what := sentence(fmt.Sprintf("%s step %d, %s", when, in.step.Index, term.Line(withoutStack(in.Detail), 400)))
+	what := sentence(fmt.Sprintf("%s step %d, %s", when, in.step.Index, term.Line(gist(in.Detail), 400)))
 	return account{what, strings.ReplaceAll(e.why, "{peer}", peer), strings.ReplaceAll(e.fix, "{peer}", peer)}, c != nil
 }
 
