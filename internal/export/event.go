@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -59,16 +60,31 @@ func newEvent(run *model.RunDetail, typ, id string, atMS float64) *event {
 
 func startEvent(run *model.RunDetail) *event {
 	e := newEvent(run, "run_start", "start", 0)
-	e.text("session_id", *cmp.Or(run.SessionID, new("")))
-	e.text("user_id", run.UserID)
-	e.text("agent", run.Agent)
+	e.identify(run)
 	e.raw("input", run.Input)
 	return e
 }
 
+func (e *event) identify(run *model.RunDetail) {
+	e.text("session_id", *cmp.Or(run.SessionID, new("")))
+	e.text("user_id", run.UserID)
+	e.text("agent", run.Agent)
+}
+
+// midStep reports whether the run is known to be under way. A run that is
+// active only because it spoke lately may well be over, and would be read back
+// as abandoned if it had a start and no end.
+func midStep(run *model.RunDetail) bool {
+	return slices.ContainsFunc(run.Timeline, func(s model.Step) bool { return s.Status == model.StatusRunning })
+}
+
 func endEvent(run *model.RunDetail) *event {
 	e := newEvent(run, "run_end", "end", run.DurationMS)
-	e.text("status", string(run.Status))
+	// A failure that follows from the last model call would gain a run_error by being stated.
+	implied := run.Status == model.RunFailed && run.FailedLLMCalls > 0 && !slices.Contains(run.Findings, "run_error")
+	if !implied && !run.Status.Active() {
+		e.text("status", string(run.Status))
+	}
 	e.raw("output", run.Output)
 	for _, step := range run.Timeline {
 		for _, f := range step.Findings {
@@ -152,7 +168,9 @@ func stepEvent(run *model.RunDetail, s *model.Step, top string) *event {
 	if attrs[attr.EventType].Exists() {
 		e.addClientFields(s.Attributes)
 	}
-	e.addStepFields(s, attrs)
+	if e.addStepFields(s, attrs); run.RunID == nil {
+		e.identify(run)
+	}
 	return e
 }
 

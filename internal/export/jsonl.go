@@ -47,7 +47,7 @@ func JSONL(ctx context.Context, w io.Writer, s Reader, ref string) error {
 	for i := range run.Timeline {
 		write(stepEvent(run, &run.Timeline[i], top))
 	}
-	if run.RunID != nil && !run.Status.Active() {
+	if run.RunID != nil && !midStep(run) {
 		write(endEvent(run))
 	}
 	return out.Flush()
