@@ -10,7 +10,7 @@ import (
 
 var codex = &client{
 	session: []string{"conversation.id"},
-	user:    []string{"user.email", "user.account_id"},
+	user:    []string{"user.account_id"},
 	content: []string{"prompt", "arguments", "output"},
 	events: map[string]func(*event){
 		"user_prompt":       openTurn,

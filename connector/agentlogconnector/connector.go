@@ -18,6 +18,7 @@ import (
 // A client is one coding agent's vocabulary.
 type client struct {
 	// The attributes that name the session, the user and, if it does so reliably, the turn.
+	// The user is never an email address, which would outlive its masking under another name.
 	session, user, turn []string
 	// content lists the attributes that a step restates, and so need not copy.
 	content []string

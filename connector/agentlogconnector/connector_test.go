@@ -85,7 +85,7 @@ func assertSpans(t *testing.T, spans []ptrace.Span, want ...kv) {
 }
 
 func TestClaudeCode(t *testing.T) {
-	spans := convert(t, "com.anthropic.claude_code.events", kv{"session.id": "s", "prompt.id": "p", "user.email": "u@example.com"},
+	spans := convert(t, "com.anthropic.claude_code.events", kv{"session.id": "s", "prompt.id": "p", "user.account_uuid": "u"},
 		kv{"event.name": "user_prompt", "prompt": "<REDACTED>"},
 		kv{"event.name": "api_request", "model": "m", "duration_ms": "900", "input_tokens": "12", "output_tokens": "5", "cache_read_tokens": "8", "cost_usd": "0.25", "request_id": "req_1"},
 		kv{"event.name": "tool_decision", "tool_name": "Read", "decision": "accept", "source": "config"},
@@ -98,7 +98,7 @@ func TestClaudeCode(t *testing.T) {
 		kv{"event.name": "plugin_installed"},
 	)
 	assertSpans(t, spans,
-		kv{attr.Role: "start", attr.Turn: "open", attr.RunID: "p", attr.SessionID: "s", attr.UserID: "u@example.com", attr.Input: nil},
+		kv{attr.Role: "start", attr.Turn: "open", attr.RunID: "p", attr.SessionID: "s", attr.UserID: "u", attr.Input: nil},
 		kv{attr.Kind: "llm", attr.RunID: "p", attr.Turn: nil, attr.InputTokens: 20, attr.Cost: 0.25, attr.CostReported: true, attr.ResponseID: "req_1", "@ms": 900},
 		kv{attr.Kind: "review", attr.Status: "approved", attr.OpenStart: true, attr.ToolCallID: "t1"},
 		kv{attr.Kind: "tool", attr.ToolArguments: "{}", attr.CallKey: "Bash", attr.Preferred: true, "@error": "ShellError"},

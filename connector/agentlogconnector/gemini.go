@@ -11,7 +11,7 @@ import (
 // gemini has no turn attribute, since its prompt_id repeats after a session is resumed.
 var gemini = &client{
 	session: []string{"session.id"},
-	user:    []string{"user.email"},
+	user:    []string{"installation.id"},
 	content: []string{"prompt", "request_text", "response_text", "function_args"},
 	events: map[string]func(*event){
 		"user_prompt":      openTurn,

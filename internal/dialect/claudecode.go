@@ -45,6 +45,16 @@ func readClaudeCode(r *Reader) {
 				r.offer(fResult, Shown(Get(event.Attributes(), "output", "content", "diff")))
 			}
 		}
+	case "tool.execution":
+		// Only this span says that a tool failed. By the call's id it becomes one step with its parent.
+		if r.offer(fToolCallID, get("tool_use_id")); !r.has(fToolCallID) {
+			r.plain = true
+			return
+		}
+		r.classify(model.KindTool)
+		if IsFalse(Get(r.attrs, "success")) {
+			r.fail(get("error"))
+		}
 	case "tool.blocked_on_user":
 		if !ByPerson(get("source")) {
 			r.plain = true

@@ -158,7 +158,7 @@ func TestMapping(t *testing.T) {
 func TestSpan_Session(t *testing.T) {
 	for key, want := range (kv{
 		"session_id": "s", "session.id": "s", "app.SessionID": "s", "x-session-id": "s", "ai.settings.context.sessionId": "s",
-		"mcp.session.id": nil, "session.idle": nil, "langsmith.trace.session_id": nil, "previous.valid": nil,
+		"mcp.session.id": nil, "http.cookie.sessionid": nil, "JSESSIONID": nil, "session.idle": nil, "langsmith.trace.session_id": nil, "previous.valid": nil,
 	}) {
 		check(t, spanCase{about: key, attrs: kv{key: "s"}, want: kv{attr.SessionID: want, attr.Kind: nil}})
 	}
@@ -209,7 +209,7 @@ func FuzzSpan(f *testing.F) {
 		{attrs: kv{"ai.operationId": "ai.generateText.doGenerate"}},
 		{attrs: kv{"langfuse.observation.type": "generation"}},
 		{scope: "pydantic-ai", attrs: kv{attr.Operation: "chat"}},
-		{scope: geminiScope, attrs: kv{attr.Operation: "tool_call"}},
+		{scope: geminiScope, attrs: kv{attr.Operation: "tool_call", attr.ToolName: "t"}},
 		{scope: attr.EventScope, name: "llm_call", attrs: kv{}},
 	}
 	for i, name := range names {

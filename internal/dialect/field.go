@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agentcol/agentcol/internal/attr"
@@ -135,12 +136,20 @@ var textFields = []field{
 }
 
 // namesSession reports whether an application's own key ends in a spelling of
-// "session id". MCP's session is a connection, not a conversation.
+// "session id".
 func namesSession(key string) bool {
 	const shortest = len("sessionid")
 	if len(key) < shortest || key[len(key)-1]|0x20 != 'd' || key[len(key)-2]|0x20 != 'i' {
 		return false
 	}
 	stem := strings.TrimRight(key[:len(key)-2], "._- ")
-	return strings.EqualFold(stem[max(len(stem)-len("session"), 0):], "session") && !strings.Contains(strings.ToLower(stem), "mcp")
+	if !strings.EqualFold(stem[max(len(stem)-len("session"), 0):], "session") {
+		return false
+	}
+	stem = strings.ToLower(stem)
+	return !slices.ContainsFunc(otherSessions, func(word string) bool { return strings.Contains(stem, word) })
 }
+
+// otherSessions mark a session that is no conversation: an MCP connection, or a
+// login, whose id is a secret that must not be copied to a name that redact spares.
+var otherSessions = []string{"mcp", "cookie", "jsession", "auth", "login", "secret", "token"}

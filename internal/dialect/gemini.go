@@ -18,6 +18,11 @@ func init() {
 }
 
 func readGemini(r *Reader) {
+	// Unless its traces are turned on, a span names only its operation, and has nothing to add to the log events.
+	if !r.has(fModel) && !r.has(fTool) && !r.has(fInMessages) && !r.ours(fKind) {
+		r.plain = true
+		return
+	}
 	operation := r.text(fOperation)
 	if operation == "user_prompt" {
 		r.joinTurn(attr.TurnEcho)

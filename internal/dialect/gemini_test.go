@@ -25,7 +25,11 @@ func TestGemini(t *testing.T) {
 				attr.InputMessages: nil, attr.OutputMessages: nil, "gemini_cli.input": request,
 			},
 		},
-		spanCase{about: "its scheduler", scope: geminiScope, attrs: kv{attr.Operation: "schedule_tool_calls", attr.SessionID: "s"}, want: kv{attr.Noise: true, attr.Turn: "member"}},
+		spanCase{
+			about: "its scheduler", scope: geminiScope, attrs: kv{attr.Operation: "schedule_tool_calls", attr.SessionID: "s", attr.InputMessages: "[]"},
+			want: kv{attr.Noise: true, attr.Turn: "member", attr.InputMessages: nil},
+		},
+		spanCase{about: "traces off", scope: geminiScope, attrs: kv{attr.Operation: "llm_call", attr.SessionID: "s"}, want: kv{attr.Kind: nil, attr.Turn: nil}},
 	)
 }
 

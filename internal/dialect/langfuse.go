@@ -19,7 +19,7 @@ var (
 )
 
 func init() {
-	fSession.alias("langfuse.session.id")
+	fSession.alias("langfuse.session.id", "langfuse.observation.metadata.thread_id")
 	fUser.alias("langfuse.user.id")
 	fModel.alias("langfuse.observation.model.name")
 	register(func(r *Reader) bool {

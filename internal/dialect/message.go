@@ -117,9 +117,9 @@ func (m *message) anyPart(p gjson.Result) {
 		m.text("text", content(pick(p, "content", "text")))
 	case "reasoning", "thinking":
 		m.text("reasoning", content(pick(p, "content", "text", "thinking", "reasoning", "summary.0.text")))
-	case "tool_call", "tool-call", "tool_use", "function", "function_call":
+	case "tool_call", "tool-call", "tool_use", "toolUse", "function", "function_call":
 		m.toolCall(id(), name(), content(pick(p, "arguments", "args", "input", "function.arguments")))
-	case "tool_call_response", "tool-result", "tool_result", "function_call_output":
+	case "tool_call_response", "tool-result", "tool_result", "toolResult", "function_call_output":
 		m.toolResponse(id(), name(), content(pick(p, "response", "result", "output.value", "output", "content")))
 	default:
 		m.parts = append(comma(m.parts), p.Raw...)

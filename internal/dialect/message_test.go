@@ -19,6 +19,7 @@ func TestMessages(t *testing.T) {
 		{`[{"type":"function_call","id":"fc_1","call_id":"c1","name":"find","arguments":"{\"q\":1}"}]`, assistantAsk},
 		{`[{"role":"assistant","content":[{"type":"tool_use","id":"c1","name":"find","input":{"q":1}}]}]`, assistantAsk},
 		{`[{"role":"assistant","content":[{"toolUse":{"toolUseId":"c1","name":"find","input":{"q":1}}}]}]`, assistantAsk},
+		{`[{"role":"assistant","content":[{"type":"toolUse","toolUseId":"c1","name":"find","input":{"q":1}}]}]`, assistantAsk},
 		{`[{"role":"model","parts":[{"functionCall":{"id":"c1","name":"find","args":{"q":1}}}]}]`, assistantAsk},
 		{`[{"role":"assistant","content":[{"type":"tool-call","toolCallId":"c1","toolName":"find","input":{"q":1}}]}]`, assistantAsk},
 		{`[{"type":"ai","content":[{"type":"tool_use","id":"c1","name":"find","input":{"q":1}}],"tool_calls":[{"id":"c1","name":"find","args":{"q":1}}]}]`, assistantAsk},

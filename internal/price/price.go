@@ -74,7 +74,7 @@ func (l *List) Find(provider, model string) *Price {
 	p, ok := l.cache.Get([2]string{provider, model})
 	if !ok {
 		p = l.search(provider, model)
-		l.cache.Add([2]string{provider, model}, p)
+		l.cache.Add([2]string{strings.Clone(provider), strings.Clone(model)}, p)
 	}
 	return p
 }

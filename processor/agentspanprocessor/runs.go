@@ -2,6 +2,8 @@ package agentspanprocessor
 
 import (
 	"cmp"
+	"math"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,19 +40,21 @@ type run struct {
 }
 
 func (r *run) merge(other *run) {
-	short := func(name string) string {
-		if len(name) > maxName {
-			return ""
-		}
-		return name
-	}
 	r.start, r.end = min(cmp.Or(r.start, other.start), cmp.Or(other.start, r.start)), max(r.end, other.end)
-	r.session, r.user, r.agent = cmp.Or(r.session, short(other.session)), cmp.Or(r.user, short(other.user)), cmp.Or(r.agent, short(other.agent))
+	r.session, r.user, r.agent = keep(r.session, other.session), keep(r.user, other.user), keep(r.agent, other.agent)
 	r.upstream = cmp.Or(r.upstream, other.upstream)
 	if r.outcome != model.RunFailed {
 		r.outcome = cmp.Or(other.outcome, r.outcome)
 	}
 	r.started, r.announced, r.ended = r.started || other.started, r.announced || other.announced, r.ended || other.ended
+}
+
+// keep gives the first name, or else a copy of the second, which may be a slice of a whole request.
+func keep(first, second string) string {
+	if first != "" || len(second) > maxName {
+		return first
+	}
+	return strings.Clone(second)
 }
 
 // closedRun is what a late step needs to join a run that has its root.
@@ -75,7 +79,7 @@ type runTable struct {
 func newRunTable(config *Config) *runTable {
 	t := &runTable{config: config}
 	// These fail only for a size below 1.
-	t.open, _ = simplelru.NewLRU[string, *run](int(^uint(0)>>1), nil)
+	t.open, _ = simplelru.NewLRU[string, *run](math.MaxInt, nil)
 	t.closed, _ = simplelru.NewLRU[uint64, closedRun](2*max(config.MaxOpenRuns, defaultMaxOpenRuns), nil)
 	return t
 }
@@ -94,7 +98,7 @@ func (t *runTable) add(reports []*run, now time.Time) (c change) {
 				report.trace, report.agent = past.trace, cmp.Or(past.agent, report.agent)
 				continue
 			}
-			r = &run{id: report.id, resource: report.resource, received: report.received, trace: report.upstream.trace}
+			r = &run{id: strings.Clone(report.id), resource: report.resource, received: report.received, trace: report.upstream.trace}
 			if r.trace.IsEmpty() {
 				r.trace = dialect.TraceID(r.id)
 			}
