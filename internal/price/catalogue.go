@@ -91,7 +91,6 @@ var supplement = map[string]Price{
 	"text-embedding-3-large": {Input: 0.13},
 	"text-embedding-ada-002": {Input: 0.10},
 	"gemini-embedding-001":   {Input: 0.15},
-	"gpt-3-5-turbo":          {Input: 0.5, Output: 1.5},
 	"gpt-3-5-turbo-0125":     {Input: 0.5, Output: 1.5},
 	"gpt-4":                  {Input: 30, Output: 60},
 	"gpt-4-0613":             {Input: 30, Output: 60},
