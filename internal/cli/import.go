@@ -170,7 +170,7 @@ func (j *importJob) showProgress(im *importer.Importer, verb string) *progressba
 		}
 	}
 	bar := progressbar.NewOptions64(total, progressbar.OptionSetWriter(j.stderr), progressbar.OptionSetDescription(verb),
-		progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
 	start := time.Now()
 	im.OnProgress = func(n int) {
 		if done += int64(n); time.Since(start) > 500*time.Millisecond && (total < 0 || done < total) {

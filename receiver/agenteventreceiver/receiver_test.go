@@ -17,6 +17,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/receiver/receivertest"
 	"go.uber.org/goleak"
+
+	"github.com/agentcol/agentcol/internal/httpguard"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -77,6 +79,9 @@ func TestConfig(t *testing.T) {
 		}
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", name, err, want)
+		}
+		if anyHost := slices.Contains(config.(*Config).hosts(), httpguard.AnyHost); err == nil && anyHost != (name == "shared") {
+			t.Errorf("%s: any Host is allowed: %v", name, anyHost)
 		}
 	}
 	if err := componenttest.CheckConfigStruct(createDefaultConfig()); err != nil {
