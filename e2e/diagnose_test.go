@@ -13,6 +13,7 @@ import (
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/diagnose/provider/providertest"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/store"
 )
 
 // goodAndBadRuns holds the run "good", then the run "bad", whose step 1 fails.
@@ -99,6 +100,15 @@ func TestDiagnose_WithAModel(t *testing.T) {
 		if got := sent.Header.Get("Authorization"); got != "Bearer own-key" {
 			t.Errorf("%s was sent Authorization %q", name, got)
 		}
+	}
+	a.Run("diagnose", "bad")
+	s, err := store.OpenExisting(a.DB)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	if v, _, err := s.Verdict(t.Context(), "bad"); err != nil || v == nil || v.Source != "mock" {
+		t.Errorf("the stored verdict is %+v, %v; want the model's to outlast the rules'", v, err)
 	}
 }
 

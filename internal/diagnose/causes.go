@@ -30,9 +30,10 @@ func httpStatus(codes string) string {
 
 var (
 	runLimit = &cause{
-		pattern: matching(`runlimit`, `recursion ?limit`, `graphrecursion`, `max(?:imum)?[ _]?(?:number of )?(?:turns|iterations|steps)`, `(?:call|step|turn|iteration) limit`, `usagelimitexceeded`, `budget`),
-		why:     "The run reached a limit set on it before it had finished.",
-		fix:     "If the steps were all needed, raise the limit. If not, tell the agent when to stop and answer with what it has.",
+		pattern: matching(`runlimit`, `recursion ?limit`, `graphrecursion`, `max(?:imum)?[ _]?(?:number of )?(?:turns|iterations|steps)`, `(?:call|step|turn|iteration) limit`, `\b(?:usage)?limit(?:error|exceeded)`,
+			`budget ?(?:was )?exceeded`, `(?:over|exceeded) (?:\w+ )?budget`),
+		why: "The run reached a limit set on it before it had finished.",
+		fix: "If the steps were all needed, raise the limit. If not, tell the agent when to stop and answer with what it has.",
 	}
 	contextOverflow = &cause{
 		pattern: matching(`context[ _]?(?:length|window)`, `prompt is too long`, `input (?:is )?too long`, `too many (?:input )?tokens`, `exceeds the maximum number of tokens`),

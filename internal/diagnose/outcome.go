@@ -60,8 +60,7 @@ func (c *dossier) explainEnding(end *incident, open []*incident) model.Verdict {
 	if repeats(end, culprit) {
 		last.what = "That error ended the run."
 	}
-	a.what = join(a.what, c.recurrence(culprit, open), last.what, c.others(open, culprit))
-	return unhealthy(culprit.step, a, confidence)
+	return c.blame(culprit, a, last.what, open, confidence)
 }
 
 func (c *dossier) causeOfEnding(end *incident, open []*incident) (culprit *incident, confidence string) {
@@ -138,22 +137,20 @@ func (c *dossier) explainFailure(open []*incident) model.Verdict {
 		for _, in := range slices.Backward(open) {
 			if in.Code == guardrailBlocked || in.Code == toolBlocked {
 				a, _ := describe(in)
-				a.what = join(a.what, outcome, c.others(open, in))
-				return unhealthy(in.step, a, high)
+				return c.blame(in, a, outcome, open, high)
 			}
 		}
 	}
 	if len(open) > 0 {
 		culprit := c.culprit(open)
 		a, _ := describe(culprit)
-		a.what = join(a.what, c.recurrence(culprit, open), outcome, c.others(open, culprit))
 		confidence := medium
 		if culprit.weight == degraded || c.movedOn(culprit) {
 			confidence = low
 		} else if c.lastAct(culprit) {
 			confidence = high
 		}
-		return unhealthy(culprit.step, a, confidence)
+		return c.blame(culprit, a, outcome, open, confidence)
 	}
 	// Nodes, agents, searches and reviews can go wrong without a finding.
 	if s := c.lastWith(model.StatusError, model.StatusRejected); s != nil && len(s.Findings) == 0 {
@@ -202,8 +199,7 @@ func (c *dossier) explainSilence(open []*incident) model.Verdict {
 	if len(open) > 0 {
 		if culprit := c.culprit(open); c.lastAct(culprit) {
 			a, _ = describe(culprit)
-			a.what = join(a.what, "The run then fell silent without ending.", c.others(open, culprit))
-			return unhealthy(culprit.step, a, medium)
+			return c.blame(culprit, a, "The run then fell silent without ending.", open, medium)
 		}
 	}
 	a.what = "The run announced its start, then fell silent without a step."

@@ -75,8 +75,22 @@ func (c *dossier) judge() model.Verdict {
 	case recognised || culprit.Code == llmTruncated:
 		confidence = high
 	}
+	return c.blame(culprit, a, outcome, open, confidence)
+}
+
+// blame completes the account of a culprit with what followed from it.
+func (c *dossier) blame(culprit *incident, a account, outcome string, open []*incident, confidence string) model.Verdict {
+	if culprit.Code != toolLoop && slices.ContainsFunc(open, func(in *incident) bool { return loopsOn(in, culprit) }) {
+		a.why = join(a.why, "The agent then repeated the call unchanged.")
+		a.fix = join(a.fix, "Stop after a few identical failures and tell the model to try another way.")
+	}
 	a.what = join(a.what, c.recurrence(culprit, open), outcome, c.others(open, culprit))
 	return unhealthy(culprit.step, a, confidence)
+}
+
+// loopsOn reports whether loop is the repetition of a failed call.
+func loopsOn(loop, failed *incident) bool {
+	return loop.Code == toolLoop && failed.weight == failure && loop.step.Name == failed.step.Name && failed.step.Index <= loop.step.Index
 }
 
 // isOpen reports whether an incident may have spoiled the run without ending it.
@@ -109,7 +123,7 @@ func (c *dossier) origin(in *incident, open []*incident) *incident {
 			break
 		}
 		// A loop of failing calls began with the failure.
-		if sameFault(earlier, in) || (in.Code == toolLoop && earlier.weight == failure && earlier.step.Name == in.step.Name && !c.movedOn(earlier)) {
+		if sameFault(earlier, in) || (loopsOn(in, earlier) && !c.movedOn(earlier)) {
 			in = earlier
 			break
 		}
@@ -173,7 +187,7 @@ func (c *dossier) recurrence(culprit *incident, open []*incident) string {
 // others names what the verdict sets aside, so that a reader can disagree.
 func (c *dossier) others(open []*incident, culprit *incident) string {
 	rest := slices.DeleteFunc(slices.Clone(open), func(in *incident) bool {
-		return in.step == culprit.step || sameFault(in, culprit) || repeats(in, culprit) || c.contains(in.step, culprit.step)
+		return in.step == culprit.step || sameFault(in, culprit) || loopsOn(in, culprit) || repeats(in, culprit) || c.contains(in.step, culprit.step)
 	})
 	var text string
 	if len(rest) > 0 {

@@ -57,7 +57,7 @@ func TestRules(t *testing.T) {
 		"honest work uses up the limit":      {run(failed, llm, order, raised("Max turns (1) exceeded")), 2, high, "raise the limit"},
 		"a loop, then it gives up":           {run(done, poll, poll, loop, poll, llm), 2, medium, "Nothing later"},
 		"polling that ends":                  {run(done, poll, poll, loop, poll, call("poll", `{"job":1}`, "ready"), llm), healthy, medium, "recovered at step 4"},
-		"a loop of failures":                 {run(failed, down, down, found(down, toolLoop, "order was called 3 times"), raised("GraphRecursionError")), 0, high, "503"},
+		"a loop of failures":                 {run(failed, down, down, found(down, toolLoop, "order was called 3 times"), raised("client.LimitError: too many")), 0, high, "repeated the call unchanged"},
 		"a cut-off answer":                   {run(done, cut), 0, high, "max_tokens"},
 		"cut-off arguments":                  {run(done, cut, failing("order", `"{"`, "arguments are not valid JSON"), llm), 0, high, "max_tokens"},
 		"cut-off JSON ends the run":          {run(failed, llm, order, cut, raised("JSONDecodeError: Unterminated string")), 2, high, "max_tokens"},
