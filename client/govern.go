@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -89,8 +90,8 @@ func recordCall(ctx context.Context, model Model, reply Reply) {
 
 // admit decides whether a step may start, and counts it if it is a call.
 func (r *run) admit(ctx context.Context, typ Type) error {
-	if err := context.Cause(ctx); err != nil {
-		return err
+	if errors.Is(context.Cause(ctx), ErrStopped) {
+		return ErrStopped
 	}
 	switch limits := r.Limits; {
 	case typ != modelCall && typ != Tool:

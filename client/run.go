@@ -52,8 +52,8 @@ func scopeOf(ctx context.Context) scope {
 }
 
 // Run records fn as one run and gives its results. The context that fn gets
-// carries the run, and ends when the run is asked to stop; an error that fn
-// then returns matches ErrStopped.
+// carries the run, and ends when fn returns or the run is asked to stop. After
+// a stop, any error that fn returns matches ErrStopped.
 func Run[O any](ctx context.Context, t *Tracer, opts RunOptions, fn func(context.Context) (O, error)) (out O, err error) {
 	if t == nil {
 		return fn(ctx)

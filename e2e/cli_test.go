@@ -173,6 +173,9 @@ func TestCLI_BackupDeleteAndPrune(t *testing.T) {
 func TestDemo(t *testing.T) {
 	a := newAgentcol(t)
 	a.Env = []string{"TMPDIR=" + a.Dir}
+	for _, flag := range []string{"--db=mine.db", "--set=exporters.sqlite.path=mine.db"} {
+		wantFailure(a, "its own database", append(a.PortArgs(), "demo", flag)...)
+	}
 	a.Start("demo")
 	eventually(t, "the demo's banner", func() bool { return strings.Contains(a.Log(), "Ctrl-C") })
 	field := func(label string) string { return regexp.MustCompile(label + ` +(\S+)`).FindStringSubmatch(a.Log())[1] }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -73,6 +74,38 @@ func TestExport_KeepsEveryCapture(t *testing.T) {
 			wantSameRuns(t, "importing into the same database", want, source)
 		})
 	}
+}
+
+// No capture has usage on the root alone, retries inside one call, or a step under way.
+func TestExport_KeepsUnusualRuns(t *testing.T) {
+	span := func(trace, id, parent int, operation string, tokens int) string {
+		attributes := `{"key":"gen_ai.operation.name","value":{"stringValue":"` + operation + `"}},{"key":"gen_ai.request.model","value":{"stringValue":"gpt-4o"}}`
+		if tokens > 0 {
+			attributes += fmt.Sprintf(`,{"key":"gen_ai.usage.input_tokens","value":{"intValue":%d}},{"key":"gen_ai.usage.output_tokens","value":{"intValue":7}}`, tokens)
+		}
+		return fmt.Sprintf(`{"traceId":"%032x","spanId":"%016x","parentSpanId":"%016x","name":"s","startTimeUnixNano":"%d","endTimeUnixNano":"%d","attributes":[%s]}`,
+			trace, id, parent, int64(1e18)+int64(id)*1e6, int64(1e18)+int64(10-id)*1e7, attributes)
+	}
+	source := startAgentcol(t)
+	source.SendOTLP("traces", []byte(`{"resourceSpans":[{"scopeSpans":[{"spans":[`+strings.Join([]string{
+		span(1, 1, 0, "invoke_agent", 300), span(1, 2, 1, "chat", 0), span(1, 3, 1, "chat", 0),
+		span(2, 1, 0, "invoke_agent", 0), span(2, 2, 1, "chat", 500), span(2, 3, 2, "chat", 100), span(2, 4, 2, "chat", 400),
+	}, ",")+`]}]}]}`))
+	source.SendEvents(`{"type":"human_review","run_id":"open","step_id":"ask","phase":"start"}`)
+	want := factsByRun(source)
+	if sum := runJSON[model.Summary](source, "summary"); sum.InputTokens != 800 || sum.LLMCalls != 4 || want["open"].Status != model.RunWaiting {
+		t.Fatalf("the source has %+v", sum)
+	}
+	source.Run("export", "-o", "runs.jsonl")
+	source.Run("import", "runs.jsonl")
+	wantSameRuns(t, "importing into the same database", want, source)
+
+	fresh := newAgentcol(t)
+	fresh.Run("import", filepath.Join(source.Dir, "runs.jsonl"))
+	rootOnly := want[fmt.Sprintf("%032x", 1)]
+	rootOnly.Steps++ // Events have no root, so its usage comes back on a step.
+	want[fmt.Sprintf("%032x", 1)] = rootOnly
+	wantSameRuns(t, "jsonl", want, fresh)
 }
 
 func TestExport_ChoosesRuns(t *testing.T) {

@@ -16,9 +16,7 @@ try {
         call.usage = { prompt_tokens: 90, completion_tokens: 10 };
         return "Let me look.";
       });
-      await step("tool_call", { tool: "build_status", params: { build: 7 } }, (signal) =>
-        sleep(toolMs, "queued", { signal }),
-      );
+      await step("tool_call", { tool: "build_status", params: { build: 7 } }, (signal) => sleep(toolMs, "queued", { signal }));
     }
   });
 } catch (error) {

@@ -9,8 +9,10 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/confmap"
@@ -20,6 +22,8 @@ import (
 )
 
 func init() { commands = append(commands, newDemoCommand) }
+
+var errOwnDatabase = errors.New("the demo makes its own database, so that made-up runs never mix with yours: leave out --db and the sqlite exporter's path")
 
 func newDemoCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -32,7 +36,7 @@ func newDemoCommand(a *app) *cobra.Command {
 	source := addConfigFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if cmd.Flags().Changed("db") {
-			return errors.New("the demo makes its own database, so that made-up runs never mix with yours: leave out --db")
+			return errOwnDatabase
 		}
 		dir, err := os.MkdirTemp("", "agentcol-demo-")
 		if err != nil {
@@ -42,9 +46,11 @@ func newDemoCommand(a *app) *cobra.Command {
 		if err := a.useDB(filepath.Join(dir, "demo.db")); err != nil {
 			return err
 		}
-		return a.runDemo(cmd.Context(), source, cmd.ErrOrStderr())
+		// Closing the terminal must remove the database too.
+		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+		defer stop()
+		return a.runDemo(ctx, source, cmd.ErrOrStderr())
 	}
-	_ = cmd.Flags().MarkHidden("config") // Another configuration could send made-up runs to real backends.
 	return cmd
 }
 
@@ -55,14 +61,23 @@ func (a *app) runDemo(ctx context.Context, source *configSource, w io.Writer) er
 	}
 	defer listener.Close()
 	chatURL := "http://" + listener.Addr().String() + demo.ChatPath
-	source.sets = slices.Insert(source.sets, 0, "extensions::agent_ui::playground::endpoint="+chatURL)
+	source.sets = slices.Insert(source.sets, 0, "extensions::agent_ui::playground::endpoint="+chatURL,
+		// The script fails often, and the doctor would soon push the addresses off the screen.
+		"extensions::doctor::max_reports_per_minute=1")
+	conf, err := source.resolve(ctx)
+	if err != nil {
+		return err
+	}
+	if conf.Get("exporters::sqlite::path") != a.db {
+		return errOwnDatabase
+	}
 
 	// The Collector outlives ctx by as long as the agent needs to end its runs.
 	collectorCtx, stopCollector := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopCollector()
 	var banner bytes.Buffer
 	var agentErr error
-	err = a.runCollector(collectorCtx, source, &banner, func(conf *confmap.Conf) {
+	err = a.runCollector(collectorCtx, source, &banner, func(*confmap.Conf) {
 		defer stopCollector()
 		eventsURL := fmt.Sprint("http://", conf.Get("receivers::agent_event::endpoint"))
 		if agentErr = demo.Seed(ctx, eventsURL); agentErr != nil {

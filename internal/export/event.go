@@ -5,14 +5,16 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/record"
 )
 
 // event is a JSON object that is still open. The first value given for a field stands.
@@ -97,7 +99,27 @@ func endEvent(run *model.RunDetail) *event {
 	return e
 }
 
-const rootStepID = "root"
+const (
+	// storedPrefix makes an event_id a stored record's own key, so the database that holds it sees a resend.
+	storedPrefix = "agentcol:"
+	rootStepID   = "root"
+)
+
+// rootEventID names the span that has usage but is no step.
+func rootEventID(run *model.RunDetail, td ptrace.Traces) string {
+	steps := map[string]bool{}
+	for _, step := range run.Timeline {
+		steps[step.ID] = true
+	}
+	batch := record.FromTraces(td)
+	defer batch.Release()
+	for _, r := range batch.Records {
+		if id := assemble.StepID(r.Key); r.IsContainer() && r.Has(record.HasUsage|record.HasCost) && !steps[id] {
+			return storedPrefix + id
+		}
+	}
+	return rootStepID
+}
 
 // rootUsageEvent makes a step of the usage that only the run's root span
 // reported, if any. It covers the other steps if none has usage of its own.
@@ -117,7 +139,7 @@ func rootUsageEvent(run *model.RunDetail) (e *event, covers bool) {
 	if rest.TotalTokens = rest.InputTokens + rest.OutputTokens; rest.TotalTokens <= 0 && cost < leastCost {
 		return nil, false
 	}
-	e = newEvent(run, "agent_call", rootStepID, run.DurationMS)
+	e = newEvent(run, "agent_call", "", run.DurationMS)
 	e.text("step_id", rootStepID)
 	e.text("name", cmp.Or(run.Agent, "run"))
 	e.set("latency_ms", run.DurationMS)
@@ -133,10 +155,9 @@ func rootUsageEvent(run *model.RunDetail) (e *event, covers bool) {
 // stepEvent writes a step, under the step named top if it has no parent.
 func stepEvent(run *model.RunDetail, s *model.Step, top string) *event {
 	attrs := gjson.Parse(string(s.Attributes)).Map()
-	// This form of id is the stored record's own key, so the database that holds it sees a resend.
-	id := "agentcol:" + s.ID
+	id := storedPrefix + s.ID
 	if key := attrs[attr.Key]; key.Exists() {
-		id = "agentcol:" + strconv.FormatUint(uint64(key.Int()), 16)
+		id = storedPrefix + assemble.StepID(key.Int())
 	}
 	typ := s.Type
 	if s.Wrapper {

@@ -40,6 +40,11 @@ func JSONL(ctx context.Context, w io.Writer, s Reader, ref string) error {
 	}
 	var top string
 	if e, covers := rootUsageEvent(run); e != nil {
+		td, _, err := s.Records(ctx, run.Ref)
+		if err != nil {
+			return err
+		}
+		e.text("event_id", rootEventID(run, td))
 		if write(e); covers {
 			top = rootStepID
 		}

@@ -1,8 +1,11 @@
 package term_test
 
 import (
+	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/term"
@@ -29,4 +32,23 @@ func TestContent(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+}
+
+func FuzzJSON(f *testing.F) {
+	f.Add("[{\"role\":\"\u009b\",\"parts\":[{\"type\":\"text\",\"content\":\"\\u001b\u202e\"},7]},1]")
+	f.Fuzz(func(t *testing.T, doc string) {
+		var before, after any
+		if !utf8.ValidString(doc) || json.Unmarshal([]byte(doc), &before) != nil {
+			return
+		}
+		escaped := term.EscapeJSON([]byte(doc))
+		if err := json.Unmarshal(escaped, &after); err != nil || !reflect.DeepEqual(before, after) {
+			t.Errorf("escaping changed the value to %s: %v", escaped, err)
+		}
+		for _, text := range []string{strings.ReplaceAll(string(escaped), "\r", ""), term.Content(model.Payload(doc))} {
+			if term.Text(text) != text {
+				t.Errorf("not safe to print: %q", text)
+			}
+		}
+	})
 }
