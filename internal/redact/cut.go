@@ -31,6 +31,15 @@ func (c *cleaner) cut(s string, missing int64, at place) string {
 		return s
 	}
 	n := prefixLen(s, c.limit(at))
+	// The cut itself may leave what reads as a secret, such as most of a UUID.
+	// Masking that could pass the limit again, so it goes with the rest.
+	for tries := 0; c.mask && tries < maxRounds; tries++ {
+		found := c.findSecrets(s[:n], c.rulesAt(at))
+		if len(found) == 0 {
+			break
+		}
+		n = found[0].start
+	}
 	missing = min(missing+int64(utf8.RuneCountInString(s[n:])), 1e15-1)
 	return s[:n] + cutOpen + strconv.FormatInt(missing, 10) + ")"
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/agentcol/agentcol/internal/attr"
 )
@@ -73,20 +72,27 @@ const (
 	pseudonymBytes  = 8
 )
 
+func isPseudonym(s string) bool {
+	digest, ok := strings.CutPrefix(s, pseudonymPrefix)
+	return ok && len(digest) == 2*pseudonymBytes && only(digest, hexChar)
+}
+
 // id cleans the value of an id or a group. One that cannot be stored as it is
 // becomes a pseudonym, since a plain mask or cut would merge it with others.
 func (c *cleaner) id(s string, d duty) string {
-	if digest, ok := strings.CutPrefix(s, pseudonymPrefix); s == "" || ok && len(digest) == 2*pseudonymBytes && only(digest, hexChar) {
+	if s == "" || isPseudonym(s) {
 		return s
 	}
-	valid := s
-	if !utf8.ValidString(s) {
-		valid = strings.ToValidUTF8(s, "\uFFFD")
-	}
+	valid := repair(s)
 	var found []span
 	if c.mask {
+		var use rules
+		if d != dutyID {
+			use = c.rulesAt(place{})
+		}
 		// Random text is what ids are made of, but a sentence or a document is no id.
-		found = c.findSecrets(valid, rules{random: setsIn(valid)&(space|quote) != 0, patterns: d != dutyID})
+		use.random = setsIn(valid)&(space|quote) != 0
+		found = c.findSecrets(valid, use)
 	}
 	switch {
 	case len(found) > 0:

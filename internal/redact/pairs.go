@@ -50,7 +50,8 @@ func (sc *scanner) pair(s string, sep, next int) {
 	}
 	start := skip(s, op, blank)
 	switch {
-	case s[sep] == '=' && byteAt(s, next) == '=' && !is(s, start, quote): // a comparison of variables
+	case s[sep] == '=' && byteAt(s, next) == '=' && (key.class != certain || !is(s, start, quote)): // a comparison
+	case key.class != certain && key.quote == "" && strings.HasSuffix(s[:sep], "] "): // cache[key] = ...
 	case s[sep] == '=' && op == next && start > op && !is(s, sep-1, blank) && isAssignment(s, start): // an empty value
 	default:
 		key.spaced = s[sep] != '=' && op == next && key.quote == "" && (start > op || s[sep] != ':')
@@ -111,7 +112,7 @@ func (sc *scanner) value(s string, i int, key pairKey) {
 	sc.valueEnd = end
 	value := s[start:end]
 	kind, hidden := key.class.hides(value)
-	if !hidden || isReference(value) {
+	if !hidden || isReference(value) || !quoted && key.class != certain && isCall(value) {
 		return
 	}
 	switch {
@@ -125,6 +126,13 @@ func (sc *scanner) value(s string, i int, key pairKey) {
 		with = key.quote + Mask + key.quote // quoted JSON stays JSON
 	}
 	sc.spans = append(sc.spans, span{start, end, kind, with})
+}
+
+// isCall reports whether value is code that holds no literal, such as lexer.next(line) or keys[i].
+func isCall(value string) bool {
+	open := skip(value, 0, letter|dash|dot)
+	return open > 0 && strings.IndexByte("([", byteAt(value, open)) >= 0 && strings.IndexByte(")]", value[len(value)-1]) >= 0 &&
+		!strings.ContainsAny(value, "=:'\"`")
 }
 
 // isVariable reports whether value repeats the key's name, as in api_key=self.api_key.

@@ -85,14 +85,14 @@ func providerAt(s string, i int) (end int, kind Kind, ok bool) {
 			continue
 		}
 		body := i + len(sh.prefix)
-		head := s[body:skip(clip(s, body, max(sh.least, minRun)), body, sh.body)]
+		head := s[body:bodyEnd(clip(s, body, max(sh.least, minRun)), body, sh.body)]
 		if len(head) < sh.least || sh.prefix == "sk-" && isSKWord(head) {
 			continue
 		}
 		if is(s, i-1, dash) && isWords(clip(s, i, minRandom)[i:]) {
 			continue // the middle of a name, such as docs-sk-translation-notes
 		}
-		end = skip(s, body, sh.body)
+		end = bodyEnd(s, body, sh.body)
 		if s[end-1] == '.' { // a full stop
 			end--
 		}
@@ -105,6 +105,17 @@ func providerAt(s string, i int) (end int, kind Kind, ok bool) {
 		return end, Random, true
 	}
 	return 0, 0, false
+}
+
+// bodyEnd reads on past an ellipsis, since a client that shortens a key for display leaves its tail.
+func bodyEnd(s string, i int, body charset) int {
+	i = skip(s, i, body)
+	for _, ellipsis := range [...]string{"...", "…"} {
+		if tail := i + len(ellipsis); strings.HasPrefix(s[i:], ellipsis) && is(s, tail, body) {
+			return skip(s, tail, body)
+		}
+	}
+	return i
 }
 
 // isSKWord tells sk-learn and its like from the start of a key.

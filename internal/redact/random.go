@@ -94,7 +94,7 @@ func (p piece) varied() bool {
 
 // isWords reports whether s reads as lower-case words.
 func isWords(s string) bool {
-	p := measure(s[:skip(s, 0, word)])
+	p := measure(s[:bodyEnd(s, 0, word)])
 	return p.score < 0 && p.sets&(upper|digit) == 0
 }
 

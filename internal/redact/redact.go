@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -107,7 +108,9 @@ type cleaner struct {
 	stats   Stats
 	scanner scanner
 	keys    keyCache
-	docs    [MaxEncodings]document // one for each level of encoding
+	// originals are the values that extra_secret_keys hides in the current record.
+	originals []string
+	docs      [MaxEncodings]document // one for each level of encoding
 }
 
 func (r *Redactor) cleaner() *cleaner { return r.cleaners.Get().(*cleaner) }
@@ -132,14 +135,18 @@ type place struct {
 
 // clean returns s as valid UTF-8, masked and cut.
 func (c *cleaner) clean(s string, at place) string {
-	if !utf8.ValidString(s) {
-		s = strings.ToValidUTF8(s, "\uFFFD")
+	return c.settle(repair(s), at)
+}
+
+func repair(s string) string {
+	if utf8.ValidString(s) { // several times faster than ToValidUTF8's own check
+		return s
 	}
-	return c.settle(s, at)
+	return strings.ToValidUTF8(s, "\uFFFD")
 }
 
 // settle cleans s until it no longer changes. A mask or a cut can bring new
-// neighbours together, as when half a UUID looks like a random run.
+// neighbours together, or make JSON of text.
 func (c *cleaner) settle(s string, at place) string {
 	for range maxRounds {
 		next := c.once(s, at)
@@ -158,7 +165,7 @@ func (c *cleaner) once(s string, at place) string {
 	if s == Mask || !c.mask && !c.tooLong(s, at) {
 		return s
 	}
-	if at.role != roleKey && opensJSON(s) {
+	if at.role != roleKey && opensJSON(s) && !slices.Contains(c.originals, s) {
 		if at.encodings == MaxEncodings {
 			return c.drop(TooDeep)
 		}

@@ -26,6 +26,7 @@ func (r *Redactor) Traces(td ptrace.Traces) Stats {
 }
 
 func (c *cleaner) span(s ptrace.Span) {
+	c.noteOriginals(s.Attributes())
 	s.SetName(c.clean(s.Name(), place{}))
 	s.Status().SetMessage(c.clean(s.Status().Message(), place{}))
 	s.TraceState().FromRaw(c.label(s.TraceState().AsRaw()))
@@ -38,6 +39,7 @@ func (c *cleaner) span(s ptrace.Span) {
 		l.TraceState().FromRaw(c.label(l.TraceState().AsRaw()))
 		c.payload(l.Attributes())
 	}
+	c.originals = nil
 }
 
 // Logs cleans ld in place.
@@ -48,14 +50,20 @@ func (r *Redactor) Logs(ld plog.Logs) Stats {
 		for _, sl := range rl.ScopeLogs().All() {
 			c.scope(sl)
 			for _, l := range sl.LogRecords().All() {
-				l.SetEventName(c.label(l.EventName()))
-				l.SetSeverityText(c.label(l.SeverityText()))
-				c.value(l.Body(), place{}, ordinary)
-				c.record(l.Attributes())
+				c.log(l)
 			}
 		}
 	}
 	return c.release()
+}
+
+func (c *cleaner) log(l plog.LogRecord) {
+	c.noteOriginals(l.Attributes())
+	l.SetEventName(c.label(l.EventName()))
+	l.SetSeverityText(c.label(l.SeverityText()))
+	c.value(l.Body(), place{}, ordinary)
+	c.record(l.Attributes())
+	c.originals = nil
 }
 
 // Metrics cleans md in place.

@@ -206,6 +206,24 @@ func TestAttributes_IDsThatCannotBeStoredStayDistinct(t *testing.T) {
 	}
 }
 
+func TestRecord_ExtraKeysHideCopiesToo(t *testing.T) {
+	const query, params = `where is "Ann"?`, `{"city":"Lima"}`
+	td, span := spanWith(t, map[string]any{
+		"query": query, attr.Input: query, attr.InputMessages: `[{"content":` + encode(query, 1) + `}]`,
+		"params": params, attr.ToolArguments: params, "pin": "12", attr.Output: "12", "model": "m-12",
+	})
+	span.Status().SetMessage("no hits for " + query)
+	next := td.ResourceSpans().At(0).ScopeSpans().At(0).Spans().AppendEmpty()
+	next.SetName(query)
+	mustNew(t, Options{Mask: true, ExtraKeys: []string{"query", "params", "pin"}}).Traces(td)
+	equal(t, span.Attributes().AsRaw(), map[string]any{
+		"query": Mask, attr.Input: Mask, attr.InputMessages: `[{"content":"***"}]`,
+		"params": Mask, attr.ToolArguments: Mask, "pin": Mask, attr.Output: Mask, "model": "m-12",
+	})
+	equal(t, span.Status().Message(), "no hits for ***")
+	equal(t, next.Name(), query)
+}
+
 func TestRecord_NotesSecretsSentToAModel(t *testing.T) {
 	r := defaults(t)
 	for _, c := range []struct {

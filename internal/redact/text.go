@@ -14,11 +14,21 @@ type span struct {
 }
 
 // rules selects the rules that some places are exempt from.
-type rules struct{ random, patterns bool }
+type rules struct {
+	random, patterns bool
+	originals        []string
+}
+
+func (c *cleaner) rulesAt(at place) rules {
+	if at.role == roleKey { // keys are cached across records
+		return rules{random: true, patterns: true}
+	}
+	return rules{random: !at.allowed, patterns: true, originals: c.originals}
+}
 
 // maskText replaces each secret in s, taken as plain text.
 func (c *cleaner) maskText(s string, at place) string {
-	spans := c.findSecrets(s, rules{random: !at.allowed, patterns: true})
+	spans := c.findSecrets(s, c.rulesAt(at))
 	if len(spans) == 0 {
 		return s
 	}
@@ -171,6 +181,7 @@ func (sc *scanner) scan(s string) {
 		from = next
 	}
 	sc.bearers(s)
+	sc.copies(s)
 	if sc.rules.patterns {
 		for _, re := range sc.patterns {
 			for _, m := range re.FindAllStringIndex(s, -1) {

@@ -35,6 +35,7 @@ var maskedCases = [][2]string{
 	{`line\nKEY!\tnext`, `line\n***\tnext`},
 	{"notes_KEY!.txt", "notes_***.txt"},
 	{"sk-" + "abc12345 and sk-" + "abcdefghijklmnop", "*** and ***"},
+	{"notes-" + testKey[:8] + "..." + testKey[20:] + ".txt", "notes-***.txt"},
 	{"id AKIA" + "IOSFODNN7EXAMPLE.", "id ***."},
 	{"xoxb" + "-1234-5678-abcd", "***"},
 	{"got JWT!.", "got ***."},
@@ -73,6 +74,7 @@ var maskedCases = [][2]string{
 	{`password := "abc"; 'token' => 'def'`, `password := "***"; 'token' => '***'`},
 	{`Client(api_key=SecretStr('a b'), n=1)`, `Client(api_key=***, n=1)`},
 	{`password="""a "b" c""" x`, `password="""***""" x`},
+	{"key = connect(password=abc) user[token]=abc", "key = *** user[token]=***"},
 	{"login --password hunter2 --user bob", "login --password *** --user bob"},
 	{"curl -u bob:hunter2 https://x.test", "curl -u bob:*** https://x.test"},
 	{"<user>a</user><password>b c</password>", "<user>a</user><password>***</password>"},
@@ -140,6 +142,7 @@ var keptCases = []string{
 	"Unexpected token: } at 3", "the bearer of bad news", "Send a Bearer token, as Bearer authentication needs.",
 	`Bearer realm="api"`, "Authorization: Bearer $API_TOKEN", "api_key: ${OPENAI_API_KEY}", "token=<your-token>",
 	"def login(password: str, token=None): return token == other", `input("Password: ")`, "PASSWORD= USER=bob",
+	"key = make_key(args, n); cache[key] = link; token := lexer.Scan(); if key == 'DNS': pass",
 	"use the --token flag", "docker run -u 1000:1000 app", "PWD=/srv/app", "std::token::Kind",
 	"task-1234567890abcdef risk-assessment-2024-report disk-usage sk-learn-compatible docs-sk-translation-notes",
 	"max_tokens=64 total_tokens: 12 llm.token_count.prompt=3 time_to_first_token=0.25 monkey=1 author: Ann",
@@ -226,6 +229,7 @@ func TestString_Cuts(t *testing.T) {
 		{Options{}, "a\xff\xfeb KEY!", "a\uFFFDb KEY!"},
 		{Options{Mask: true, MaxValueLen: 12}, "it was KEY! today", "it was *** t…(+4)"},
 		{Options{Mask: true, MaxValueLen: 10}, "password=hunter2", "password=*…(+2)"},
+		{Options{Mask: true, MaxValueLen: 9}, `token\":\"a\"`, `token\":…(+7)`},
 		{Options{Mask: true, MaxValueLen: 1}, `{"password":"a"}`, `{"password":"***"}`},
 	} {
 		r := mustNew(t, c.o)

@@ -31,6 +31,7 @@ var notCovered = map[string]string{
 	"nuget-config-password":   "a name and a value in separate XML attributes",
 	"jwt-base64":              "samples have line breaks and backslashes at random; unbroken, it is a random run",
 	"microsoft-teams-webhook": "the ids are masked, but the rule also counts the tenant's host name as secret",
+	"hashicorp-tf-api-token":  "the secret is masked, but the rule also counts the token's id before it",
 	"facebook-access-token":   "a known gap: no prefix, and its secret half may be under 32 characters",
 	"vault-service-token":     "a known gap for the legacy form, whose prefix s. also begins a method call",
 }
@@ -81,7 +82,7 @@ func TestProviderShapes(t *testing.T) {
 // base64 with padding in the middle, and a JWT whose header is not JSON.
 var (
 	generable = strings.NewReplacer("hooks.slack.com", `hooks\.slack\.com`, "xoxe.xox", `xoxe\.xox`,
-		"(ey[", "(eyJ[", "_=-]", "_-]", "_=]", "_]", "9=_", "9_", `\/\\_`, "_")
+		"(ey[", "(eyJ[", "_=-]", "_-]", "9=_", "9_", `\/\\_`, "_")
 	asciiFolds = strings.NewReplacer("\u017f", "s", "\u212a", "K")
 )
 
