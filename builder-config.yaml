@@ -27,6 +27,9 @@ exporters:
   - gomod: github.com/agentcol/agentcol v0.0.0
     import: github.com/agentcol/agentcol/exporter/sqliteexporter
     path: .
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/exporter/agentmetricsexporter
+    path: .
   - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/otlphttpexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/debugexporter v0.165.0
@@ -35,6 +38,9 @@ exporters:
 connectors:
   - gomod: github.com/agentcol/agentcol v0.0.0
     import: github.com/agentcol/agentcol/connector/agentlogconnector
+    path: .
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/connector/besteffortconnector
     path: .
   - gomod: go.opentelemetry.io/collector/connector/forwardconnector v0.165.0
 
@@ -48,9 +54,21 @@ extensions:
   - gomod: github.com/agentcol/agentcol v0.0.0
     import: github.com/agentcol/agentcol/extension/httpguardextension
     path: .
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/extension/agentstatusextension
+    path: .
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/extension/keepqueuedextension
+    path: .
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.165.0
+
+# The stock telemetry, with its metrics at /metrics on agentcol's own port.
+telemetry:
+  gomod: github.com/agentcol/agentcol v0.0.0
+  import: github.com/agentcol/agentcol/telemetry/agenttelemetry
+  path: .
 
 providers:
   - gomod: go.opentelemetry.io/collector/confmap/provider/envprovider v1.71.0

@@ -46,11 +46,15 @@ exporters:
   sqlite:
     path: ${env:AGENTCOL_DB:-./agentcol.db}
 
+  # Calls, errors, latency, tokens and cost by agent, model and tool, at /metrics.
+  agent_metrics:
+    path: ${env:AGENTCOL_DB:-./agentcol.db}
+
   # Clients' metrics repeat what their spans and logs say, and are not stored.
   nop:
 
 extensions:
-  # The web UI, the JSON API and MCP.
+  # The web UI, the JSON API, MCP, /metrics and /healthz.
   agent_ui:
     endpoint: 127.0.0.1:8765
     path: ${env:AGENTCOL_DB:-./agentcol.db}
@@ -69,7 +73,7 @@ service:
     traces:
       receivers: [otlp, agent_event, agent_log]
       processors: [memory_limiter, agent_span, redact]
-      exporters: [sqlite]
+      exporters: [sqlite, agent_metrics]
     logs:
       receivers: [otlp]
       processors: [memory_limiter, agent_span, redact]
@@ -89,5 +93,3 @@ service:
       disable_caller: true
       disable_stacktrace: true
       disable_zap_resource: true
-    metrics:
-      level: none

@@ -4,13 +4,18 @@ package main
 
 import (
 	agentlogconnector "github.com/agentcol/agentcol/connector/agentlogconnector"
+	besteffortconnector "github.com/agentcol/agentcol/connector/besteffortconnector"
+	agentmetricsexporter "github.com/agentcol/agentcol/exporter/agentmetricsexporter"
 	sqliteexporter "github.com/agentcol/agentcol/exporter/sqliteexporter"
+	agentstatusextension "github.com/agentcol/agentcol/extension/agentstatusextension"
 	agentuiextension "github.com/agentcol/agentcol/extension/agentuiextension"
 	doctorextension "github.com/agentcol/agentcol/extension/doctorextension"
 	httpguardextension "github.com/agentcol/agentcol/extension/httpguardextension"
+	keepqueuedextension "github.com/agentcol/agentcol/extension/keepqueuedextension"
 	agentspanprocessor "github.com/agentcol/agentcol/processor/agentspanprocessor"
 	redactprocessor "github.com/agentcol/agentcol/processor/redactprocessor"
 	agenteventreceiver "github.com/agentcol/agentcol/receiver/agenteventreceiver"
+	agenttelemetry "github.com/agentcol/agentcol/telemetry/agenttelemetry"
 	basicauthextension "github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension"
 	bearertokenauthextension "github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension"
 	filestorage "github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage"
@@ -28,7 +33,6 @@ import (
 	memorylimiterprocessor "go.opentelemetry.io/collector/processor/memorylimiterprocessor"
 	"go.opentelemetry.io/collector/receiver"
 	otlpreceiver "go.opentelemetry.io/collector/receiver/otlpreceiver"
-	otelconftelemetry "go.opentelemetry.io/collector/service/telemetry/otelconftelemetry"
 )
 
 type aliasProvider interface{ DeprecatedAlias() component.Type }
@@ -48,13 +52,15 @@ func makeModulesMap[T component.Factory](factories map[component.Type]T, modules
 func components() (otelcol.Factories, error) {
 	var err error
 	factories := otelcol.Factories{
-		Telemetry: otelconftelemetry.NewFactory(),
+		Telemetry: agenttelemetry.NewFactory(),
 	}
 
 	factories.Extensions, err = otelcol.MakeFactoryMap[extension.Factory](
 		agentuiextension.NewFactory(),
 		doctorextension.NewFactory(),
 		httpguardextension.NewFactory(),
+		agentstatusextension.NewFactory(),
+		keepqueuedextension.NewFactory(),
 		filestorage.NewFactory(),
 		bearertokenauthextension.NewFactory(),
 		basicauthextension.NewFactory(),
@@ -66,6 +72,8 @@ func components() (otelcol.Factories, error) {
 		agentuiextension.NewFactory().Type():         "github.com/agentcol/agentcol v0.0.0",
 		doctorextension.NewFactory().Type():          "github.com/agentcol/agentcol v0.0.0",
 		httpguardextension.NewFactory().Type():       "github.com/agentcol/agentcol v0.0.0",
+		agentstatusextension.NewFactory().Type():     "github.com/agentcol/agentcol v0.0.0",
+		keepqueuedextension.NewFactory().Type():      "github.com/agentcol/agentcol v0.0.0",
 		filestorage.NewFactory().Type():              "github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage v0.165.0",
 		bearertokenauthextension.NewFactory().Type(): "github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension v0.165.0",
 		basicauthextension.NewFactory().Type():       "github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.165.0",
@@ -85,6 +93,7 @@ func components() (otelcol.Factories, error) {
 
 	factories.Exporters, err = otelcol.MakeFactoryMap[exporter.Factory](
 		sqliteexporter.NewFactory(),
+		agentmetricsexporter.NewFactory(),
 		otlpexporter.NewFactory(),
 		otlphttpexporter.NewFactory(),
 		debugexporter.NewFactory(),
@@ -94,11 +103,12 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ExporterModules = makeModulesMap(factories.Exporters, map[component.Type]string{
-		sqliteexporter.NewFactory().Type():   "github.com/agentcol/agentcol v0.0.0",
-		otlpexporter.NewFactory().Type():     "go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0",
-		otlphttpexporter.NewFactory().Type(): "go.opentelemetry.io/collector/exporter/otlphttpexporter v0.165.0",
-		debugexporter.NewFactory().Type():    "go.opentelemetry.io/collector/exporter/debugexporter v0.165.0",
-		nopexporter.NewFactory().Type():      "go.opentelemetry.io/collector/exporter/nopexporter v0.165.0",
+		sqliteexporter.NewFactory().Type():       "github.com/agentcol/agentcol v0.0.0",
+		agentmetricsexporter.NewFactory().Type(): "github.com/agentcol/agentcol v0.0.0",
+		otlpexporter.NewFactory().Type():         "go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0",
+		otlphttpexporter.NewFactory().Type():     "go.opentelemetry.io/collector/exporter/otlphttpexporter v0.165.0",
+		debugexporter.NewFactory().Type():        "go.opentelemetry.io/collector/exporter/debugexporter v0.165.0",
+		nopexporter.NewFactory().Type():          "go.opentelemetry.io/collector/exporter/nopexporter v0.165.0",
 	})
 
 	factories.Processors, err = otelcol.MakeFactoryMap[processor.Factory](
@@ -117,14 +127,16 @@ func components() (otelcol.Factories, error) {
 
 	factories.Connectors, err = otelcol.MakeFactoryMap[connector.Factory](
 		agentlogconnector.NewFactory(),
+		besteffortconnector.NewFactory(),
 		forwardconnector.NewFactory(),
 	)
 	if err != nil {
 		return otelcol.Factories{}, err
 	}
 	factories.ConnectorModules = makeModulesMap(factories.Connectors, map[component.Type]string{
-		agentlogconnector.NewFactory().Type(): "github.com/agentcol/agentcol v0.0.0",
-		forwardconnector.NewFactory().Type():  "go.opentelemetry.io/collector/connector/forwardconnector v0.165.0",
+		agentlogconnector.NewFactory().Type():   "github.com/agentcol/agentcol v0.0.0",
+		besteffortconnector.NewFactory().Type(): "github.com/agentcol/agentcol v0.0.0",
+		forwardconnector.NewFactory().Type():    "go.opentelemetry.io/collector/connector/forwardconnector v0.165.0",
 	})
 
 	return factories, nil
