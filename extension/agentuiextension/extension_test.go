@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/confmap/confmaptest"
 	"go.opentelemetry.io/collector/extension"
+	"go.opentelemetry.io/collector/extension/extensioncapabilities"
 	"go.opentelemetry.io/collector/extension/extensiontest"
 	"go.uber.org/goleak"
 )
@@ -116,5 +117,23 @@ func TestStream_OutlastsTheTimeoutsButNotShutdown(t *testing.T) {
 	}
 	if _, err := io.ReadAll(stream); err != nil {
 		t.Errorf("the stream did not end cleanly: %v", err)
+	}
+}
+
+func TestUpload_RefusesMoreThanTheLimit(t *testing.T) {
+	ui, url, err := start(t, func(c *Config) { c.Server.MaxRequestBodySize = 100 })
+	if err == nil {
+		err = ui.(extensioncapabilities.ConfigSnapshotWatcher).NotifyConfigSnapshot(t.Context(), extensioncapabilities.NewConfigSnapshot(confmap.New(), nil))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	response, err := http.Post(url+"/api/import", "", strings.NewReader(strings.Repeat(`{"run_id":"r","type":"tool_call"}`+"\n", 10)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if body, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusRequestEntityTooLarge || !strings.Contains(string(body), "max_request_body_size") {
+		t.Errorf("got %d %s", response.StatusCode, body)
 	}
 }

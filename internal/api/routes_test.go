@@ -49,7 +49,7 @@ func probes(f fixture) map[string]probe {
 		"GET /api/sessions/{id}": {allowed: readers, payload: true, paths: []string{"/api/sessions/s1"}},
 		"GET /api/runs":          {allowed: readers, payload: true},
 		"GET /api/runs/{id}": {allowed: readers, payload: true,
-			paths: []string{"/api/runs/bad", "/api/runs/bad?limit=3", "/api/runs/bad?view=lean", "/api/runs/good%2F1"}},
+			paths: []string{"/api/runs/bad", "/api/runs/bad?limit=3", "/api/runs/bad?view=lean", "/api/runs/bad?view=summary", "/api/runs/good%2F1"}},
 		"GET /api/runs/{id}/steps/{step}": {allowed: readers, payload: true, paths: steps},
 		"GET /api/runs/{id}/export": {allowed: readers, payload: true,
 			paths: []string{"/api/runs/bad/export?format=jsonl", "/api/runs/bad/export?format=otlp", "/api/runs/bad/export?format=markdown"}},
@@ -61,6 +61,7 @@ func probes(f fixture) map[string]probe {
 		"GET /mcp":          {allowed: readers, status: http.StatusMethodNotAllowed},
 		"POST /mcp": {allowed: readers, payload: true, bodies: mcpCalls(`list_runs {}`, `search_runs {"query":"declined"}`, `get_run {"run":"bad"}`,
 			`get_step {"run":"bad","index":1}`, `get_findings {"run":"bad"}`, `diagnose_run {"run":"bad"}`, `compare_runs {"a":"bad","b":"good"}`)},
+		"GET /metrics":                  {allowed: viewers, status: http.StatusNotFound}, // No Collector runs here.
 		"GET /api/runs/{id}/diagnosis":  {allowed: viewers, payload: true, paths: []string{"/api/runs/bad/diagnosis"}},
 		"POST /api/runs/{id}/diagnosis": {allowed: operators, payload: true, paths: []string{"/api/runs/bad/diagnosis"}},
 		"POST /api/runs/{id}/stop":      {allowed: operators, status: http.StatusConflict, paths: []string{"/api/runs/bad/stop"}},

@@ -56,10 +56,14 @@ func getRun(c *call) error {
 	if err != nil {
 		return err
 	}
-	lean, paged := c.param("view") == "lean", c.param("limit") != ""
-	if !lean && c.param("view") != "" {
-		return badRequest("view must be lean, or absent")
+	switch c.param("view") {
+	case "summary":
+		return c.reply(c.data.Run(c.ctx, c.r.PathValue("id")))
+	case "lean", "":
+	default:
+		return badRequest("view must be summary, lean, or absent")
 	}
+	lean, paged := c.param("view") == "lean", c.param("limit") != ""
 	content := store.WithContent
 	if lean || paged {
 		content = store.NoContent

@@ -22,6 +22,7 @@ import (
 	"github.com/agentcol/agentcol/internal/mcpserver"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/telemetry/agenttelemetry"
 )
 
 // Settings configure a Server.
@@ -111,6 +112,7 @@ func (s *Server) routes() []route {
 		{"GET /mcp", access.Support, serveMCP},
 
 		{"GET /api/runs/{id}/diagnosis", access.Viewer, s.getDiagnosis},
+		{"GET /metrics", access.Viewer, serveMetrics},
 
 		{"POST /api/runs/{id}/diagnosis", access.Operator, slow(s.diagnose)},
 		{"POST /api/runs/{id}/stop", access.Operator, s.stopRun},
@@ -197,5 +199,10 @@ func slow(handle func(*call) error) func(*call) error {
 
 func serveMCP(c *call) error {
 	c.mcp.ServeHTTP(c.w, c.r.WithContext(c.ctx))
+	return nil
+}
+
+func serveMetrics(c *call) error {
+	agenttelemetry.Handler().ServeHTTP(c.w, c.r)
 	return nil
 }

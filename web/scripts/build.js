@@ -8,6 +8,7 @@ await build({
   entryPoints: { "assets/app": "src/main.tsx", "assets/style": "src/styles/index.css" },
   outdir: "dist",
   bundle: true,
+  external: ["/assets/*"],
   minify: true,
   format: "esm",
   target: "es2023",

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { accessChanged, get, hasToken, setToken } from "./lib/api";
 import { useEvent, useLoad } from "./lib/live";
 import { MeContext } from "./lib/me";
@@ -40,15 +40,16 @@ export function App() {
   useEvent(window, "storage", askAgain);
   useEvent(window, "hashchange", askAgain);
   // The last answer stands while the server is away, so that a restart keeps the page.
-  const [known, setKnown] = useState(me);
-  if (me && me !== known) setKnown(me);
+  const last = useRef(me);
+  last.current = me ?? last.current;
+  const known = last.current;
   const [section = "", id] = useRoute();
 
   if (!known) return <Notice tone="bad">{error}</Notice>;
   if (!known.role) return <SignIn me={known} />;
   return (
     <MeContext.Provider value={known}>
-      <Shell key={known.role} section={section}>
+      <Shell key={`${known.role} ${known.name}`} section={section}>
         <Page section={section} id={id} />
       </Shell>
     </MeContext.Provider>

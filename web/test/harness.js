@@ -119,7 +119,7 @@ function launch() {
     .find(existsSync);
   assert.ok(executablePath, "these tests need chromium on PATH");
   const quiet = ["gpu", "quic", "background-networking", "component-update", "sync"].map((name) => `--disable-${name}`);
-  return chromium.launch({ executablePath, args: [...quiet, "--no-first-run"] });
+  return chromium.launch({ executablePath, args: [...quiet, "--no-first-run"], ignoreDefaultArgs: ["--hide-scrollbars"] });
 }
 
 export const closeBrowser = async () => (await browser)?.close();

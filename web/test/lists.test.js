@@ -81,7 +81,7 @@ test("lists are paged", async (t) => {
 
 test("search finds Chinese and errors, leads to the step, and can be cancelled", async (t) => {
   const agentcol = await startAgentcol(t);
-  await agentcol.send(three);
+  await agentcol.send([...three, { run_id: "b1", ...llm("replays", 1, 1, { input: "北京明天有小雨" }) }]);
   const page = await agentcol.open("/");
   await titles(page).first().waitFor();
   const search = async (text) => {
@@ -91,6 +91,7 @@ test("search finds Chinese and errors, leads to the step, and can be cancelled",
   };
   await search("小雨");
   await lists(page.locator("mark"), ["小雨"]);
+  await shows(page.locator(".hit"), /gpt-4o\s+output\s+2 times/);
   await search("DECLINED");
   await page.locator(".hit", { hasText: "pay" }).click();
   await shows(panel(page), /pay.*card declined/s);

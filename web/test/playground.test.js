@@ -19,19 +19,15 @@ test("chat with the demo agent, watch its steps arrive, and stop it", async (t) 
   await say(page, "Find me a bicycle");
   const header = page.locator(".run");
   await shows(stepRow(page, "web_search"), /Running…/);
-  // The agent obeys within a moment, so record every status that the header shows.
-  const seen = await header.locator(".status").evaluateHandle((badge) => {
+  // The agent obeys within a moment, so record all that the input bar shows.
+  const seen = await page.locator(".input-bar").evaluateHandle((bar) => {
     const texts = [];
-    new MutationObserver(() => texts.push(badge.textContent)).observe(badge, {
-      subtree: true,
-      childList: true,
-      characterData: true,
-    });
+    new MutationObserver(() => texts.push(bar.textContent)).observe(bar, { subtree: true, childList: true, characterData: true });
     return texts;
   });
   await button(page.locator(".input-bar"), "Stop").click();
   await shows(header, /Find me a bicycle\s+Stopped.*first event.*2 tools/s);
-  assert.deepEqual([...new Set(await seen.jsonValue())], ["Stopping…", "Stopped"]);
+  assert.match((await seen.jsonValue()).join(), /Stopping…/);
   await shows(stepRow(page, "web_search"), /Stopped/);
 
   await say(page, "And a helmet");
@@ -88,7 +84,7 @@ test("the session page stops a run whose client listens, and says so where it do
   await agentcol.send(run("listens", { session_id: "s", open: true }, [[0, 5, tool("first")]]));
   await agentcol.sendOtlp("traces", toolSpan("0123456789abcdef0123456789abcdef", { "session.id": "s" }));
   const page = await agentcol.open("/sessions/s");
-  await shows(page.locator(".run").last(), /Client cannot be stopped/);
+  await shows(page.locator(".run").last(), /Cannot be stopped/);
   await button(page, "Stop").click();
   await page.reload();
   await shows(page.locator(".run .status").first(), /Stopping…/);

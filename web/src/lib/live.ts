@@ -33,10 +33,11 @@ export function useStream(): boolean {
             setConnected(true);
             refresh();
           }
-          dispatchEvent(new Event(accessChanged));
         } catch {
-          if (!abort.signal.aborted) setConnected(false);
+          if (abort.signal.aborted) return;
+          setConnected(false);
         }
+        dispatchEvent(new Event(accessChanged));
         await sleep(1500);
       }
     })();
@@ -97,10 +98,14 @@ export const isTyping = (event: Event): boolean =>
 
 /** Binds single keys, outside form fields and dialogs. */
 export function useKeys(bindings: Record<string, () => void>): void {
+  const last = useRef(0);
   useEvent(window, "keydown", (event: KeyboardEvent) => {
     const action = bindings[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
     event.preventDefault();
+    // A held key changes the URL each time, which browsers allow only about ten times a second.
+    if (event.repeat && event.timeStamp - last.current < 105) return;
+    last.current = event.timeStamp;
     action();
   });
 }

@@ -9,6 +9,12 @@ import { useRowKeys } from "./List";
 
 const batch = 100;
 
+/** Each model call repeats the history before it. Equal matches in a run are listed once, as the oldest of them. */
+function foldRepeats(hits: Hit[]): [key: string, hit: Hit, times: number][] {
+  const groups = Map.groupBy(hits, (hit) => JSON.stringify([hit.run_ref, hit.before, hit.match, hit.after]));
+  return [...groups].map(([key, equal]) => [key, equal.reduce((_, older) => older), equal.length]);
+}
+
 export function SearchPage() {
   const text = query().q ?? "";
   useTitle(`Search: ${text}`);
@@ -62,12 +68,13 @@ function Results({ text }: { text: string }) {
       </header>
       <Notice tone="bad">{error}</Notice>
       <div class="sheet">
-        {hits.map((hit, i) => (
-          <a key={i} class="hit row-link" href={runUrl({ ref: hit.run_ref, session_ref: hit.session_ref }, hit.step_id)}>
+        {foldRepeats(hits).map(([key, hit, times]) => (
+          <a key={key} class="hit row-link" href={runUrl({ ref: hit.run_ref, session_ref: hit.session_ref }, hit.step_id)}>
             <div class="line">
               <KindIcon kind={hit.kind || "agent"} />
               <strong class="clip">{hit.name || "Run"}</strong>
               <span class="badge">{hit.field}</span>
+              {times > 1 && <span class="badge">{times} times</span>}
               <code class="clip muted grow">{hit.run_ref}</code>
               <span class="muted nowrap">
                 <Ago at={hit.at} />

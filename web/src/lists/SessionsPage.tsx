@@ -1,14 +1,16 @@
 import { cost, count, duration, sessionTitle, tokens } from "../lib/format";
 import { sessionUrl, useTitle } from "../lib/router";
-import type { Run, Session } from "../lib/types";
+import { isActive, type Run, type Session } from "../lib/types";
 import { Ago, FindingCounts, Id, Status } from "../parts/basics";
 import { type Column, List } from "./List";
+
+const growing = (item: Session | Run): boolean => isActive("status" in item ? item.status : item.last_status);
 
 /** The columns that sessions and runs share. */
 export const figures: Column<Session | Run>[] = [
   { label: "Active", layout: "number", sort: "duration", cell: (item) => duration(item.active_ms) },
-  { label: "Tokens", layout: "number", sort: "tokens", cell: (item) => tokens(item) },
-  { label: "Cost", layout: "number wide", sort: "cost", cell: (item) => cost(item) },
+  { label: "Tokens", layout: "number", sort: "tokens", cell: (item) => tokens(item, growing(item)) },
+  { label: "Cost", layout: "number wide", sort: "cost", cell: (item) => cost(item, growing(item)) },
   { label: "Agent", layout: "text", cell: (item) => <span title={item.agent}>{item.agent || "–"}</span> },
 ];
 

@@ -48,7 +48,7 @@ export function Welcome() {
         </section>
       )}
       <section>
-        <h2>Watch a scripted agent</h2>
+        <h2>Or stop this server, and watch a scripted agent</h2>
         <Snippet what="demo command" text="agentcol demo" />
       </section>
     </div>

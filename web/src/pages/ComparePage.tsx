@@ -56,6 +56,13 @@ function Compared({ url }: { url: string }) {
   if (!data) return error ? <Empty title="These runs cannot be compared">{error}</Empty> : null;
   const { a, b, changes, first_divergence: divergence } = data;
   const both = (format: (run: Run) => string) => `${format(a)} → ${format(b)}`;
+  const head = (
+    <div class="pair heads">
+      <Head label="A" run={a} />
+      <span />
+      <Head label="B" run={b} />
+    </div>
+  );
   const first = divergence ? String(divergence.row) : undefined;
   return (
     <div class="session">
@@ -90,12 +97,7 @@ function Compared({ url }: { url: string }) {
         {data.content_skipped > 0 && ` The content of the last ${plural(data.content_skipped, "pair")} was not compared.`}
       </Notice>
       <div class="timeline">
-        <div class="pair heads">
-          <Head label="A" run={a} />
-          <span />
-          <Head label="B" run={b} />
-        </div>
-        <VirtualList label="Aligned steps" role="list" rows={rows} reveal={first}>
+        <VirtualList label="Aligned steps" role="list" head={head} rows={rows} reveal={first}>
           {(row) => (
             <li class="pair" data-state={row.state} aria-current={row.key === first}>
               <Cell run={a} side={row.a} />

@@ -106,10 +106,20 @@ interface ChartProps {
 function Chart({ title, kind, overview, value, text, scale }: ChartProps) {
   const series = overview.series ?? [];
   const [pointed, setPointed] = useState(-1);
-  const max = roundStep(Math.max(0, ...series.map(value)) || 1);
+  const peak = Math.max(0, ...series.map(value)) || 1;
+  const step = roundStep(peak / 5);
+  const max = Math.ceil(peak / step) * step;
+  // Days are the server's, in UTC.
   const daily = overview.bucket_seconds >= 86_400;
   const when = (point?: Point) =>
-    point && new Date(point.at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: daily ? undefined : "short" });
+    point &&
+    new Date(point.at).toLocaleString(
+      undefined,
+      daily ? { dateStyle: "medium", timeZone: "UTC" } : { dateStyle: "medium", timeStyle: "short" },
+    );
+  const period = daily
+    ? `${plural(overview.bucket_seconds / 86_400, "day")} (UTC)`
+    : duration(overview.bucket_seconds * 1000).replace(/ 0.$/, "");
   const shown = series[pointed];
   const runsIn = ({ at }: Point) =>
     withQuery("/runs", { since: at, until: new Date(Date.parse(at) + overview.bucket_seconds * 1000).toISOString() });
@@ -117,15 +127,13 @@ function Chart({ title, kind, overview, value, text, scale }: ChartProps) {
     <figure class="chart" data-kind={kind} aria-label={`${title} over time`} onMouseLeave={() => setPointed(-1)}>
       <figcaption class="line">
         <h3 class="grow">{title}</h3>
-        <span class="muted">
-          {shown ? `${when(shown)}: ${text(shown)}` : `per ${duration(overview.bucket_seconds * 1000).replace(/ 0.$/, "")}`}
-        </span>
+        <span class="muted">{shown ? `${when(shown)}: ${text(shown)}` : `per ${period}`}</span>
       </figcaption>
       <div class="scale">
         <span>{scale(max)}</span>
         <span>0</span>
       </div>
-      <div class="plot">
+      <div class="plot" style={{ "--line": percent(step, max) }}>
         {series.map((point, i) => (
           <a
             key={point.at}

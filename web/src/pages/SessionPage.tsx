@@ -128,7 +128,7 @@ function Cards({ session, active }: { session: Session; active: boolean }) {
       <Card label="Cost" value={cost(session, active)} note={unpriced || missing || plural(session.llm_calls, "model call")} />
       <Card
         label="Memory"
-        value={atLeast(active, count(recalls + saves))}
+        value={atLeast(active && recalls + saves > 0, count(recalls + saves))}
         note={`${plural(recalls, "recall")} · ${plural(saves, "save")}`}
       />
     </div>
@@ -137,7 +137,7 @@ function Cards({ session, active }: { session: Session; active: boolean }) {
 
 /** /runs/ID leads to the run within its session. */
 export function RunRedirect({ runRef }: { runRef: string }) {
-  const { data: run, error } = useLoad(runRef, (signal) => get<Run>(`${runApi(runRef)}?view=lean&limit=1`, signal), false);
+  const { data: run, error } = useLoad(runRef, (signal) => get<Run>(`${runApi(runRef)}?view=summary`, signal), false);
   useEffect(() => {
     if (run) navigate(runUrl(run, query().step), true);
   }, [run]);

@@ -1,4 +1,5 @@
 import { Square } from "lucide-preact";
+import { useState } from "preact/hooks";
 import { post, runApi } from "../lib/api";
 import { refresh, useAction } from "../lib/live";
 import { useCan } from "../lib/me";
@@ -9,23 +10,23 @@ export const cannotStop =
 
 export function StopButton({ run }: { run: Run }) {
   const action = useAction();
+  const [asked, setAsked] = useState("");
   if (!useCan("operator") || !isActive(run.status)) return null;
   if (!run.stoppable) {
     return (
       <span class="muted nowrap" title={cannotStop}>
-        Client cannot be stopped
+        Cannot be stopped
       </span>
     );
   }
-  const stopping = run.status === "stopping";
+  // A quick agent may be over before the page has seen the status in between.
+  const stopping = run.status === "stopping" || (asked === run.ref && !action.error);
+  function stop() {
+    setAsked(run.ref);
+    action.run(() => post(`${runApi(run.ref)}/stop`).then(refresh));
+  }
   return (
-    <button
-      type="button"
-      class="stop"
-      disabled={stopping || action.busy}
-      title={action.error || "Ask the agent to stop"}
-      onClick={() => action.run(() => post(`${runApi(run.ref)}/stop`).then(refresh))}
-    >
+    <button type="button" class="stop" disabled={stopping} title={action.error || "Ask the agent to stop"} onClick={stop}>
       <Square />
       {stopping ? "Stopping…" : action.error ? "Stop failed: retry" : "Stop"}
     </button>

@@ -4,6 +4,8 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 interface Props<T> {
   label: string;
   role: "tree" | "list";
+  /** Stays at the top, as wide as the rows whatever the scroll bar takes. */
+  head: ComponentChildren;
   rows: T[];
   /** The key of a row to bring into view, once, as soon as it exists. */
   reveal?: string;
@@ -24,7 +26,7 @@ function rowAt(tops: Float64Array, y: number): number {
 }
 
 /** Draws only the rows in view. When rows come or go above them, those stay where they are. */
-export function VirtualList<T extends { key: string; height: number }>({ label, role, rows, reveal, children }: Props<T>) {
+export function VirtualList<T extends { key: string; height: number }>({ label, role, head, rows, reveal, children }: Props<T>) {
   const scroller = useRef<HTMLDivElement>(null);
   const [view, setView] = useState({ top: 0, height: innerHeight });
   const tops = useMemo(() => {
@@ -63,9 +65,10 @@ export function VirtualList<T extends { key: string; height: number }>({ label, 
     if (target >= 0 || !reveal) revealed.current = reveal;
     if (target >= 0) {
       const [top = 0, bottom = 0] = tops.subarray(target);
-      const nearest = Math.min(top, Math.max(element.scrollTop, bottom - element.clientHeight));
+      const room = element.clientHeight - (element.firstElementChild?.clientHeight ?? 0);
+      const nearest = Math.min(top, Math.max(element.scrollTop, bottom - room));
       // A step away scrolls a little; a jump puts the row among its neighbours.
-      element.scrollTop = Math.abs(nearest - element.scrollTop) > 120 ? top - element.clientHeight / 3 : nearest;
+      element.scrollTop = Math.abs(nearest - element.scrollTop) > 120 ? top - room / 3 : nearest;
     }
     measure();
   }, [rows, tops, reveal, measure]);
@@ -74,6 +77,7 @@ export function VirtualList<T extends { key: string; height: number }>({ label, 
   const last = rowAt(tops, view.top + view.height + overscan);
   return (
     <div ref={scroller} class="virtual" onScroll={measure}>
+      <header>{head}</header>
       <div {...{ role, "aria-label": label }} style={{ height: `${tops[rows.length]}px` }}>
         {rows.slice(first, last + 1).map((row, i) => (
           <div key={row.key} class="slot" style={{ top: `${tops[first + i]}px`, height: `${row.height}px` }}>

@@ -25,7 +25,7 @@ export function Status({ status }: { status: string }) {
 
 export function FindingBadge({ finding }: { finding: Finding }) {
   return (
-    <span class="badge finding" data-tone={finding.severity === "error" ? "bad" : "warn"} title={finding.detail}>
+    <span class="badge finding" data-tone={finding.severity === "error" ? "bad" : "warn"} title={finding.detail || finding.code}>
       {finding.severity === "error" ? <CircleAlert /> : <TriangleAlert />}
       <span class="clip">{finding.code}</span>
     </span>

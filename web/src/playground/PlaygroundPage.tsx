@@ -84,7 +84,7 @@ function Playground({ sessionId, user }: { sessionId: string; user: string }) {
         </header>
         <div ref={log} class="chat-log" role="log" onScroll={onScroll}>
           <Notice tone="bad">{chat.error}</Notice>
-          {chat.turns.length === 0 && <Empty title="Say something to your agent" />}
+          {chat.turns.length === 0 && chat.ready && <Empty title="Say something to your agent" />}
           {chat.turns.map((turn, i) => (
             <div key={i} class="turn">
               <p class="bubble user">{turn.prompt}</p>
@@ -118,7 +118,7 @@ function InputBar({ chat }: { chat: Chat }) {
   const active = run !== undefined && isActive(run.status);
   function submit(event: Event) {
     event.preventDefault();
-    if (pending || !text.trim()) return;
+    if (!chat.ready || !text.trim()) return;
     setQuery({ turn: "", run: "", step: "" });
     chat.send(text.trim());
     setText("");
@@ -142,7 +142,7 @@ function InputBar({ chat }: { chat: Chat }) {
           </button>
         )}
         {!pending && (
-          <button type="submit" class="primary" disabled={!text.trim()}>
+          <button type="submit" class="primary" disabled={!chat.ready || !text.trim()}>
             <SendHorizontal />
             Send
           </button>

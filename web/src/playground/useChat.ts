@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { events, get, messageOf, withQuery } from "../lib/api";
 import { asText } from "../lib/json";
 import { useLoad } from "../lib/live";
@@ -28,6 +28,8 @@ interface ChatEvent {
 
 export interface Chat {
   turns: (Turn & { run?: Run })[];
+  /** Whether a message can be sent: the history is in, and no reply is awaited. */
+  ready: boolean;
   error: string | undefined;
   send(prompt: string): void;
   /** Stops waiting for the reply. */
@@ -61,22 +63,26 @@ function runOf(turn: Turn, next: Turn | undefined, turns: Turn[], runs: Run[]): 
 /** The conversation of the session in the URL, which a first message creates. */
 export function useChat(sessionId: string): Chat {
   const [turns, setTurns] = useState<Turn[]>([]);
-  const [historyError, setHistoryError] = useState<string>();
+  const [history, setHistory] = useState<{ loading?: boolean; error?: string }>({});
   const shown = useRef<string | undefined>(undefined);
   const abort = useRef(new AbortController());
   useEffect(() => () => abort.current.abort(), []);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (shown.current === sessionId) return;
     shown.current = sessionId;
     abort.current.abort();
     abort.current = new AbortController();
     const { signal } = abort.current;
     setTurns([]);
-    setHistoryError(undefined);
+    setHistory({ loading: sessionId !== "" });
     if (!sessionId) return;
     readHistory(sessionId, signal).then(
-      (history) => signal.aborted || setTurns((sent) => [...history, ...sent]),
-      (error) => signal.aborted || setHistoryError(messageOf(error)),
+      (stored) => {
+        if (signal.aborted) return;
+        setTurns(stored);
+        setHistory({});
+      },
+      (error) => signal.aborted || setHistory({ error: messageOf(error) }),
     );
   }, [sessionId]);
 
@@ -120,7 +126,8 @@ export function useChat(sessionId: string): Chat {
   }
   return {
     turns: turns.map((turn, i) => ({ ...turn, run: runOf(turn, turns[i + 1], turns, runs) })),
-    error: historyError ?? error,
+    ready: !history.loading && !turns.at(-1)?.pending,
+    error: history.error ?? error,
     send,
     hangUp: () => abort.current.abort(),
   };

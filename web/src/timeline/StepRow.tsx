@@ -36,8 +36,8 @@ export function Toggle({ collapsed, onToggle }: Pick<RowProps, "collapsed" | "on
 
 export function StepRow({ row, waits, ...props }: RowProps & { row: StepRowData; waits: Wait[] }) {
   const { step, depth, below } = row;
-  const finding = step.findings?.find(({ severity }) => severity === "error") ?? step.findings?.[0];
-  const showStatus = !quietStatuses.includes(step.status) && (!finding || step.status === "stopped");
+  const { findings = [] } = step;
+  const showStatus = !quietStatuses.includes(step.status) && (findings.length === 0 || step.status === "stopped");
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents: the timeline binds the keys for all its rows.
     <div
@@ -48,7 +48,7 @@ export function StepRow({ row, waits, ...props }: RowProps & { row: StepRowData;
       aria-selected={props.selected}
       aria-expanded={below > 0 ? !props.collapsed : undefined}
       data-kind={step.kind}
-      data-severity={finding?.severity}
+      data-failed={findings.some(({ severity }) => severity === "error")}
       onClick={props.onSelect}
     >
       <div class="step-name" style={{ paddingLeft: `${8 + Math.min(depth, maxIndent) * 14}px` }}>
@@ -64,7 +64,9 @@ export function StepRow({ row, waits, ...props }: RowProps & { row: StepRowData;
         </span>
         {props.collapsed && below > 0 && <span class="badge">+{count(below)}</span>}
         {showStatus && <Status status={step.status} />}
-        {finding && <FindingBadge finding={finding} />}
+        {findings.map((finding, i) => (
+          <FindingBadge key={i} finding={finding} />
+        ))}
       </div>
       <Tokens step={step} />
       <span class="step-duration" title={step.estimated ? "Estimated: the client sent no time for this step" : undefined}>

@@ -4,7 +4,7 @@ import { percent } from "../lib/format";
 import { useKeys } from "../lib/live";
 import type { Run } from "../lib/types";
 import { VirtualList } from "../parts/VirtualList";
-import { makeAxis } from "./axis";
+import { type Axis, makeAxis } from "./axis";
 import { RunHeader } from "./RunHeader";
 import { ancestorKeys, buildRows, keyOf, type Row, type Selection, type StepFilter } from "./rows";
 import { type Bars, StepRow } from "./StepRow";
@@ -121,23 +121,34 @@ export function Timeline({ runs, outlines, filter, bars, selection, onSelect }: 
   const [, firstTick] = axis.ticks;
   return (
     <div class="timeline" data-bars={bars} style={{ "--tick": percent(firstTick?.value ?? axis.max, axis.max) }}>
-      <div class="step axis">
-        <span class="step-name">Step</span>
-        <span class="step-tokens">Tokens</span>
-        <span class="step-duration">Duration</span>
-        {bars !== "none" && (
-          <div class="track">
-            {axis.ticks.map(({ value, label }) => (
-              <span key={value} style={{ left: percent(value, axis.max) }}>
-                {label}
-              </span>
-            ))}
-          </div>
-        )}
-      </div>
-      <VirtualList label="Runs and steps" role="tree" rows={rows} reveal={selectedKey}>
+      <VirtualList
+        label="Runs and steps"
+        role="tree"
+        head={<AxisHead axis={axis} bars={bars} />}
+        rows={rows}
+        reveal={selectedKey}
+      >
         {draw}
       </VirtualList>
+    </div>
+  );
+}
+
+function AxisHead({ axis, bars }: { axis: Axis; bars: Bars }) {
+  return (
+    <div class="step axis">
+      <span class="step-name">Step</span>
+      <span class="step-tokens">Tokens</span>
+      <span class="step-duration">Duration</span>
+      {bars !== "none" && (
+        <div class="track">
+          {axis.ticks.map(({ value, label }) => (
+            <span key={value} style={{ left: percent(value, axis.max) }}>
+              {label}
+            </span>
+          ))}
+        </div>
+      )}
     </div>
   );
 }

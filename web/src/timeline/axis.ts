@@ -32,7 +32,7 @@ function timeLabel(ms: number, step: number): string {
 
 export function makeAxis(unit: "time" | "tokens", largest: number): Axis {
   const max = Math.max(largest, 1);
-  const least = Math.max(max / 5, 1);
+  const least = Math.max(max / 6, 1);
   const step = (unit === "time" && least > 10_000 && clockSteps.find((clock) => clock >= least)) || roundStep(least);
   const ticks: Axis["ticks"] = [];
   for (let value = 0; value <= max; value += step) {
