@@ -73,11 +73,10 @@ func Step[I, O any](ctx context.Context, typ Type, name string, input I, fn func
 // for a search or "status" for a guardrail. Outside any step, it adds to the
 // event that ends the run.
 func Set[V any](ctx context.Context, key string, value V) {
-	switch in := scopeOf(ctx); {
-	case in.step != nil:
+	if in := scopeOf(ctx); in.step != nil {
 		in.step.set(key, encode(value))
-	case in.run != nil:
-		in.run.set(key, encode(value))
+	} else if r := in.run; r != nil {
+		r.set(key, encode(value))
 	}
 }
 

@@ -32,7 +32,7 @@ type exportOptions struct {
 }
 
 func newExportCommand(a *app) *cobra.Command {
-	o := exportOptions{format: "jsonl", requestBytes: 3_000_000}
+	o := exportOptions{format: "jsonl", requestBytes: export.DefaultRequestBytes}
 	cmd := &cobra.Command{
 		Use:   "export [RUN...]",
 		Short: "Write runs as events, OTLP or Markdown, or send them to an OTLP endpoint",
@@ -49,6 +49,9 @@ func newExportCommand(a *app) *cobra.Command {
 			}
 			if cmd.Flags().Changed("endpoint") {
 				return a.sendRuns(cmd, s, refs, o)
+			}
+			if o.dest.GRPC || o.dest.Logs || len(o.headers)+len(o.headerEnv) > 0 {
+				return errors.New("--grpc, --logs and headers need an --endpoint")
 			}
 			return a.writeRuns(cmd, s, refs, o)
 		}),

@@ -24,7 +24,7 @@ func addFilterFlags(cmd *cobra.Command, f *store.Filter) {
 	flags.StringVar(&f.Agent, "agent", "", "only this `agent`")
 	flags.StringVar(&f.User, "user", "", "only this `user`")
 	flags.StringVar(&f.Finding, "finding", "", "only with this finding: a `code` such as tool_loop, or error or warn")
-	flags.Var(choice(&f.Status, model.RunStatuses...), "status", "only this status")
+	flags.Var(choice(&f.Status, model.RunStatuses...), "status", fmt.Sprintf("only this status, one of %v", model.RunStatuses))
 	addRangeFlags(cmd, &f.Since, &f.Until)
 }
 

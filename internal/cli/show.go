@@ -32,7 +32,7 @@ func newShowCommand(a *app) *cobra.Command {
 			}
 			run, err := s.Detail(cmd.Context(), strings.Join(args, ""), content)
 			if len(args) == 0 && errors.Is(err, store.ErrNotFound) {
-				return errors.New("no runs yet. " + firstRunHint)
+				return errors.New("no runs yet: send one, or load a file with `agentcol import`")
 			} else if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -53,6 +54,24 @@ func TestMarkdown_KeepsTextAsText(t *testing.T) {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %q in:\n%s", want, out.String())
 		}
+	}
+}
+
+func TestOTLPJSON_SplitsALargeRun(t *testing.T) {
+	var out strings.Builder
+	if err := export.OTLPJSON(t.Context(), &out, storeWith(t, "t", slices.Repeat([]string{strings.Repeat("x", 1e6)}, 5)...), "r"); err != nil {
+		t.Fatal(err)
+	}
+	var counts []int
+	for line := range strings.Lines(out.String()) {
+		td, err := (&ptrace.JSONUnmarshaler{}).UnmarshalTraces([]byte(line))
+		if err != nil {
+			t.Fatal(err)
+		}
+		counts = append(counts, td.SpanCount())
+	}
+	if !slices.Equal(counts, []int{2, 2, 1}) {
+		t.Errorf("spans per line: %v", counts)
 	}
 }
 

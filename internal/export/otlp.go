@@ -1,7 +1,9 @@
 package export
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"io"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -10,21 +12,23 @@ import (
 	"github.com/agentcol/agentcol/internal/term"
 )
 
-// OTLPJSON writes a run's records without loss, as OTLP requests in JSON: a
-// line of spans, and a line of log records if it has any.
+// OTLPJSON writes a run's records without loss, as one OTLP request in JSON a
+// line. A small run with no log records is a single request.
 func OTLPJSON(ctx context.Context, w io.Writer, s Reader, ref string) error {
-	td, ld, err := s.Records(ctx, ref)
+	out := bufio.NewWriter(w)
 	writeLine := func(doc []byte, err error) error {
 		if err == nil {
-			_, err = w.Write(append(term.EscapeJSON(doc), '\n'))
+			_, err = out.Write(append(term.EscapeJSON(doc), '\n'))
 		}
 		return err
 	}
-	if err == nil && td.SpanCount() > 0 {
-		err = writeLine((&ptrace.JSONMarshaler{}).MarshalTraces(td))
+	lines := newRequests(DefaultRequestBytes, new(int),
+		func(_ context.Context, td ptrace.Traces) error {
+			return writeLine((&ptrace.JSONMarshaler{}).MarshalTraces(td))
+		},
+		func(_ context.Context, ld plog.Logs) error { return writeLine((&plog.JSONMarshaler{}).MarshalLogs(ld)) })
+	if err := lines.addRun(ctx, s, ref, true); err != nil {
+		return err
 	}
-	if err == nil && ld.LogRecordCount() > 0 {
-		err = writeLine((&plog.JSONMarshaler{}).MarshalLogs(ld))
-	}
-	return err
+	return errors.Join(lines.Flush(ctx), out.Flush())
 }

@@ -7,8 +7,12 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-// framing is more than the bytes that protobuf puts around a record, or around a resource and its scope.
-const framing = 16
+const (
+	// DefaultRequestBytes is below the limits of the usual backends.
+	DefaultRequestBytes = 3_000_000
+	// framing is more than the bytes that protobuf puts around a record, or around a resource and its scope.
+	framing = 16
+)
 
 // request is the OTLP request that is being filled for one signal.
 type request[T any] struct {
@@ -20,6 +24,39 @@ type request[T any] struct {
 	// partial is where send leaves the count of records rejected from a request that succeeded.
 	partial            *int
 	accepted, rejected int
+}
+
+// requests packs records into OTLP requests of bounded size.
+type requests struct {
+	spans request[ptrace.Traces]
+	logs  request[plog.Logs]
+}
+
+func newRequests(limit int, partial *int, spans func(context.Context, ptrace.Traces) error, logs func(context.Context, plog.Logs) error) *requests {
+	return &requests{
+		request[ptrace.Traces]{data: ptrace.NewTraces(), empty: ptrace.NewTraces, send: spans, limit: limit, partial: partial},
+		request[plog.Logs]{data: plog.NewLogs(), empty: plog.NewLogs, send: logs, limit: limit, partial: partial},
+	}
+}
+
+// addRun sends the requests that the run's records fill up.
+func (s *requests) addRun(ctx context.Context, db Reader, ref string, withLogs bool) error {
+	td, ld, err := db.Records(ctx, ref)
+	if err == nil {
+		err = s.addSpans(ctx, td)
+	}
+	if err == nil && withLogs {
+		err = s.addLogs(ctx, ld)
+	}
+	return err
+}
+
+// Flush sends what is left.
+func (s *requests) Flush(ctx context.Context) error {
+	if err := s.spans.flush(ctx); err != nil {
+		return err
+	}
+	return s.logs.flush(ctx)
 }
 
 // reserve makes room for a record. It reports whether the record's resource
@@ -54,7 +91,7 @@ func (r *request[T]) flush(ctx context.Context) error {
 	return nil
 }
 
-func (s *Sender) addSpans(ctx context.Context, td ptrace.Traces) error {
+func (s *requests) addSpans(ctx context.Context, td ptrace.Traces) error {
 	var sizer ptrace.ProtoMarshaler
 	for _, rs := range td.ResourceSpans().All() {
 		// The store gives each scope a resource of its own. Emptied of spans, that is the origin to copy.
@@ -77,7 +114,7 @@ func (s *Sender) addSpans(ctx context.Context, td ptrace.Traces) error {
 }
 
 // addLogs is addSpans for log records, with which pdata shares no type.
-func (s *Sender) addLogs(ctx context.Context, ld plog.Logs) error {
+func (s *requests) addLogs(ctx context.Context, ld plog.Logs) error {
 	var sizer plog.ProtoMarshaler
 	for _, rl := range ld.ResourceLogs().All() {
 		records := plog.NewLogRecordSlice()

@@ -12,8 +12,6 @@ import (
 	"go.opentelemetry.io/collector/exporter"
 	"go.opentelemetry.io/collector/exporter/otlpexporter"
 	"go.opentelemetry.io/collector/exporter/otlphttpexporter"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 	metricnoop "go.opentelemetry.io/otel/metric/noop"
 	tracenoop "go.opentelemetry.io/otel/trace/noop"
 	"go.uber.org/zap"
@@ -45,11 +43,9 @@ type Sent struct {
 // Sender sends runs through the Collector's own OTLP exporters, with no queue,
 // so that what it counts as sent has been acknowledged.
 type Sender struct {
-	dest       Destination
+	*requests
+	withLogs   bool
 	components []component.Component
-	spans      request[ptrace.Traces]
-	logs       request[plog.Logs]
-	partial    partialSuccess
 }
 
 // NewSender makes no request yet. The caller must call Close.
@@ -78,18 +74,17 @@ func NewSender(ctx context.Context, dest Destination) (*Sender, error) {
 		return nil, err
 	}
 
-	s := &Sender{dest: dest, partial: partialSuccess{Core: zapcore.NewNopCore(), rejected: new(int)}}
+	partial := partialSuccess{Core: zapcore.NewNopCore(), rejected: new(int)}
 	set := exporter.Settings{ID: component.NewID(factory.Type()), TelemetrySettings: component.TelemetrySettings{
-		Logger: zap.New(s.partial), TracerProvider: tracenoop.NewTracerProvider(), MeterProvider: metricnoop.NewMeterProvider(),
+		Logger: zap.New(partial), TracerProvider: tracenoop.NewTracerProvider(), MeterProvider: metricnoop.NewMeterProvider(),
 	}}
 	traces, tracesErr := factory.CreateTraces(ctx, set, cfg)
 	logs, logsErr := factory.CreateLogs(ctx, set, cfg)
 	if err := errors.Join(tracesErr, logsErr); err != nil {
 		return nil, err
 	}
-	s.components = []component.Component{traces, logs}
-	s.spans = request[ptrace.Traces]{data: ptrace.NewTraces(), empty: ptrace.NewTraces, send: traces.ConsumeTraces, limit: dest.MaxRequestBytes, partial: s.partial.rejected}
-	s.logs = request[plog.Logs]{data: plog.NewLogs(), empty: plog.NewLogs, send: logs.ConsumeLogs, limit: dest.MaxRequestBytes, partial: s.partial.rejected}
+	s := &Sender{withLogs: dest.Logs, components: []component.Component{traces, logs}}
+	s.requests = newRequests(dest.MaxRequestBytes, partial.rejected, traces.ConsumeTraces, logs.ConsumeLogs)
 	if err := errors.Join(traces.Start(ctx, noHost{}), logs.Start(ctx, noHost{})); err != nil {
 		return nil, errors.Join(err, s.Close(ctx))
 	}
@@ -98,22 +93,7 @@ func NewSender(ctx context.Context, dest Destination) (*Sender, error) {
 
 // Send adds a run to the requests, and sends those that fill up.
 func (s *Sender) Send(ctx context.Context, db Reader, ref string) error {
-	td, ld, err := db.Records(ctx, ref)
-	if err == nil {
-		err = s.addSpans(ctx, td)
-	}
-	if err == nil && s.dest.Logs {
-		err = s.addLogs(ctx, ld)
-	}
-	return err
-}
-
-// Flush sends what is left.
-func (s *Sender) Flush(ctx context.Context) error {
-	if err := s.spans.flush(ctx); err != nil {
-		return err
-	}
-	return s.logs.flush(ctx)
+	return s.addRun(ctx, db, ref, s.withLogs)
 }
 
 // Sent is the outcome of the requests so far.
