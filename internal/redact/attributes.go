@@ -86,16 +86,13 @@ func (c *cleaner) ownValue(v pcommon.Value, at place, cl class, d duty) (exposed
 
 // value cleans v, which stands under a key of the given class.
 func (c *cleaner) value(v pcommon.Value, at place, cl class) {
-	if cl > allowed {
-		if kind, ok := cl.hides(secretText(v)); ok {
-			c.stats.Masked[kind]++
-			v.SetStr(Mask)
-			return
-		}
+	if c.hide(v, cl) {
+		return
 	}
 	switch t := v.Type(); {
 	case t == pcommon.ValueTypeStr:
 		setStr(v, c.clean(v.Str(), at))
+		c.hide(v, cl) // a cut or a mask may have taken what showed it to be a count or a path
 	case t == pcommon.ValueTypeBytes:
 		// Bytes need not be text, so they are searched as they are, without repair.
 		raw := view(v.Bytes().AsRaw())
@@ -112,6 +109,19 @@ func (c *cleaner) value(v pcommon.Value, at place, cl class) {
 			c.value(e, at.element(), ordinary)
 		}
 	}
+}
+
+// hide masks v whole if its key's class says so.
+func (c *cleaner) hide(v pcommon.Value, cl class) bool {
+	if cl <= allowed {
+		return false
+	}
+	kind, hidden := cl.hides(secretText(v))
+	if hidden {
+		c.stats.Masked[kind]++
+		v.SetStr(Mask)
+	}
+	return hidden
 }
 
 // secretText gives what class.hides needs to know of a value: nothing if it can tell nothing.

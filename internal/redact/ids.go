@@ -30,9 +30,11 @@ var duties = map[string]duty{
 	attr.RunID: dutyID, attr.StepIndex: dutyID, "event_id": dutyID, "step_id": dutyID, "parent_step_id": dutyID,
 	"traceparent": dutyID, "tool.id": dutyID,
 	attr.Key: dutyID, attr.CallKey: dutyID, attr.StepSpanID: dutyID, attr.OriginTraceID: dutyID,
-	// Our own vocabulary, which neither a short max_value_len nor a broad extra rule may garble.
+	// Our own labels and totals, which neither a short max_value_len nor a broad extra rule may garble.
 	attr.Kind: dutyID, attr.Status: dutyID, attr.Role: dutyID, attr.Turn: dutyID, attr.EventType: dutyID,
 	attr.Operation: dutyID, attr.Secrets: dutyID,
+	attr.InputTokens: dutyID, attr.OutputTokens: dutyID, attr.CacheReadTokens: dutyID, attr.CacheWriteTokens: dutyID,
+	attr.ReasoningTokens: dutyID, attr.Cost: dutyID,
 
 	attr.Deployment: dutyGroup, attr.ServiceName: dutyGroup, "agent": dutyGroup,
 

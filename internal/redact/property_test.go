@@ -99,10 +99,10 @@ func TestTraces_SecondPassChangesNothing(t *testing.T) {
 }
 
 func TestString_NoPartOfAKeySurvivesAnyLimit(t *testing.T) {
-	in := "😀 says " + testKey + " 😀 end"
+	in, masked := "😀 says "+testKey+" 😀 end", "😀 says *** 😀 end"
 	for limit := 1; limit < len(in); limit++ {
 		body, _ := splitCut(mustNew(t, Options{Mask: true, MaxValueLen: limit}).String(in))
-		if !strings.HasPrefix("😀 says *** 😀 end", body) || !utf8.ValidString(body) {
+		if !strings.HasPrefix(masked, body) || !utf8.ValidString(body) {
 			t.Errorf("limit %d: %q", limit, body)
 		}
 	}

@@ -144,6 +144,11 @@ func TestAttributes_SecretKeys(t *testing.T) {
 	})
 }
 
+func TestAttributes_CutValueIsJudgedAgain(t *testing.T) {
+	got, _ := cleanAttrs(t, mustNew(t, Options{Mask: true, MaxValueLen: 1}), map[string]any{"pwd": `C:\app`})
+	equal(t, got["pwd"], Mask)
+}
+
 func TestAttributes_KeysThatMaskAlikeAllSurvive(t *testing.T) {
 	for _, n := range []int{3, 20000} {
 		attrs := map[string]any{Mask: -1}
@@ -165,8 +170,8 @@ func TestAttributes_KeysThatMaskAlikeAllSurvive(t *testing.T) {
 }
 
 func TestAttributes_OwnIDsAreExempt(t *testing.T) {
-	r := mustNew(t, Options{Mask: true, MaxValueLen: 5, ExtraKeys: []string{"run", "call"}, ExtraPatterns: []string{`\d{6}`}})
-	own := map[string]any{attr.Key: int64(7), attr.StepIndex: int64(1), attr.Kind: "retrieval", attr.UserID: "alice@x.test"}
+	r := mustNew(t, Options{Mask: true, MaxValueLen: 5, ExtraKeys: []string{"run", "call", "token"}, ExtraPatterns: []string{`\d{6}`}})
+	own := map[string]any{attr.Key: int64(7), attr.InputTokens: int64(3), attr.StepIndex: int64(1), attr.Kind: "retrieval", attr.UserID: "alice@x.test"}
 	for key := range strings.FieldsSeq(`run_id event_id step_id parent_step_id traceparent session_id session.id conversation.id
 		gen_ai.conversation.id thread_id langfuse.session.id ai.telemetry.metadata.sessionId prompt.id prompt_id turn_id request_id
 		call_id tool_use_id tool.id ai.toolCall.id gen_ai.tool.call.id gen_ai.tool.call_id gen_ai.response.id ai.response.id
