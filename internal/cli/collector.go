@@ -43,7 +43,9 @@ func (q quietStart) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *z
 // addStockCommands adopts validate, components and the rest of any Collector's
 // commands, with the embedded default standing in for a missing --config.
 func (a *app) addStockCommands(root *cobra.Command) {
-	stock := otelcol.NewCommand(a.collectorSettings(baseResolverSettings()))
+	var source configSource
+	resolver, _ := source.resolverSettings() // Only a --set can be wrong, and the stock commands read their own.
+	stock := otelcol.NewCommand(a.collectorSettings(resolver))
 	root.Flags().AddFlag(stock.Flags().Lookup("feature-gates"))
 	for _, cmd := range slices.Clone(stock.Commands()) {
 		stock.RemoveCommand(cmd)
@@ -52,6 +54,9 @@ func (a *app) addStockCommands(root *cobra.Command) {
 				return flag.Value.Set(defaultConfig)
 			}
 			return nil
+		}
+		if run := cmd.RunE; run != nil {
+			cmd.RunE = func(cmd *cobra.Command, args []string) error { return source.explain(run(cmd, args)) }
 		}
 		root.AddCommand(cmd)
 	}
@@ -77,7 +82,7 @@ func (a *app) runCollector(ctx context.Context, source *configSource, w io.Write
 	for collector.GetState() != otelcol.StateRunning {
 		select {
 		case err := <-done:
-			return err
+			return source.explain(err)
 		case <-time.After(2 * time.Millisecond):
 		}
 	}

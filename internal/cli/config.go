@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,6 +27,8 @@ type configSource struct {
 	uris []string
 	// sets holds KEY=VALUE pairs, with dots or :: between a key's parts.
 	sets []string
+	// unset gathers the variables that the configuration needs and the environment lacks.
+	unset []string
 }
 
 func addConfigFlags(cmd *cobra.Command) *configSource {
@@ -35,7 +39,11 @@ func addConfigFlags(cmd *cobra.Command) *configSource {
 }
 
 func (c *configSource) resolverSettings() (confmap.ResolverSettings, error) {
-	settings := baseResolverSettings()
+	settings := baseResolverSettings(func(name string) {
+		if !slices.Contains(c.unset, name) {
+			c.unset = append(c.unset, name)
+		}
+	})
 	if settings.URIs = append(settings.URIs, c.uris...); len(c.uris) == 0 {
 		settings.URIs = []string{defaultConfig}
 	}
@@ -63,11 +71,35 @@ func (c *configSource) resolve(ctx context.Context) (*confmap.Conf, error) {
 	return resolver.Resolve(ctx)
 }
 
-func baseResolverSettings() confmap.ResolverSettings {
+// explain adds the likely cause to a failure to start.
+func (c *configSource) explain(err error) error {
+	if err == nil || len(c.unset) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w (not set in the environment: %s)", err, strings.Join(c.unset, ", "))
+}
+
+// envWatcher is the stock env provider, and tells of each variable that has neither a value nor a default.
+type envWatcher struct {
+	confmap.Provider
+	unset func(name string)
+}
+
+func (e envWatcher) Retrieve(ctx context.Context, uri string, watcher confmap.WatcherFunc) (*confmap.Retrieved, error) {
+	if name := strings.TrimPrefix(uri, "env:"); !strings.Contains(name, ":-") && os.Getenv(name) == "" {
+		e.unset(name)
+	}
+	return e.Provider.Retrieve(ctx, uri, watcher)
+}
+
+func baseResolverSettings(unset func(name string)) confmap.ResolverSettings {
 	return confmap.ResolverSettings{
 		DefaultScheme: "env",
 		ProviderFactories: []confmap.ProviderFactory{
-			envprovider.NewFactory(), fileprovider.NewFactory(), yamlprovider.NewFactory(),
+			fileprovider.NewFactory(), yamlprovider.NewFactory(),
+			confmap.NewProviderFactory(func(set confmap.ProviderSettings) confmap.Provider {
+				return envWatcher{envprovider.NewFactory().Create(set), unset}
+			}),
 			confmap.NewProviderFactory(func(confmap.ProviderSettings) confmap.Provider { return builtinProvider{} }),
 		},
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -223,12 +224,22 @@ func (r *reader) finish(failed bool, failure string) {
 	}
 }
 
-// note is the start of a failure's text. A Python traceback has its cause at the end.
+var (
+	colorCode  = regexp.MustCompile("\x1b\\[[0-9;]*m")
+	stackFrame = regexp.MustCompile(`\n[ \t]+at \S`)
+)
+
+// note is the start of a failure's text. A Python traceback has its cause at the
+// end; other languages put their stack after it.
 func note(text string) string {
 	if text = strings.TrimSpace(text); strings.HasPrefix(text, traceback) {
 		text = text[strings.LastIndexByte(text, '\n')+1:]
 	}
-	return Clip(text, maxNote)
+	text = text[:min(len(text), 4*maxNote)]
+	if frame := stackFrame.FindStringIndex(text); frame != nil {
+		text = text[:frame[0]]
+	}
+	return Clip(colorCode.ReplaceAllLiteralString(text, ""), maxNote)
 }
 
 // noteworthy reports whether a finding may need to quote the record.

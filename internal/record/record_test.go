@@ -107,6 +107,18 @@ func TestDecode_GivesBackLogRecords(t *testing.T) {
 	}
 }
 
+func TestFacts_NoteIsTheCauseOfAFailure(t *testing.T) {
+	for failure, want := range map[string]string{
+		"Traceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 'x'\n": "KeyError: 'x'",
+		"\x1b[31mError: 503\x1b[0m\n    at order (app.js:9:52)":                        "Error: 503",
+		strings.Repeat("北", 200): strings.Repeat("北", 100) + "…",
+	} {
+		if got := record.FromTraces(spantest.Traces(spantest.New(model.KindTool, 1, 0, 0, 1).Failing(failure))).Records[0].Note; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestPrompt(t *testing.T) {
 	for input, want := range map[model.Payload]string{
 		`"hi"`: "hi", `"\"hi\""`: "hi", `{"args":["hi"],"kwargs":{}}`: "hi", `{"messages":[["user","hi"]]}`: "hi", `{"n":1}`: "",

@@ -13,7 +13,7 @@ const maxToolRefs = 128
 // Truncated reports whether a finish reason says that the model was cut off.
 func Truncated(finish string) bool {
 	switch strings.ToLower(finish) {
-	case "length", "max_tokens", "max_output_tokens", "model_context_window_exceeded":
+	case "length", "max_tokens", "maxtokens", "max_output_tokens", "model_context_window_exceeded":
 		return true
 	}
 	return false
@@ -21,7 +21,7 @@ func Truncated(finish string) bool {
 
 func asksForTools(finish string) bool {
 	switch finish {
-	case "tool_calls", "tool_call", "tool-calls", "tool_use", "function_call":
+	case "tool_calls", "tool_call", "tool-calls", "tool_use", "toolUse", "function_call":
 		return true
 	}
 	return false

@@ -56,7 +56,7 @@ func newWriter(s *Store) (_ *writer, err error) {
 	}
 	if err = migrate(ctx, w.conn, s.path != Memory); err == nil {
 		_, err = w.conn.ExecContext(ctx, fmt.Sprintf(`PRAGMA synchronous = FULL; PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;
-			PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = %d`, walTarget))
+			PRAGMA secure_delete = FAST; PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = %d`, walTarget))
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.conn.Close(), w.db.Close())
