@@ -137,13 +137,12 @@ func (e *event) toolCall(tool, callID string) step {
 }
 
 // review adds the wait for a person's decision, of which the event marks the end.
-func (e *event) review(tool, callID string) step {
+func (e *event) review(tool, callID string) {
 	s := e.step(model.KindReview, dialect.PermissionName)
 	s.put(attr.Status, string(dialect.Decision(e.text("decision"))), attr.ToolCallID, callID, attr.CallKey, dialect.PermissionName, attr.Input, tool)
 	if s.StartTimestamp() == s.EndTimestamp() {
 		s.Attributes().PutBool(attr.OpenStart, true)
 	}
-	return s
 }
 
 // compaction reads an event that has the context's size before and after.

@@ -187,8 +187,11 @@ func (r *Reader) promoteMessages(from, to field) {
 	if !strings.HasPrefix(text, "[") && r.kind != model.KindLLM || !strings.Contains(text, `"role"`) {
 		return
 	}
-	if messages := Messages(text); messages != "" {
-		r.offer(to, messages)
+	if !strings.HasPrefix(text, "[") || !inOurForm(text) {
+		text = Messages(text)
+	}
+	if text != "" {
+		r.offer(to, text)
 		r.drop(from)
 	}
 }

@@ -19,7 +19,7 @@ func TestEvent(t *testing.T) {
 			name: "tool_call", attrs: kv{"tool": "find", "params": `{"args":[1],"kwargs":{}}`, "result": "found", "status": "success"},
 			want: kv{"@name": "execute_tool find", "@error": nil, attr.Status: nil, attr.ToolArguments: `{"args":[1],"kwargs":{}}`, attr.ToolResult: "found"},
 		},
-		{name: "tool_call", attrs: kv{"status": "error", "result": "503"}, want: kv{"@error": "503", attr.Status: nil}},
+		{name: "tool_call", attrs: kv{"status": " Error ", "result": "503"}, want: kv{"@error": "503", attr.Status: nil}},
 		{name: "tool_call", attrs: kv{"status": "invalid_args", "error": "bad", "error_type": "E"}, want: kv{"@error": "bad", attr.Status: "invalid_args", attr.ErrorType: "E"}},
 		{name: "tool_call", attrs: kv{"status": "denied"}, want: kv{"@error": nil, attr.Status: "denied"}},
 		{name: "tool_call", attrs: kv{"status": "Cached", "error": false}, want: kv{"@error": nil, attr.Status: "Cached"}},

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/agentcol/agentcol/internal/model"
 )
@@ -81,10 +82,15 @@ func (r *Reader) readGenAI() {
 
 // guessKind serves the clients that name no operation, or one of their own.
 func (r *Reader) guessKind() model.Kind {
+	call := r.has(fModel) || r.has(fResponseModel) || r.has(fInputTokens) || r.has(fOutputTokens) || r.has(fUsage)
+	// The conventions start a span's name with its operation.
+	operation, _, _ := strings.Cut(r.span.Name(), " ")
 	switch {
+	case (call || r.has(fProvider) || r.has(fAgent)) && operationKinds[operation] != "":
+		return operationKinds[operation]
 	case r.has(fTool):
 		return model.KindTool
-	case r.has(fModel) || r.has(fResponseModel) || r.has(fInputTokens) || r.has(fOutputTokens) || r.has(fUsage):
+	case call:
 		return model.KindLLM
 	case r.has(fOperation):
 		return model.KindOther

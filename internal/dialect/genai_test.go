@@ -14,6 +14,8 @@ func TestGenAI(t *testing.T) {
 	structured := []any{kv{"role": "user", "content": "hi"}}
 	check(t,
 		spanCase{about: "unknown", name: "GET /", attrs: kv{"model": "T", "input.value": "x", "tool.name": "hammer"}, want: kv{attr.Kind: nil, attr.ToolName: nil}},
+		spanCase{about: "an operation in the name", name: "invoke_agent bot", attrs: kv{attr.InputTokens: 300}, want: kv{attr.Kind: "agent"}},
+		spanCase{about: "a name alone", name: "chat room", want: kv{attr.Kind: nil}},
 		spanCase{about: "an unknown operation", attrs: kv{attr.Operation: "dream"}, want: kv{attr.Kind: "other"}},
 		spanCase{
 			about: "older names", attrs: kv{"gen_ai.system": "openai", attr.RequestModel: "m", "gen_ai.usage.prompt_tokens": 3, attr.FinishReasons: `["length"]`},

@@ -1,8 +1,6 @@
 package dialect
 
 import (
-	"strings"
-
 	"github.com/tidwall/gjson"
 )
 
@@ -97,18 +95,7 @@ func (m *message) anyPart(p gjson.Result) {
 	}
 	kind := p.Get("type").Str
 	if kind == "" {
-		// Gemini and Bedrock name a part by its one key.
-		if call := pick(p, "functionCall", "function_call", "toolUse"); call.Exists() {
-			kind, p = "tool_call", call
-		} else if reply := pick(p, "functionResponse", "function_response", "toolResult"); reply.Exists() {
-			kind, p = "tool_result", reply
-		} else if p.Get("thought").Bool() {
-			kind = "reasoning"
-		} else if p.Get("text").Type == gjson.String {
-			kind = "text"
-		} else if p.Get("function").IsObject() || p.Get("toolName").Exists() || p.Get("args").Exists() {
-			kind = "tool_call"
-		}
+		kind, p = untypedPart(p)
 	}
 	id := func() string { return pick(p, "call_id", "toolCallId", "tool_use_id", "toolUseId", "id").String() }
 	name := func() string { return pick(p, "name", "toolName", "function.name").Str }
@@ -126,76 +113,23 @@ func (m *message) anyPart(p gjson.Result) {
 	}
 }
 
-// parseMessage reads one message of any provider or framework. role applies
-// where the message names none; without either, v is not a message.
-func parseMessage(v gjson.Result, role string) (message, bool) {
-	m := message{role: role}
-	if v.IsArray() {
-		// LangChain's shorthand is a pair of role and text.
-		m.role = roles[v.Get("0").Str]
-		m.body(v.Get("1"), "")
-		return m, m.role != "" && v.Get("#").Int() == 2
+// untypedPart tells a part by its keys, as Gemini and Bedrock do, and gives the object that holds its fields.
+func untypedPart(p gjson.Result) (kind string, fields gjson.Result) {
+	if call := pick(p, "functionCall", "function_call", "toolUse"); call.Exists() {
+		return "tool_call", call
 	}
-	if !v.IsObject() {
-		return m, false
+	if reply := pick(p, "functionResponse", "function_response", "toolResult"); reply.Exists() {
+		return "tool_result", reply
 	}
-	kind := v.Get("type").Str
-	switch kind {
-	case "constructor":
-		class := v.Get("id").Array()
-		if len(class) == 0 {
-			return m, false
-		}
-		kind, v = class[len(class)-1].Str, v.Get("kwargs")
-	case "function_call", "reasoning", "function_call_output":
-		// OpenAI's Responses API lists these beside its messages.
-		if m.role = "assistant"; kind == "function_call_output" {
-			m.role = "tool"
-		}
-		m.anyPart(v)
-		return m, true
-	default:
-		if data := v.Get("data"); roles[kind] != "" && data.IsObject() {
-			v = data
-		}
+	switch {
+	case p.Get("thought").Bool():
+		kind = "reasoning"
+	case p.Get("text").Type == gjson.String:
+		kind = "text"
+	case pick(p, "function", "toolName", "args").Exists():
+		kind = "tool_call"
 	}
-	m.setRole(roles[kind])
-	m.setRole(v.Get("role").Str)
-	m.name, m.finish = v.Get("name").Str, v.Get("finish_reason").Str
-	body, calls := pick(v, "parts", "content"), pick(v, "tool_calls", "toolCalls")
-	callID := v.Get("tool_call_id").Str
-	m.body(body, callID)
-	// LangChain repeats the calls that are in an Anthropic message's content.
-	if !body.IsArray() || !strings.Contains(body.Raw, `"tool_use"`) {
-		m.calls(calls)
-	}
-	return m, m.role != "" && (body.Exists() || calls.Exists() || roles[v.Get("role").Str] != "")
-}
-
-func (m *message) calls(list gjson.Result) {
-	if list.IsArray() {
-		m.body(list, "")
-	}
-}
-
-// parseMessages reads a message or a list of them, or gives nil.
-func parseMessages(doc gjson.Result) []message {
-	if _, only := sole(doc); doc.IsArray() && only.IsArray() && only.Get("0").IsObject() {
-		doc = only // LangChain wraps a prompt in a batch of one.
-	}
-	items := []gjson.Result{doc}
-	if doc.IsArray() {
-		items = doc.Array()
-	}
-	var list []message
-	for _, item := range items {
-		m, ok := parseMessage(item, "")
-		if !ok {
-			return nil
-		}
-		list = append(list, m)
-	}
-	return list
+	return kind, p
 }
 
 // encode gives the JSON of the messages, or "" if there are none.
@@ -203,7 +137,11 @@ func encode(list ...message) string {
 	if len(list) == 0 {
 		return ""
 	}
-	out := []byte{'['}
+	size := 0
+	for _, m := range list {
+		size += len(m.parts) + 64
+	}
+	out := append(make([]byte, 0, size), '[')
 	for _, m := range list {
 		out = appendMember(append(comma(out), '{'), "role", m.role)
 		out = append(append(append(comma(out), `"parts":[`...), m.parts...), ']')
@@ -211,17 +149,6 @@ func encode(list ...message) string {
 		out = append(out, '}')
 	}
 	return string(append(out, ']'))
-}
-
-// Messages converts any provider's messages to our form, or gives "".
-func Messages(document string) string { return encode(parseMessages(parse(document))...) }
-
-// inOurForm tells messages in the GenAI form by their first part, which saves
-// parsing the long prompts of the clients that follow the convention.
-func inOurForm(document string) bool {
-	_, rest, _ := strings.Cut(document, `"parts"`)
-	rest = strings.TrimLeft(rest, ":[{ \t\r\n")
-	return strings.HasPrefix(rest, `"type"`) || strings.HasPrefix(rest, `"content"`)
 }
 
 // instructions puts a system prompt in the form of attr.SystemInstructions.

@@ -11,7 +11,7 @@ import (
 
 // statusOf translates the usual words for how a step ended, and keeps others.
 func statusOf(word string) model.Status {
-	switch lower := model.Status(strings.ToLower(word)); lower {
+	switch lower := model.Status(strings.ToLower(strings.Trim(word, " \t\r\n."))); lower {
 	case "ok", "succeeded", "successful", "completed", "done":
 		return model.StatusSuccess
 	case "failed", "failure", "fail":
