@@ -183,9 +183,9 @@ func TestCorpus_GeminiWithoutTraceDetails(t *testing.T) {
 
 // A sidecar's output has been labelled and redacted by the time a gateway sees it.
 func TestCorpus_ThroughAGateway(t *testing.T) {
-	for _, name := range []string{"agentmaker-otlp", "gemini-cli", "openllmetry-anthropic", "openinference-langgraph-double", "otel-openai", "vercel-ai6"} {
+	for _, name := range []string{"agentmaker-otlp", "codex-logs", "gemini-cli", "openllmetry-anthropic", "openinference-langgraph-double", "otel-openai", "vercel-ai6"} {
 		t.Run(name, func(t *testing.T) {
-			gateway := startAgentcol(t, "--set=service.pipelines.traces.receivers=[otlp]", "--set=service.pipelines.logs/runs.exporters=[nop]")
+			gateway := startAgentcol(t)
 			sidecar := startAgentcol(t,
 				"--set=exporters.otlp_http={endpoint: 'http://"+gateway.HTTP+"', sending_queue: {enabled: false}}",
 				"--set=service.pipelines.traces.exporters=[sqlite, otlp_http]", "--set=service.pipelines.logs.exporters=[sqlite, otlp_http]")

@@ -1,13 +1,10 @@
 package agentlogconnector
 
 import (
-	"cmp"
 	"context"
-	"strings"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -25,8 +22,7 @@ type client struct {
 	events  map[string]func(*event)
 }
 
-// clients is keyed by what their events' names have before the first dot.
-var clients = map[string]*client{"claude_code": claudeCode, "codex": codex, "gemini_cli": gemini}
+var clients = map[string]*client{dialect.ClaudeCode: claudeCode, dialect.Codex: codex, dialect.GeminiCLI: gemini}
 
 type logConnector struct {
 	component.StartFunc
@@ -43,7 +39,8 @@ func (c *logConnector) ConsumeLogs(ctx context.Context, ld plog.Logs) error {
 		spans := ptrace.NewSpanSlice()
 		for _, sl := range rl.ScopeLogs().All() {
 			for _, record := range sl.LogRecords().All() {
-				if from, name := identify(rl.Resource(), sl.Scope(), record); from != nil && from.events[name] != nil {
+				agent, name := dialect.CodingAgentEvent(rl.Resource(), sl.Scope().Name(), record)
+				if from := clients[agent]; from != nil && from.events[name] != nil {
 					from.events[name](c.newEvent(from, name, rl.Resource(), record, spans))
 				}
 			}
@@ -60,19 +57,4 @@ func (c *logConnector) ConsumeLogs(ctx context.Context, ld plog.Logs) error {
 		return nil
 	}
 	return c.next.ConsumeTraces(ctx, td)
-}
-
-// identify gives a record's client, or nil, and its event's name without the client's prefix.
-func identify(resource pcommon.Resource, scope pcommon.InstrumentationScope, record plog.LogRecord) (*client, string) {
-	// Codex has a source location in the record's own name, and Claude Code the prefix only in the body.
-	short := dialect.Get(record.Attributes(), "event.name").Str()
-	for _, full := range [...]string{short, record.EventName(), record.Body().Str()} {
-		if prefix, name, _ := strings.Cut(full, "."); clients[prefix] != nil {
-			return clients[prefix], name
-		}
-	}
-	if strings.Contains(scope.Name(), "claude_code") || dialect.Get(resource.Attributes(), attr.ServiceName).Str() == "claude-code" {
-		return claudeCode, cmp.Or(short, record.EventName())
-	}
-	return nil, ""
 }

@@ -31,7 +31,7 @@ type event struct {
 
 func (c *logConnector) newEvent(from *client, name string, resource pcommon.Resource, record plog.LogRecord, out ptrace.SpanSlice) *event {
 	e := &event{client: from, attrs: record.Attributes(), end: dialect.LogTime(record), sender: resource, turns: c.turns, out: out}
-	e.identity = strconv.FormatUint(dialect.Fingerprint(name, e.attrs)+uint64(e.end), 16)
+	e.identity = strconv.FormatUint(dialect.LogKey(name, record), 16)
 	if e.end == 0 {
 		e.end = pcommon.NewTimestampFromTime(time.Now())
 	}

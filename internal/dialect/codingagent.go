@@ -1,11 +1,21 @@
 package dialect
 
 import (
+	"cmp"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
 
+	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
+)
+
+// The coding agents, by the prefix of their events' names.
+const (
+	ClaudeCode = "claude_code"
+	Codex      = "codex"
+	GeminiCLI  = "gemini_cli"
 )
 
 // What the coding agents' spans and log events must agree on, to be paired.
@@ -15,6 +25,32 @@ const (
 	// FailedCallKey is the attr.CallKey of a model request that got no reply.
 	FailedCallKey = "failed"
 )
+
+// CodingAgentEvent gives the coding agent that logged a record, or "", and the
+// event's name without that prefix.
+func CodingAgentEvent(resource pcommon.Resource, scope string, record plog.LogRecord) (agent, name string) {
+	// Codex has a source location in the record's own name, and Claude Code the prefix only in the body.
+	short := Get(record.Attributes(), "event.name").Str()
+	for _, full := range [...]string{short, record.EventName(), record.Body().Str()} {
+		if agent, name, _ = strings.Cut(full, "."); agent == ClaudeCode || agent == Codex || agent == GeminiCLI {
+			return agent, name
+		}
+	}
+	if strings.Contains(scope, ClaudeCode) || Get(resource.Attributes(), attr.ServiceName).Str() == "claude-code" {
+		return ClaudeCode, cmp.Or(short, record.EventName())
+	}
+	return "", ""
+}
+
+// LogKey identifies a coding agent's event by its content before any masking.
+// agent_span leaves it on the record, so that a gateway or an import builds the
+// same steps from the masked record as the first collector did from the original.
+func LogKey(name string, record plog.LogRecord) uint64 {
+	if key := Get(record.Attributes(), attr.Key); key.Type() == pcommon.ValueTypeInt {
+		return uint64(key.Int())
+	}
+	return Fingerprint(name, record.Attributes()) + uint64(LogTime(record))
+}
 
 // joinTurn has the store place a span by its session and time.
 func (r *Reader) joinTurn(turn string) {

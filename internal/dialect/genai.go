@@ -50,7 +50,7 @@ var operationKinds = map[string]model.Kind{
 	"create_memory_store": model.KindMemory, "delete_memory_store": model.KindMemory,
 
 	// Operations that the AI SDK, Strands, OpenLLMetry and OpenAI Agents add.
-	"agent_step": model.KindNode, "execute_event_loop_cycle": model.KindNode, "execute_agent_loop_cycle": model.KindNode,
+	"agent_step": model.KindNode, "execute_event_loop_cycle": model.KindNode,
 	"execute_task": model.KindNode,
 	"invoke_graph": model.KindAgent, "invoke_swarm": model.KindAgent, "agent_handoff": model.KindAgent,
 	"guardrail_check": model.KindGuardrail, "rerank": model.KindRetrieval,

@@ -107,9 +107,13 @@ func (r *Reader) readDetails(attrs pcommon.Map) {
 	r.offer(fSystem, Text(Get(attrs, attr.SystemInstructions)))
 }
 
-// Log labels one log record in place, if it is a GenAI event.
+// Log labels one log record in place, if it is a GenAI event or a coding agent's.
 func (r *Reader) Log(record plog.LogRecord) {
 	attrs := record.Attributes()
+	if agent, event := CodingAgentEvent(r.resource, r.scope, record); agent != "" && !strings.HasPrefix(event, "gen_ai.") {
+		attrs.PutInt(attr.Key, int64(LogKey(event, record)))
+		return
+	}
 	name := cmp.Or(Text(Get(attrs, "event.name")), record.EventName())
 	// Gemini CLI reports each call in an event of its own too, which agent_log reads.
 	if !strings.HasPrefix(name, "gen_ai.") || r.scope == geminiScope {

@@ -16,6 +16,7 @@ type Reader struct {
 	slots []slot
 	flat  []flatEntry
 
+	resource                      pcommon.Resource
 	scope                         string
 	resourceSession, resourceUser string
 
@@ -55,6 +56,7 @@ func (l *Labeler) NewReader() *Reader {
 
 // Enter names the resource and scope of the records that follow.
 func (r *Reader) Enter(resource pcommon.Resource, scope pcommon.InstrumentationScope) {
+	r.resource = resource
 	r.scan(resource.Attributes())
 	r.scope, r.resourceSession, r.resourceUser = scope.Name(), r.text(fSession), r.text(fUser)
 }

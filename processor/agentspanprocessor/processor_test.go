@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -29,16 +30,16 @@ type kv = map[string]any
 // rig is a processor in front of a consumer that can be made to refuse.
 type rig struct {
 	*spanProcessor
-	t       *testing.T
-	sink    consumertest.TracesSink
-	refusal error
+	t        *testing.T
+	sink     consumertest.TracesSink
+	refusing atomic.Bool
 }
 
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t}
 	next, _ := consumer.NewTraces(func(ctx context.Context, td ptrace.Traces) error {
-		if r.refusal != nil {
-			return r.refusal
+		if r.refusing.Load() {
+			return errBusy
 		}
 		return r.sink.ConsumeTraces(ctx, td)
 	})
@@ -48,8 +49,8 @@ func newRig(t *testing.T) *rig {
 
 func (r *rig) send(td ptrace.Traces) {
 	r.t.Helper()
-	if err := r.ConsumeTraces(context.Background(), td); !errors.Is(err, r.refusal) {
-		r.t.Fatalf("ConsumeTraces() = %v, want %v", err, r.refusal)
+	if err := r.ConsumeTraces(context.Background(), td); (err != nil) != r.refusing.Load() {
+		r.t.Fatalf("ConsumeTraces() = %v", err)
 	}
 }
 

@@ -40,9 +40,9 @@ func TestRoots_AfterSilence(t *testing.T) {
 
 		r.send(events(kv{"type": "run_end", "run_id": "quiet"}))
 		r.wantRoots("after a late end", 1)
-		r.refusal = errBusy
+		r.refusing.Store(true)
 		wait(model.DefaultAbandonAfter)
-		r.refusal = nil
+		r.refusing.Store(false)
 		wait(2 * time.Second)
 		if root := r.wantRoots("once the consumer recovers", 2)[1]; root.get(attr.Status) != "abandoned" {
 			t.Errorf("got the root %v", root.Attributes().AsRaw())
@@ -58,9 +58,9 @@ func TestRoots_SurviveRefusal(t *testing.T) {
 	}
 	r := newRig(t)
 	r.send(events(kv{"type": "x", "run_id": "r", "latency_ms": 10}))
-	r.refusal = errBusy
+	r.refusing.Store(true)
 	r.send(end())
-	r.refusal = nil
+	r.refusing.Store(false)
 	r.send(events(kv{"type": "run_error", "run_id": "r"}))
 	if root := r.wantRoots("after the resend", 1)[0]; root.Status().Code() != ptrace.StatusCodeError || root.StartTimestamp() != arrival-10e6 {
 		t.Errorf("the root forgot the run's start or failure: %v", root.Attributes().AsRaw())
