@@ -97,6 +97,7 @@ func TestLog(t *testing.T) {
 		{about: "only a session", event: detailsEvent, attrs: kv{attr.InputTokens: 1, "session.id": "s"}, want: kv{attr.Turn: "member", attr.SessionID: "s"}},
 		{about: "no ids", event: detailsEvent, attrs: kv{attr.InputTokens: 1}, want: kv{attr.Turn: nil, attr.RunInferred: true}},
 		{about: "Gemini CLI", scope: geminiScope, event: detailsEvent, attrs: kv{attr.InputTokens: 1}, want: kv{attr.Kind: nil}},
+		{about: "a coding agent's prompt", event: "codex.user_prompt", attrs: kv{"prompt": "hi"}, want: kv{attr.Kind: nil, attr.Input: "hi"}},
 		{about: "any other log", body: "hello", attrs: kv{attr.InputTokens: 1}, want: kv{attr.Kind: nil}},
 	} {
 		t.Run(c.about, func(t *testing.T) {

@@ -112,6 +112,10 @@ func (r *Reader) Log(record plog.LogRecord) {
 	attrs := record.Attributes()
 	if agent, event := CodingAgentEvent(r.resource, r.scope, record); agent != "" && !strings.HasPrefix(event, "gen_ai.") {
 		attrs.PutInt(attr.Key, int64(LogKey(event, record)))
+		// Under our name, redact notes a secret in the prompt, and the note too reaches a step built later.
+		if prompt := Shown(Get(attrs, "prompt")); event == "user_prompt" && prompt != "" {
+			attrs.PutStr(attr.Input, prompt)
+		}
 		return
 	}
 	name := cmp.Or(Text(Get(attrs, "event.name")), record.EventName())
