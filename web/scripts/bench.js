@@ -10,7 +10,7 @@ try {
   await page.addInitScript(() => {
     window.painted = new Promise((resolve) => {
       new MutationObserver(() => {
-        if (document.querySelector(".virtual .step")) requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
+        if (document.querySelector(".slot .step")) requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
       }).observe(document, { childList: true, subtree: true });
     });
   });
@@ -28,6 +28,10 @@ try {
     console.log(
       `${label}: median ${sorted[rounds >> 1]} ms, first ${times[0]} ms, slowest ${sorted.at(-1)} ms (${rounds} loads)`,
     );
+    const start = performance.now();
+    await page.locator(".slot .step").first().click();
+    await page.locator("aside .facts").waitFor();
+    console.log(`  opening a step: ${Math.round(performance.now() - start)} ms`);
   }
 } finally {
   for (const cleanup of cleanups) await cleanup();

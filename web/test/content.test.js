@@ -36,7 +36,7 @@ test("markup in any field shows as text on every page", async (t) => {
   }
 });
 
-test("big integers keep their digits, and repeated images are placeholders", async (t) => {
+test("big integers keep their digits, and an image is a placeholder", async (t) => {
   const agentcol = await startAgentcol(t);
   const image = `data:image/png;base64,${"QUJD".repeat(1_000_000)}`;
   await agentcol.send([

@@ -143,6 +143,6 @@ async function openPage(agentcol, path, { expected, ...settings } = {}, problems
 }
 
 export const button = (within, name) => within.getByRole("button", { name, exact: typeof name === "string" });
-export const stepRow = (page, name) => page.locator(".virtual .step", { has: page.getByText(name, { exact: true }) });
-export const stepNames = (page) => page.locator(".virtual .step .name");
+export const stepRow = (page, name) => page.locator(".slot .step", { has: page.getByText(name, { exact: true }) });
+export const stepNames = (page) => page.locator(".slot .step .name");
 export const panel = (page) => page.locator("aside");

@@ -9,6 +9,8 @@ declare global {
 
 /** JSON.parse, except that a number which would lose digits stays as written. */
 export function parseExact<T>(text: string): T {
+  // A reviver is many times slower, and few documents need one.
+  if (!/[:,[]\s*-?(?:[\d.]{16}|[\d.]+[eE])/.test(text)) return JSON.parse(text);
   return JSON.parse(text, (_key: string, value: unknown, context?: { source?: string }) => {
     const source = context?.source;
     const lossy =

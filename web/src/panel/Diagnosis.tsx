@@ -21,7 +21,9 @@ export function DiagnosisSection({ run, onStep }: { run: Run; onStep(id: string)
       <Notice tone="warn">
         {diagnosis?.model_error && `The model gave no verdict, so this is the rules'. ${diagnosis.model_error}`}
       </Notice>
-      {diagnosis && <Verdict diagnosis={diagnosis} onStep={onStep} />}
+      {diagnosis && (
+        <Verdict diagnosis={diagnosis} brief={diagnosis.healthy && run.errors + run.warnings === 0} onStep={onStep} />
+      )}
       {operator && (
         <Fold summary="Ask a model">
           <AskModel url={url} onAnswer={(answer) => setAsked({ version, diagnosis: answer })} />
@@ -31,11 +33,11 @@ export function DiagnosisSection({ run, onStep }: { run: Run; onStep(id: string)
   );
 }
 
-function Verdict({ diagnosis, onStep }: { diagnosis: Diagnosis; onStep(id: string): void }) {
+function Verdict({ diagnosis, brief, onStep }: { diagnosis: Diagnosis; brief: boolean; onStep(id: string): void }) {
   const parts = {
     [diagnosis.healthy ? "Healthy" : "What went wrong"]: diagnosis.what_went_wrong || "Nothing went wrong.",
-    "Root cause": diagnosis.root_cause,
-    "Suggested fix": diagnosis.suggested_fix,
+    "Root cause": !brief && diagnosis.root_cause,
+    "Suggested fix": !brief && diagnosis.suggested_fix,
   };
   const { step_id: step } = diagnosis;
   return (

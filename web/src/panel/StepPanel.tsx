@@ -1,7 +1,7 @@
 import { useEffect } from "preact/hooks";
 import { request, runApi } from "../lib/api";
 import { duration, money } from "../lib/format";
-import { asText, parseExact } from "../lib/json";
+import { asText, isRecord, parseExact } from "../lib/json";
 import { useLoad } from "../lib/live";
 import { useCan } from "../lib/me";
 import type { LeanStep, Run, Step } from "../lib/types";
@@ -17,6 +17,9 @@ const counting = {
   below: "Not counted: repeats the steps below it",
   missing: "Not reported, so totals are lower bounds",
 };
+
+const isLong = (value: unknown): boolean =>
+  typeof value === "string" ? value.length > 120 : Array.isArray(value) || isRecord(value);
 
 interface Props {
   run: Run;
@@ -115,7 +118,7 @@ function Details({ run, step }: { run: Run; step: Step }) {
             {Object.entries(step.attributes).map(([key, value]) => (
               <div key={key}>
                 <dt>{key}</dt>
-                <dd>{asText(value).length > 120 ? <Value value={value} /> : asText(value)}</dd>
+                <dd>{isLong(value) ? <Value value={value} /> : asText(value)}</dd>
               </div>
             ))}
           </dl>

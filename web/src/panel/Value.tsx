@@ -29,7 +29,7 @@ export function Value({ value }: { value: unknown }) {
   return (
     <div class="value">
       <pre class={json ? "code" : "prose"}>{json && shown.length < 100_000 ? highlight(shown) : shown}</pre>
-      <CopyButton text={asText(value)} what="text" />
+      <CopyButton text={typeof value === "string" ? value : text} what="text" />
       {shown.length < text.length && (
         <button type="button" class="link" onClick={() => setWhole(true)}>
           Show all {count(text.length)} characters
