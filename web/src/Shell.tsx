@@ -139,7 +139,7 @@ function SearchBox({ shown }: { shown: string }) {
         ref={input}
         type="search"
         aria-label="Search"
-        placeholder="Search prompts, results, errors"
+        placeholder="Search traces"
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
       />

@@ -9,7 +9,7 @@ const growing = (item: Session | Run): boolean => isActive("status" in item ? it
 /** The columns that sessions and runs share. */
 export const figures: Column<Session | Run>[] = [
   { label: "Active", layout: "number", sort: "duration", cell: (item) => duration(item.active_ms) },
-  { label: "Tokens", layout: "number", sort: "tokens", cell: (item) => tokens(item, growing(item)) },
+  { label: "Tokens", layout: "number wide", sort: "tokens", cell: (item) => tokens(item, growing(item)) },
   { label: "Cost", layout: "number wide", sort: "cost", cell: (item) => cost(item, growing(item)) },
   { label: "Agent", layout: "text", cell: (item) => <span title={item.agent}>{item.agent || "–"}</span> },
 ];
