@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/httpguard"
 )
 
@@ -27,7 +26,7 @@ func (g *guard) limitBody(next http.Handler) http.Handler {
 		defer recycle(body)
 		if _, err := body.ReadFrom(charged); err != nil {
 			status, message := httpguard.ReadFailure(w, err)
-			refuse(w, status, message)
+			g.refuse(w, r, message, status)
 			return
 		}
 		check := httpguard.CheckOTLPProto
@@ -35,7 +34,7 @@ func (g *guard) limitBody(next http.Handler) http.Handler {
 			check = httpguard.CheckOTLPJSON
 		}
 		if err := check(body.Bytes()); err != nil {
-			refuse(w, http.StatusRequestEntityTooLarge, err.Error())
+			g.refuse(w, r, err.Error(), http.StatusRequestEntityTooLarge)
 			return
 		}
 		r.Body = struct {
@@ -44,13 +43,6 @@ func (g *guard) limitBody(next http.Handler) http.Handler {
 		}{body, r.Body}
 		next.ServeHTTP(w, r)
 	})
-}
-
-func refuse(w http.ResponseWriter, status int, message string) {
-	if status == http.StatusRequestEntityTooLarge {
-		drops.Add("request_too_large", 1)
-	}
-	http.Error(w, message, status)
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}

@@ -8,6 +8,7 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension"
+	"go.opentelemetry.io/otel/metric"
 
 	"github.com/agentcol/agentcol/internal/httpguard"
 )
@@ -33,9 +34,11 @@ func NewFactory() extension.Factory {
 	return extension.NewFactory(
 		component.MustNewType("http_guard"),
 		func() component.Config { return &Config{MaxBytesInFlight: httpguard.DefaultBudget} },
-		func(_ context.Context, _ extension.Settings, cfg component.Config) (extension.Extension, error) {
+		func(_ context.Context, set extension.Settings, cfg component.Config) (extension.Extension, error) {
 			config := cfg.(*Config)
-			return &guard{hosts: config.AllowedHosts, budget: httpguard.Budget{Limit: config.MaxBytesInFlight}}, nil
+			refused, err := set.MeterProvider.Meter("github.com/agentcol/agentcol/extension/httpguardextension").Int64Counter(
+				"otelcol_extension_http_guard_refused_requests", metric.WithUnit("{request}"), metric.WithDescription("OTLP requests refused before decoding, by cause."))
+			return &guard{hosts: config.AllowedHosts, budget: httpguard.Budget{Limit: config.MaxBytesInFlight}, refused: refused}, err
 		},
 		component.StabilityLevelBeta,
 	)

@@ -8,23 +8,25 @@ import (
 	"google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/mem"
 
-	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/httpguard"
 )
 
 // GetGRPCServerOptions implements extensionmiddleware.GRPCServer. The check is
 // in the codec because an interceptor runs only after decoding.
 func (g *guard) GetGRPCServerOptions(context.Context) ([]grpc.ServerOption, error) {
-	return []grpc.ServerOption{grpc.ForceServerCodecV2(checkedCodec{encoding.GetCodecV2(proto.Name)})}, nil
+	return []grpc.ServerOption{grpc.ForceServerCodecV2(checkedCodec{encoding.GetCodecV2(proto.Name), g})}, nil
 }
 
-type checkedCodec struct{ encoding.CodecV2 }
+type checkedCodec struct {
+	encoding.CodecV2
+	guard *guard
+}
 
 func (c checkedCodec) Unmarshal(data mem.BufferSlice, v any) error {
 	if data.Len() > httpguard.SmallOTLP {
 		data = mem.BufferSlice{mem.SliceBuffer(data.Materialize())}
 		if err := httpguard.CheckOTLPProto(data[0].ReadOnlyData()); err != nil {
-			drops.Add("request_too_large", 1)
+			c.guard.count(context.Background(), httpguard.CauseTooLarge)
 			return err
 		}
 	}

@@ -10,7 +10,10 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension/extensioncapabilities"
 	"go.opentelemetry.io/collector/extension/extensionmiddleware"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
 
+	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/httpguard"
 	"github.com/agentcol/agentcol/internal/wiring"
 )
@@ -18,8 +21,9 @@ import (
 type guard struct {
 	component.StartFunc
 	component.ShutdownFunc
-	hosts  []string
-	budget httpguard.Budget
+	hosts   []string
+	budget  httpguard.Budget
+	refused metric.Int64Counter
 	// exposedPorts authenticate their clients, who may know them by any name.
 	// It is written before any receiver starts.
 	exposedPorts []string
@@ -66,11 +70,11 @@ func port(address string) string {
 func (g *guard) GetHTTPHandler(context.Context) (extensionmiddleware.WrapHTTPHandlerFunc, error) {
 	return func(_ context.Context, next http.Handler) (http.Handler, error) {
 		next = g.limitBody(next)
-		listed := httpguard.Handler(next, g.hosts)
+		listed := httpguard.Refusing(next, g.hosts, g.refuse)
 		if len(g.hosts) > 0 || len(g.exposedPorts) == 0 {
 			return listed, nil
 		}
-		anyHost := httpguard.Handler(next, []string{httpguard.AnyHost})
+		anyHost := httpguard.Refusing(next, []string{httpguard.AnyHost}, g.refuse)
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok && slices.Contains(g.exposedPorts, port(local.String())) {
 				anyHost.ServeHTTP(w, r)
@@ -79,4 +83,16 @@ func (g *guard) GetHTTPHandler(context.Context) (extensionmiddleware.WrapHTTPHan
 			}
 		}), nil
 	}, nil
+}
+
+func (g *guard) refuse(w http.ResponseWriter, r *http.Request, message string, status int) {
+	g.count(r.Context(), httpguard.Cause(status))
+	http.Error(w, message, status)
+}
+
+func (g *guard) count(ctx context.Context, cause string) {
+	g.refused.Add(ctx, 1, metric.WithAttributes(attribute.String("cause", cause)))
+	if cause == httpguard.CauseTooLarge {
+		drops.Add(cause, 1)
+	}
 }

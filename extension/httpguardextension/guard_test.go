@@ -16,6 +16,8 @@ import (
 	"go.uber.org/goleak"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/agentcol/agentcol/internal/drops"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -77,6 +79,12 @@ func TestGuard_ChecksRequests(t *testing.T) {
 	if w := post(8, "localhost", `{"a":1}`); w.Code != 200 || !strings.HasSuffix(w.Body.String(), `{"a":1}`) {
 		t.Errorf("a good request: %d %s", w.Code, w.Body)
 	}
+	drops.Take()
+	defer func() {
+		if got := drops.Take(); len(got) != 1 || got["request_too_large"] != 2 {
+			t.Errorf("dropped: %v", got)
+		}
+	}()
 	for name, c := range map[string]struct{ got, want int }{
 		"a foreign host":                 {post(8, "site.test", "{}").Code, 403},
 		"any host on the port with auth": {post(7, "site.test", "{}").Code, 200},
@@ -102,7 +110,8 @@ func TestGuard_LimitsRecordsOverGRPC(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	options, _ := (&guard{}).GetGRPCServerOptions(t.Context())
+	g, _ := startGuard(t, "grpc", nil)
+	options, _ := g.GetGRPCServerOptions(t.Context())
 	server := grpc.NewServer(options...)
 	ptraceotlp.RegisterGRPCServer(server, &acceptAll{})
 	go func() { _ = server.Serve(listener) }()

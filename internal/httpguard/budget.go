@@ -71,3 +71,23 @@ func ReadFailure(w http.ResponseWriter, err error) (status int, message string) 
 	}
 	return http.StatusBadRequest, "reading the body: " + err.Error()
 }
+
+// CauseTooLarge is the Cause of a request past a limit, whose records are lost.
+const CauseTooLarge = "request_too_large"
+
+// Cause names, for counters, why a request was refused before it was decoded.
+func Cause(status int) string {
+	switch status {
+	case http.StatusUnauthorized:
+		return "unauthorized"
+	case http.StatusForbidden:
+		return "forbidden"
+	case http.StatusRequestTimeout:
+		return "timeout"
+	case http.StatusRequestEntityTooLarge:
+		return CauseTooLarge
+	case http.StatusTooManyRequests:
+		return "overloaded"
+	}
+	return "unreadable"
+}

@@ -25,6 +25,13 @@ var localHosts = []string{"localhost", "host.docker.internal", "host.containers.
 // local name nor one of extraHosts, and a write from a page of another origin
 // unless the server's own CORS settings allow that origin.
 func Handler(next http.Handler, extraHosts []string) http.Handler {
+	return Refusing(next, extraHosts, func(w http.ResponseWriter, _ *http.Request, message string, status int) {
+		http.Error(w, message, status)
+	})
+}
+
+// Refusing is Handler for a server that counts or words its own refusals.
+func Refusing(next http.Handler, extraHosts []string, refuse func(w http.ResponseWriter, r *http.Request, message string, status int)) http.Handler {
 	allowed := slices.Clone(localHosts)
 	for _, host := range extraHosts {
 		allowed = append(allowed, hostname(host))
@@ -34,9 +41,9 @@ func Handler(next http.Handler, extraHosts []string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !anyHost && !hostAllowed(hostname(r.Host), allowed):
-			http.Error(w, "this Host is not allowed: add it to allowed_hosts", http.StatusForbidden)
+			refuse(w, r, "this Host is not allowed: add it to allowed_hosts", http.StatusForbidden)
 		case origins.Check(r) != nil && !corsAllowed(w, r):
-			http.Error(w, "a web page of another origin may not write here: add it to cors.allowed_origins", http.StatusForbidden)
+			refuse(w, r, "a web page of another origin may not write here: add it to cors.allowed_origins", http.StatusForbidden)
 		default:
 			next.ServeHTTP(w, r)
 		}

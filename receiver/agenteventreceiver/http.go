@@ -88,21 +88,11 @@ func (a *api) read(w http.ResponseWriter, body io.Reader, batch *event.Batch, re
 			return nil
 		case !rejections.Add(err):
 			status, message := httpguard.ReadFailure(w, err)
-			return &refusal{status, readCauses[status], message}
+			return &refusal{status, httpguard.Cause(status), message}
 		}
 	}
-	return &refusal{http.StatusRequestEntityTooLarge, causeTooLarge,
+	return &refusal{http.StatusRequestEntityTooLarge, httpguard.CauseTooLarge,
 		fmt.Sprintf("the request has more than %d events (max_events_per_request): send smaller batches", a.config.MaxEventsPerRequest)}
-}
-
-const causeTooLarge = "request_too_large"
-
-var readCauses = map[int]string{
-	http.StatusBadRequest:            "unreadable",
-	http.StatusUnauthorized:          "unauthorized",
-	http.StatusRequestTimeout:        "timeout",
-	http.StatusRequestEntityTooLarge: causeTooLarge,
-	http.StatusTooManyRequests:       "overloaded",
 }
 
 func (a *api) deliver(ctx context.Context, w http.ResponseWriter, batch *event.Batch, rejections *event.Rejections) *refusal {
@@ -132,17 +122,17 @@ func (a *api) deliver(ctx context.Context, w http.ResponseWriter, batch *event.B
 
 func (a *api) refuse(w http.ResponseWriter, r *http.Request, refused *refusal, rejections *event.Rejections) {
 	a.out.refused.Add(r.Context(), 1, a.out.labels, withCause(refused.cause))
-	if refused.cause == causeTooLarge {
-		drops.Add(causeTooLarge, 1)
+	if refused.cause == httpguard.CauseTooLarge {
+		drops.Add(httpguard.CauseTooLarge, 1)
 	}
 	answer := newReply(rejections)
 	answer.Error = refused.message
 	writeJSON(w, refused.status, answer)
 }
 
-// refuseEarly answers for confighttp, when authentication or decompression fails.
+// refuseEarly answers when authentication, decompression or the guard fails.
 func (a *api) refuseEarly(w http.ResponseWriter, r *http.Request, message string, status int) {
-	a.refuse(w, r, &refusal{status, readCauses[status], message}, &event.Rejections{})
+	a.refuse(w, r, &refusal{status, httpguard.Cause(status), message}, &event.Rejections{})
 }
 
 func newReply(rejections *event.Rejections) reply {

@@ -138,7 +138,7 @@ func TestPost_Refusals(t *testing.T) {
 			t.Errorf("got %v, want %d and %q", c.got, c.status, want)
 		}
 	}
-	if n := s.counted("otelcol_receiver_agent_event_refused_requests", causeTooLarge); n != 3 || s.types() != "" {
+	if n := s.counted("otelcol_receiver_agent_event_refused_requests", "request_too_large"); n != 3 || s.types() != "" {
 		t.Errorf("counted %d requests as too large, and passed on %q", n, s.types())
 	}
 	if got := s.post(strings.Repeat(good, 3)); got.status != 200 {

@@ -54,7 +54,7 @@ func (r *eventReceiver) serve(ctx context.Context, host component.Host) error {
 	}
 	api := &api{config: r.config, out: out, store: r.store, budget: httpguard.Budget{Limit: r.config.MaxBytesInFlight}}
 	r.server, err = r.config.Server.ToServer(ctx, host.GetExtensions(), r.settings.TelemetrySettings,
-		httpguard.Handler(api.routes(), r.config.hosts()), confighttp.WithErrorHandler(api.refuseEarly))
+		httpguard.Refusing(api.routes(), r.config.hosts(), api.refuseEarly), confighttp.WithErrorHandler(api.refuseEarly))
 	if err != nil {
 		return err
 	}
