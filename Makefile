@@ -35,3 +35,5 @@ bench: build .tools/stock .tools/jaeger
 generate:
 	go run $(BUILDER) --config builder-config.yaml --skip-compilation --skip-get-modules
 	gofmt _build/components.go > cmd/agentcol/components.go
+
+include dist.mk

@@ -126,6 +126,9 @@ func TestMetrics_CountWhatTheCollectorDid(t *testing.T) {
 	if status, _ := post(t, "http://"+a.HTTP+"/v1/traces", "application/x-protobuf", marshalSpans(t, chats(9, 1, "")[0].With("deep", deep))); status == http.StatusOK {
 		t.Error("strict redaction passed what it cannot clean")
 	}
+	if status, _ := postWith(t, "http://"+a.HTTP+"/v1/traces", nil, "Host", "rebound.example"); status != http.StatusForbidden {
+		t.Errorf("another Host: got %d", status)
+	}
 
 	for _, want := range []struct {
 		value  float64
@@ -138,6 +141,7 @@ func TestMetrics_CountWhatTheCollectorDid(t *testing.T) {
 		{1, "receiver_agent_event_rejected_events", []string{"cause", "invalid_json"}},
 		{2, "receiver_agent_event_rejected_events", []string{"cause", "invalid_event"}},
 		{1, "receiver_agent_event_refused_requests", []string{"cause", "request_too_large"}},
+		{1, "extension_http_guard_refused_requests", []string{"cause", "forbidden"}},
 		{2, "processor_redact_masked", nil},
 		{1, "processor_redact_masked", []string{"kind", "provider_key"}},
 		{1, "processor_redact_dropped", []string{"cause", "value_too_deep"}},

@@ -1,0 +1,16 @@
+#!/bin/sh
+# Prints the licences and notices of all that is linked into the binary, which
+# those licences ask to go with every copy of it.
+set -eu
+
+modules=$(go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/agentcol)
+printf '%s\n' "go $(go env GOROOT)" "$modules" | sort -u | while read -r name dir; do
+	for file in "$dir"/[Ll][Ii][Cc][Ee][Nn]* "$dir"/COPYING* "$dir"/NOTICE*; do
+		if [ -f "$file" ]; then
+			printf '\n===== %s: %s =====\n\n' "$name" "${file##*/}"
+			cat "$file"
+		fi
+	done
+done
+printf '\n===== The web UI =====\n\n'
+cat web/dist/assets/licenses.txt
