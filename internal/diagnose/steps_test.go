@@ -48,7 +48,7 @@ func found(s model.Step, code, detail string) model.Step {
 	return s
 }
 
-func inside(depth int, s model.Step) model.Step {
-	s.Depth = depth
+func inside(s model.Step) model.Step {
+	s.Depth = 1
 	return s
 }
