@@ -15,6 +15,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/agentcol/agentcol/internal/model"
 )
 
 func standardLoad(encode func([]step) []byte) [][]byte {
@@ -116,9 +118,9 @@ func byFollowing(s *server, bodies [][]byte) outcome {
 	return s.drive(*spans, 1, [][]byte{nil}, func([]byte) {
 		check(os.Rename(written, followed))
 		await("the followed file", func() bool {
-			var summary struct{ Events int }
-			check(json.Unmarshal(s.get("/api/summary"), &summary))
-			return summary.Events == stepsIn(*spans)
+			var overview model.Overview
+			check(json.Unmarshal(s.get("/api/overview"), &overview))
+			return int(overview.Total.LLMCalls+overview.Total.ToolCalls) == stepsIn(*spans)
 		})
 	})
 }

@@ -26,10 +26,10 @@ func (s *server) recentRuns() (a, b, session string) {
 var (
 	views  = []string{"/api/sessions", "/api/runs", "/api/runs/$A", "/api/overview"}
 	others = []string{
-		"/api/sessions?sort=cost", "/api/sessions?status=failed", "/api/runs?sort=tokens", "/api/runs?finding=tool_error", "/api/runs?agent=nobody", "/api/sessions/$S", "/api/summary",
+		"/api/sessions?sort=cost", "/api/sessions?status=failed", "/api/runs?sort=tokens", "/api/runs?finding=tool_error", "/api/runs?agent=nobody", "/api/sessions/$S", "/api/facets",
 	}
-	runRoutes   = []string{"/api/runs/$A", "/api/runs/$A/diagnosis", "/api/compare?a=$A&b=$B", "/api/runs/$A/download?format=jsonl", "/api/runs/$A/download?format=otlp"}
-	runCommands = []string{"show $A", "show $A --json", "diagnose $A --no-llm", "diff $A $B", "export --run $A"}
+	runRoutes   = []string{"/api/runs/$A", "/api/runs/$A?view=lean", "/api/runs/$A/diagnosis", "/api/compare?a=$A&b=$B", "/api/runs/$A/export?format=jsonl", "/api/runs/$A/export?format=otlp"}
+	runCommands = []string{"show $A", "show $A --json", "diagnose $A --no-llm", "diff $A $B", "export $A"}
 )
 
 func (s *server) placeholders() *strings.Replacer {

@@ -160,8 +160,9 @@ func (r *rollup) take(result *assemble.Result, promptFrom int64) error {
 		agent: run.Agent, user: run.UserID, start: run.StartedAt.UnixNano(), end: run.EndedAt.UnixNano(),
 		errors: run.Errors, warnings: run.Warnings, recalls: run.MemoryRecalls, saves: run.MemorySaves, sums: result.Sums, prompt: r.prompt,
 	}
-	if r.name != "" { // Events with no run are of no one conversation.
-		r.sessionID = result.Session
+	if r.sessionID = result.Session; r.name == "" {
+		// Events with no run are of no one conversation, and nothing that could be under way.
+		r.sessionID, r.open, r.final = "", "", string(model.RunCompleted)
 	}
 	r.active = r.end - r.start - assemble.Length(result.Waits)
 	d := runDetails{

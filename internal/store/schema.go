@@ -21,6 +21,11 @@ var migrations = []string{
 	strings.NewReplacer(
 		"{{sums}}", strings.Join(sumColumns, " INTEGER NOT NULL, ")+" INTEGER NOT NULL",
 		"{{status}}", statusSQL,
+		// Going through seq gives each run's steps in the order of their arrival.
+		"{{step}}", `json_insert(json_set(s.attrs, '$.type', s.type, '$.run_id', nullif(r.run_id, '')), '$.name', s.name, '$.latency_ms', s.nanos / 1e6) AS event,
+       strftime('%Y-%m-%dT%H:%M:%fZ', s.end_ns / 1e9, 'unixepoch') AS created_at
+FROM run_rollups r CROSS JOIN records s ON s.seq IN (SELECT seq FROM records WHERE run = r.id)
+WHERE s.is_step AND +r.listed`,
 		"{{totals}}", `llm_calls, tool_calls, input_tokens, output_tokens, input_tokens + output_tokens AS total_tokens,
        cache_read_tokens, cache_write_tokens, reasoning_tokens, CASE WHEN priced > 0 THEN cost_nano / 1e9 END AS cost_usd,
        unpriced AS unpriced_calls, missing AS usage_missing, errors, warnings, active_ns / 1e6 AS active_ms,

@@ -80,18 +80,11 @@ CREATE TABLE tokens (
   created_ms INTEGER NOT NULL, expires_ms INTEGER NOT NULL
 );
 
+-- In two parts, so that a look-up by run_id uses its index and the events with none have NULL.
 CREATE VIEW traces AS
-SELECT s.type, r.run_id,
-       json_insert(json_set(s.attrs, '$.type', s.type, '$.run_id', nullif(r.run_id, '')), '$.name', s.name, '$.latency_ms', s.nanos / 1e6) AS event,
-       strftime('%Y-%m-%dT%H:%M:%fZ', s.end_ns / 1e9, 'unixepoch') AS created_at
-FROM records s JOIN run_rollups r ON r.id = s.run
-WHERE s.is_step AND +r.listed AND r.run_id != ''
+SELECT s.type, r.run_id, {{step}} AND r.run_id != ''
 UNION ALL
-SELECT s.type, NULL,
-       json_insert(json_set(s.attrs, '$.type', s.type), '$.name', s.name, '$.latency_ms', s.nanos / 1e6),
-       strftime('%Y-%m-%dT%H:%M:%fZ', s.end_ns / 1e9, 'unixepoch')
-FROM run_rollups r JOIN records s ON r.id = s.run
-WHERE s.is_step AND r.run_id = '';
+SELECT s.type, NULL, {{step}} AND r.run_id = '';
 
 CREATE VIEW runs AS
 SELECT nullif(run_id, '') AS run_id, nullif(session_id, '') AS session_id, agent, user_id, {{status}} AS status, prompt,

@@ -169,6 +169,9 @@ func TestStore_TracesView(t *testing.T) {
 	if want := "tool_call 1234567890123456789012345 3000.0 2026-03-02T12:00:03.000Z"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+	if got := queryOne[string](d, `SELECT group_concat(type) FROM traces WHERE run_id = 'ab2'`); got != "llm_call,run_error" {
+		t.Errorf("the steps come in the order %s", got)
+	}
 	rows := must(d.outside().Query(`EXPLAIN QUERY PLAN SELECT * FROM traces WHERE run_id = 'c'`))
 	defer rows.Close()
 	for rows.Next() {
