@@ -21,7 +21,7 @@ async function walk(agentcol, sessions) {
     await stepNames(page).first().waitFor();
     for (const [index, step] of [...timeline.entries()].filter(([, step]) => !step.noise || step.findings).slice(0, 8)) {
       await page.keyboard.press("j");
-      await shows(panel(page), new RegExp(`step ${index}\\s`));
+      await shows(panel(page), new RegExp(`· step ${index}\\s`));
       assert.equal(await panel(page).locator("h2").textContent(), step.name);
     }
     await page.goBack();

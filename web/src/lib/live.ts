@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { accessChanged, events, messageOf } from "./api";
 
 // The server's stream says only that something may have changed. Views then
@@ -86,7 +86,7 @@ export function useLoad<T>(key: string, load: (signal: AbortSignal) => Promise<T
 export function useEvent<E extends Event>(target: EventTarget, type: string, handler: (event: E) => void): void {
   const latest = useRef(handler);
   latest.current = handler;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const listener = (event: Event) => latest.current(event as E);
     target.addEventListener(type, listener);
     return () => target.removeEventListener(type, listener);

@@ -59,7 +59,7 @@ export function StepPanel({ run, stepId, lean, onSelect }: Props) {
     </>
   );
   return (
-    <Frame label="Step details" heading={heading} onClose={() => onSelect()}>
+    <Frame label="Step details" heading={heading} busy={stale} onClose={() => onSelect()}>
       <Notice tone="bad">{error}</Notice>
       {step && <Details key={step.id} run={run} step={step} />}
     </Frame>

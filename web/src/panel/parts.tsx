@@ -6,16 +6,19 @@ import type { Totals } from "../lib/types";
 export function Frame({
   label,
   heading,
+  busy,
   onClose,
   children,
 }: {
   label: string;
   heading: ComponentChildren;
+  /** Set while the content is still that of the previous selection. */
+  busy?: boolean;
   onClose(): void;
   children: ComponentChildren;
 }) {
   return (
-    <aside class="panel" aria-label={label}>
+    <aside class="panel" aria-label={label} aria-busy={busy}>
       <header class="line">
         {heading}
         <span class="grow" />
