@@ -102,7 +102,7 @@ func sendHardCases(a *agentcol) {
 // The real exporter makes the tables and inserts the rows, behind a real sidecar.
 func TestClickHouse_ViewsAgreeWithSQLite(t *testing.T) {
 	slow(t)
-	captures, db := liveCaptures(t), startChDB(t)
+	captures, db := distinctCaptures(t), startChDB(t)
 	built := os.Getenv("AGENTCOL_CLICKHOUSE_BIN")
 	if built == "" {
 		built = filepath.Join(runBuilder(t, readFile(t, clickHouseManifest)), "agentcol-clickhouse")

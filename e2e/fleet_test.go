@@ -63,6 +63,12 @@ func (a *agentcol) startSidecar(args ...string) {
 	a.Launch(a.Command(slices.Concat([]string{"--config=builtin:sidecar"}, a.statusPortArgs(), args)...))
 }
 
+// distinctCaptures leaves out the capture that has agentmaker-otlp's runs under
+// no agent's name, since which copy is kept depends on which arrives first.
+func distinctCaptures(t *testing.T) []string {
+	return slices.DeleteFunc(liveCaptures(t), func(name string) bool { return name == "agentmaker-jsonl" })
+}
+
 func TestFleet_TotalsSurviveOutages(t *testing.T) {
 	gateway, alone := newAgentcol(t), startAgentcol(t)
 	env, caFile, _ := gatewayEnv(t)
@@ -74,10 +80,8 @@ func TestFleet_TotalsSurviveOutages(t *testing.T) {
 		sidecars[i].startSidecar()
 	}
 
-	// The other agentmaker captures hold the same runs, of which the first copy to arrive would be kept.
-	captures := slices.DeleteFunc(liveCaptures(t), func(name string) bool { return name == "agentmaker-jsonl" || name == "agentmaker-otlp" })
 	secrets := []string{ingestToken, adminToken}
-	for i, name := range captures {
+	for i, name := range distinctCaptures(t) {
 		if i == 3 {
 			gateway.Kill()
 		}
