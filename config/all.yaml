@@ -70,6 +70,8 @@ exporters:
     endpoint: ${env:JAEGER_ENDPOINT}
     tls:
       insecure: true
+    middlewares:
+      - id: keep_queued
     timeout: 30s
     retry_on_failure:
       initial_interval: 1s

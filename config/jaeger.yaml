@@ -65,6 +65,8 @@ exporters:
     endpoint: ${env:JAEGER_ENDPOINT}
     tls:
       insecure: true
+    middlewares:
+      - id: keep_queued
     timeout: 30s
     retry_on_failure:
       initial_interval: 1s
@@ -109,8 +111,11 @@ extensions:
       on_rebound: true
       cleanup_on_start: true
 
+  # Keeps data queued while a backend refuses the key or the path, and warns of outages.
+  keep_queued:
+
 service:
-  extensions: [http_guard, agent_ui, doctor, file_storage]
+  extensions: [http_guard, agent_ui, doctor, file_storage, keep_queued]
   pipelines:
     traces:
       receivers: [otlp, agent_event, agent_log]

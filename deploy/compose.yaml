@@ -14,7 +14,7 @@ services:
       - --config=builtin:jaeger
       - --config=builtin:container
       # Merging replaces lists, so these two are given whole.
-      - --set=service.extensions=[http_guard, agent_ui, doctor, file_storage, bearertokenauth/ingest]
+      - --set=service.extensions=[http_guard, agent_ui, doctor, file_storage, keep_queued, bearertokenauth/ingest]
       - --set=service.pipelines.traces.exporters=[sqlite, agent_metrics, best_effort]
     environment:
       JAEGER_ENDPOINT: jaeger:4317

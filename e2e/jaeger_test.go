@@ -206,7 +206,7 @@ func TestJaeger_CatchesUpAcrossARestart(t *testing.T) {
 	j, a := withJaeger(t)
 	a.Start("--config=builtin:jaeger")
 	sendSpans(a, chats(0, 50, madeUpKey)...)
-	eventually(t, "a warning", func() bool { return strings.Contains(a.Log(), j.otlp) })
+	eventually(t, "a warning", func() bool { return strings.Contains(a.Log(), "not taking data") })
 	a.Stop()
 	a.AssertAbsent(madeUpKey)
 	a.Start("--config=builtin:jaeger")

@@ -136,3 +136,9 @@ func TestOutputs_OneBackendCannotHoldUpTheRest(t *testing.T) {
 		t.Errorf("/healthz: got %d", status)
 	}
 }
+
+func TestOutputs_RefuseToSendToThemselves(t *testing.T) {
+	a := newAgentcol(t)
+	a.Env = []string{"JAEGER_ENDPOINT=" + strings.Replace(a.GRPC, "127.0.0.1", "localhost", 1)}
+	wantFailure(a, "own port", append(a.PortArgs(), "--config=builtin:jaeger")...)
+}
