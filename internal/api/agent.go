@@ -18,6 +18,8 @@ import (
 	"go.opentelemetry.io/collector/config/configopaque"
 
 	"github.com/agentcol/agentcol/internal/term"
+
+	"github.com/agentcol/agentcol/internal/model"
 )
 
 const (
@@ -96,7 +98,7 @@ func (p *Playground) ask(ctx context.Context, t turn, onText func(string) error)
 
 // exchange's errors continue the sentence "The agent at HOST".
 func (p *Playground) exchange(ctx context.Context, target *url.URL, t turn, onText func(string) error) error {
-	body, err := json.Marshal(map[string]any{"model": cmp.Or(p.Model, "default"), "messages": t.messages, "user": t.user, "stream": true}, lenient)
+	body, err := json.Marshal(map[string]any{"model": cmp.Or(p.Model, "default"), "messages": t.messages, "user": t.user, "stream": true}, model.JSONOptions)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package api
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/agentcol/agentcol/internal/model"
@@ -24,16 +26,9 @@ func listRuns(c *call) error { return list(c, c.data.Runs) }
 
 func getSession(c *call) error { return c.reply(c.data.Session(c.ctx, c.r.PathValue("id"))) }
 
-// findingCodes are the codes that the store raises, for the UI's filter.
-var findingCodes = []string{
-	"budget_exceeded", "compaction_degraded", "empty_retrieval", "guardrail_blocked", "index_not_converged", "index_sync_pending",
-	"llm_error", "llm_truncated", "rag_degraded", "run_error", "secret_exposed", "tool_blocked", "tool_error",
-	"tool_hidden_error", "tool_loop", "tool_partial", "tool_result_missing", "unknown_event",
-}
-
 func (s *Server) facets(c *call) error {
 	agents, users, err := s.store.Facets(c.ctx)
-	return c.reply(map[string][]string{"agents": agents, "users": users, "findings": findingCodes}, err)
+	return c.reply(map[string][]string{"agents": agents, "users": users, "findings": slices.Sorted(maps.Keys(model.Severities))}, err)
 }
 
 func (s *Server) overview(c *call) error {

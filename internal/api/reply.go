@@ -9,11 +9,10 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/agentcol/agentcol/internal/access"
 	"github.com/agentcol/agentcol/internal/httpguard"
+	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/store"
 )
 
@@ -23,10 +22,6 @@ const (
 	// eventTimeout is how long a stream's reader may stall.
 	eventTimeout = 30 * time.Second
 )
-
-// lenient writes the same objects as the command line's encoding/json, but as a stream.
-var lenient = json.JoinOptions(
-	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), json.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true))
 
 // refusal is an error with its HTTP status.
 type refusal struct {
@@ -87,7 +82,7 @@ func (c *call) write(status int, v any) {
 	c.w.Header().Set("Content-Type", "application/json")
 	c.w.WriteHeader(status)
 	out := bufio.NewWriterSize(c.w, 32<<10)
-	if json.MarshalWrite(out, v, lenient) != nil || out.WriteByte('\n') != nil || out.Flush() != nil {
+	if json.MarshalWrite(out, v, model.JSONOptions) != nil || out.WriteByte('\n') != nil || out.Flush() != nil {
 		panic(http.ErrAbortHandler) // Half a reply must not pass for a whole one.
 	}
 }
@@ -101,7 +96,7 @@ func (c *call) startStream() {
 }
 
 func (c *call) event(v any) error {
-	data, err := json.Marshal(v, lenient)
+	data, err := json.Marshal(v, model.JSONOptions)
 	if err != nil {
 		return err
 	}
@@ -124,7 +119,7 @@ func (c *call) decode(v any) error {
 	if len(body) == 0 {
 		return nil
 	}
-	if err := json.Unmarshal(body, v, lenient, json.RejectUnknownMembers(true)); err != nil {
+	if err := json.Unmarshal(body, v, model.JSONOptions, json.RejectUnknownMembers(true)); err != nil {
 		if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" {
 			return badRequest("the body's field %s is unknown or has the wrong type", wrong.JSONPointer)
 		}

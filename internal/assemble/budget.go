@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/agentcol/agentcol/internal/model"
 )
 
 // Budget limits each run of an agent. A limit of 0 is no limit.
@@ -73,7 +71,7 @@ func (r *Result) checkBudgets(budgets []Budget) {
 				waited += waits[0].End - waits[0].Start
 			}
 			if passed := b.passed(&sums, time.Duration(now-r.start-waited)); passed != "" {
-				s.report(model.SeverityError, "budget_exceeded", "the run used %s", passed)
+				s.report("budget_exceeded", "the run used %s", passed)
 				r.Stop = r.Stop || (b.Stop && r.Open != "" && r.Run.Stoppable)
 				break
 			}

@@ -59,7 +59,7 @@ func (r *Result) findLoops() {
 		if c.period > 1 {
 			cycle = ", in the cycle " + strings.Join(names, " → ")
 		}
-		c.step.report(model.SeverityWarn, "tool_loop", "%s was called %d times with the same arguments and the same result%s", c.step.StepName(), times, cycle)
+		c.step.report("tool_loop", "%s was called %d times with the same arguments and the same result%s", c.step.StepName(), times, cycle)
 	}
 }
 
@@ -101,7 +101,7 @@ func (r *Result) findUnnamedAsks(settled func(*Step) bool) {
 	}
 	for _, s := range open {
 		if len(s.Asks) == 0 && settled(s) {
-			s.report(model.SeverityWarn, "tool_result_missing", "%s asked for a tool, and none ran", s.StepName())
+			s.report("tool_result_missing", "%s asked for a tool, and none ran", s.StepName())
 		}
 	}
 }
@@ -153,12 +153,12 @@ func (r *Result) findNamedAsks(calls []*Step, reportsTools bool, settled func(*S
 			}
 			switch reply, answered := replies[ask.Call]; {
 			case answered && reply.text != "":
-				reply.to.report(model.SeverityWarn, "tool_hidden_error", "no failed step is on record, but the model was told that %s failed: %s", ask.Text, reply.text)
+				reply.to.report("tool_hidden_error", "no failed step is on record, but the model was told that %s failed: %s", ask.Text, reply.text)
 				if reportsTools || framework {
-					s.report(model.SeverityWarn, "tool_result_missing", "%s asked for %s, which never completed: %s", s.StepName(), ask.Text, reply.text)
+					s.report("tool_result_missing", "%s asked for %s, which never completed: %s", s.StepName(), ask.Text, reply.text)
 				}
 			case !answered && reportsTools && settled(s):
-				s.report(model.SeverityWarn, "tool_result_missing", "%s asked for %s, which never ran", s.StepName(), ask.Text)
+				s.report("tool_result_missing", "%s asked for %s, which never ran", s.StepName(), ask.Text)
 			}
 		}
 	}

@@ -1,16 +1,18 @@
 package cli
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/store"
 	"github.com/agentcol/agentcol/internal/term"
 )
@@ -44,13 +46,17 @@ func (a *app) openStore() (*store.Store, error) {
 
 // printJSON writes v as the output of --json.
 func printJSON(w io.Writer, v any) error {
-	var doc bytes.Buffer
-	enc := json.NewEncoder(&doc)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	if err := enc.Encode(v); err != nil {
+	out := bufio.NewWriterSize(w, 64<<10)
+	if err := json.MarshalEncode(jsontext.NewEncoder(escaping{out}, model.JSONOptions, jsontext.WithIndent("  ")), v); err != nil {
 		return err
 	}
-	_, err := w.Write(term.EscapeJSON(doc.Bytes()))
-	return err
+	return out.Flush()
+}
+
+// escaping makes JSON safe for a terminal. The encoder writes whole tokens, so no character is split.
+type escaping struct{ io.Writer }
+
+func (e escaping) Write(doc []byte) (int, error) {
+	_, err := e.Writer.Write(term.EscapeJSON(doc))
+	return len(doc), err
 }

@@ -82,6 +82,28 @@ const (
 	SeverityWarn  Severity = "warn"
 )
 
+// Severities grades every code of a Finding.
+var Severities = map[string]Severity{
+	"tool_error":          SeverityError,
+	"llm_truncated":       SeverityError,
+	"llm_error":           SeverityError,
+	"run_error":           SeverityError,
+	"budget_exceeded":     SeverityError,
+	"tool_blocked":        SeverityWarn,
+	"tool_partial":        SeverityWarn,
+	"empty_retrieval":     SeverityWarn,
+	"compaction_degraded": SeverityWarn,
+	"rag_degraded":        SeverityWarn,
+	"index_sync_pending":  SeverityWarn,
+	"index_not_converged": SeverityWarn,
+	"unknown_event":       SeverityWarn,
+	"guardrail_blocked":   SeverityWarn,
+	"tool_loop":           SeverityWarn,
+	"tool_hidden_error":   SeverityWarn,
+	"tool_result_missing": SeverityWarn,
+	"secret_exposed":      SeverityWarn,
+}
+
 // Finding is something wrong with a step, and the evidence for it.
 type Finding struct {
 	Code     string   `json:"code"`

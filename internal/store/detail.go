@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -66,45 +65,6 @@ func (s *Store) Run(ctx context.Context, ref string) (run model.Run, err error) 
 		return err
 	})
 	return run, err
-}
-
-// load reads a run's row and the facts of its records.
-func (s *Store) load(ctx context.Context, ref string) (r *rollup, facts []stored, err error) {
-	read := func(q querier) (err error) {
-		if r, err = findRun(q, ref, false); err == nil {
-			facts, err = readFacts(q, r)
-		}
-		return err
-	}
-	// The caller assembles the run anyway, so its rollup need not be settled, only present.
-	if ref != "" && s.read(ctx, read) == nil && r.ref() == ref {
-		return r, facts, nil
-	}
-	err = s.readSettled(ctx, read)
-	return r, facts, err
-}
-
-// assembled gives a run as its records now stand, with its rollup to match.
-func (s *Store) assembled(ctx context.Context, ref string) (*rollup, *assemble.Result, error) {
-	r, facts, err := s.load(ctx, ref)
-	if err != nil {
-		return nil, nil, err
-	}
-	opts, err := r.options()
-	if err != nil {
-		return nil, nil, err
-	}
-	result := assemble.Run(factsOf(facts), opts)
-	if r.revision > r.settled {
-		r.endsMS = s.endTime(r, result, time.Now())
-	}
-	if err := r.take(result, 0); err != nil {
-		return nil, nil, err
-	}
-	if !r.status(time.Now()).Active() {
-		result.Close()
-	}
-	return r, result, nil
 }
 
 // Detail gives a run with its steps.
@@ -193,7 +153,8 @@ func (s *Store) steps(ctx context.Context, result *assemble.Result, chosen []*as
 
 // Records gives everything stored for a run, as OTLP.
 func (s *Store) Records(ctx context.Context, ref string) (ptrace.Traces, plog.Logs, error) {
-	_, facts, err := s.load(ctx, ref)
+	var facts []stored
+	err := s.readRun(ctx, ref, func(q querier, r *rollup) (err error) { facts, err = readFacts(q, r); return err })
 	var all []record.Record
 	origins := map[int64]*record.Origin{}
 	for group := range slices.Chunk(factsOf(facts), recordsPerRead) {

@@ -48,6 +48,9 @@ type Store struct {
 	policy   atomic.Pointer[Policy]
 	settling sync.Mutex
 	watchers sync.Map
+	// lastAssembled is nil again when forgetAssembled fires.
+	lastAssembled   atomic.Pointer[assembly]
+	forgetAssembled *time.Timer
 	// stopUpkeep ends the background work that Configure began, and waits for it.
 	stopUpkeep func()
 }
@@ -120,7 +123,7 @@ func (s *Store) open() error {
 	const readers = 4
 	s.readers.SetMaxOpenConns(readers)
 	s.readers.SetMaxIdleConns(readers)
-	s.writer = w
+	s.writer, s.forgetAssembled = w, time.AfterFunc(keepAssembled, func() { s.lastAssembled.Store(nil) })
 	go w.run()
 	return nil
 }
@@ -146,6 +149,7 @@ func (s *Store) Close() error {
 		return nil
 	}
 	delete(open, s.path)
+	s.forgetAssembled.Stop()
 	if s.stopUpkeep != nil {
 		s.stopUpkeep()
 	}
