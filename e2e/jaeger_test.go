@@ -79,7 +79,9 @@ func (j *jaeger) Await(n int) (spans []jaegerSpan) {
 		for _, service := range gjson.Get(services, "data").Array() {
 			_, body := fetch(http.DefaultClient, fmt.Sprintf("http://%s/api/traces?service=%s&limit=1000&start=1&end=%d",
 				j.query, service.Str, time.Now().AddDate(50, 0, 0).UnixMicro()), "")
-			var reply struct{ Data []struct{ Spans []jaegerSpan } }
+			var reply struct {
+				Data []struct{ Spans []jaegerSpan }
+			}
 			if err := json.Unmarshal([]byte(body), &reply); err != nil {
 				j.t.Fatalf("Jaeger answered %q", body)
 			}

@@ -46,7 +46,7 @@ func TestServer(t *testing.T) {
 	if err := s.Start(t.Context(), nobody{}); err != nil {
 		t.Fatal(err)
 	}
-	defer s.Shutdown(t.Context())
+	defer func() { _ = s.Shutdown(t.Context()) }()
 	expect := func(url string, want int) {
 		t.Helper()
 		w := httptest.NewRecorder()

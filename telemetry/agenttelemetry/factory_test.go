@@ -42,7 +42,7 @@ func count(t *testing.T, cfg *Config) (int, string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer provider.Shutdown(t.Context())
+	defer func() { _ = provider.Shutdown(t.Context()) }()
 	things, _ := provider.Meter("test").Int64Counter("otelcol_things")
 	things.Add(t.Context(), 3)
 	return scrape()
