@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/spantest"
 )
@@ -93,7 +94,11 @@ func sendHardCases(a *agentcol) {
 		// One trace holds two runs, and another none.
 		usage(104, 3, 2, 1, 9, "chat", 1), usage(104, 2, 1, 0, 10, "invoke_agent", 1).With("run_id", "first-of-two"),
 		usage(104, 5, 4, 21, 29, "chat", 2), usage(104, 4, 1, 20, 30, "invoke_agent", 2).With("run_id", "second-of-two"),
-		clientSpan(105, 1, 0, 0, 10))
+		clientSpan(105, 1, 0, 0, 10),
+		// A coding agent's root span joins the turn that was logged just after it began, and a later one does not.
+		spantest.New(model.KindOther, 1, 0, 500, 500).In(106).With(attr.RunID, "turn", attr.Role, attr.RoleStart, attr.Turn, attr.TurnOpen, attr.SessionID, "s2"),
+		spantest.New(model.KindAgent, 1, 0, 0, 900).In(107).With(attr.Turn, attr.TurnEcho, attr.SessionID, "s2"), usage(107, 2, 1, 600, 700, "chat", 11),
+		spantest.New(model.KindAgent, 1, 0, 9000, 9900).In(108).With(attr.Turn, attr.TurnEcho, attr.SessionID, "s2"), usage(108, 2, 1, 9600, 9700, "chat", 12))
 	a.SendEvents(`{"type":"llm_call","run_id":"unpriced","event_id":"1","model":"our-own","usage":{"prompt_tokens":10,"completion_tokens":5}}
 		{"type":"tool_call","run_id":"unpriced","event_id":"2","step_id":"t","phase":"start","tool":"search"}
 		{"type":"tool_call","run_id":"unpriced","event_id":"3","step_id":"t","tool":"search","status":"error","agent":"named-late"}`)

@@ -1,4 +1,4 @@
-module github.com/agentcol/agentcol/deploy/validate
+module github.com/agentcol/agentcol/e2e/validate
 
 go 1.26.8
 

@@ -74,7 +74,7 @@ func TestKubernetes(t *testing.T) {
 	}
 	decoder := serializer.NewCodecFactory(scheme, serializer.EnableStrict).UniversalDeserializer()
 	workloads := 0
-	for _, path := range must(filepath.Glob("../kubernetes/*.yaml")) {
+	for _, path := range must(filepath.Glob("../../deploy/kubernetes/*.yaml")) {
 		documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(must(os.ReadFile(path)))))
 		for document, err := documents.Read(); !errors.Is(err, io.EOF); document, err = documents.Read() {
 			object, _, err := decoder.Decode(must(document, err), nil, nil)
