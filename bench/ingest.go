@@ -48,6 +48,15 @@ func agentcolOverOTLP(name string, bodies [][]byte) contender {
 	return stored(name, overOTLP(name, bodies, func(s *server) *server { return s.startAgentcol() }).run)
 }
 
+// benchIngest is the quick one, for work on the pipeline.
+func benchIngest() {
+	race(agentcolOverOTLP("agentcol, default pipeline", standardLoad(otlp(genAI))))
+	idle := newServer().startAgentcol()
+	defer idle.stop()
+	time.Sleep(5 * time.Second)
+	atMost("memory when idle", idle.memoryMB("VmRSS"), 60, " MB")
+}
+
 func benchPeers() {
 	bodies := standardLoad(otlp(genAI))
 	row("load", "%d spans of %.0f bytes", *spans, totalBytes(bodies)/float64(*spans))
@@ -58,10 +67,6 @@ func benchPeers() {
 	atLeast("rate against the faster peer", got[0].rate()/max(got[1].rate(), got[2].rate()), 2)
 	atMost("CPU against the thriftier peer", got[0].cpuMicro()/min(got[1].cpuMicro(), got[2].cpuMicro()), 0.5, "x")
 	atMost("memory under load", got[0].peakMB, 200, " MB")
-	idle := newServer().startAgentcol()
-	defer idle.stop()
-	time.Sleep(3 * time.Second)
-	atMost("memory when idle", idle.memoryMB("VmRSS"), 60, " MB")
 }
 
 // benchRedact takes a processor's cost to be the CPU that it adds to a pipeline with nothing else in it.
@@ -109,7 +114,7 @@ func (s *server) writeFile(name string, bodies [][]byte) string {
 func byImport(s *server, bodies [][]byte) outcome {
 	cmd := s.command(*agentcol, "import", s.writeFile("input.jsonl", bodies))
 	wall := timed(func() { check(cmd.Run()) })
-	return outcome{spans: *spans, wall: wall, cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
+	return outcome{spans: *spans, wall: wall, cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), system: cmd.ProcessState.SystemTime()}
 }
 
 func byFollowing(s *server, bodies [][]byte) outcome {

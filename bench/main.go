@@ -27,7 +27,7 @@ var scenarios = []struct {
 	name string
 	run  func()
 }{
-	{"peers", benchPeers}, {"redact", benchRedact}, {"inputs", benchInputs}, {"single", benchSingleEvents},
+	{"ingest", benchIngest}, {"peers", benchPeers}, {"redact", benchRedact}, {"inputs", benchInputs}, {"single", benchSingleEvents},
 	{"open", benchOpenRuns}, {"scale", benchScale}, {"long", benchLongRun}, {"large", benchLargePrompts},
 }
 
@@ -87,7 +87,7 @@ func atLeast(label string, got, limit float64) {
 }
 
 func (o outcome) String() string {
-	return fmt.Sprintf("%7.0f spans/s %6.1f µs CPU/span %5.0f MB peak", o.rate(), o.cpuMicro(), o.peakMB)
+	return fmt.Sprintf("%7.0f spans/s %6.1f µs CPU/span (%4.1f in the kernel) %5.0f MB peak", o.rate(), o.cpuMicro(), o.system.Seconds()*1e6/float64(o.spans), o.peakMB)
 }
 
 // contender is one way of taking in a load, on a fresh server.

@@ -106,11 +106,12 @@ func (s *server) proc(file string) string {
 	return string(must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", s.cmd.Process.Pid, file))))
 }
 
-// cpu is the user and system time that the process has used.
-func (s *server) cpu() time.Duration {
+// cpu is the user and system time that the process has used, and the system time alone.
+func (s *server) cpu() (all, system time.Duration) {
 	_, after, _ := strings.Cut(s.proc("stat"), ") ")
 	fields := strings.Fields(after)
-	return time.Duration(must(strconv.Atoi(fields[11]))+must(strconv.Atoi(fields[12]))) * 10 * time.Millisecond
+	ticks := func(i int) time.Duration { return time.Duration(must(strconv.Atoi(fields[i]))) * 10 * time.Millisecond }
+	return ticks(11) + ticks(12), ticks(12)
 }
 
 // memoryMB reads VmRSS, the resident memory now, or VmHWM, its peak.
@@ -167,10 +168,10 @@ func stepsIn(spans int) int { return spans - spans/spansPerRun }
 
 // outcome is the result of sending some requests.
 type outcome struct {
-	spans     int
-	wall, cpu time.Duration
-	peakMB    float64
-	latencies timings
+	spans             int
+	wall, cpu, system time.Duration
+	peakMB            float64
+	latencies         timings
 }
 
 func (o outcome) rate() float64     { return float64(o.spans) / o.wall.Seconds() }
@@ -182,7 +183,8 @@ func (s *server) drive(spans, clients int, bodies [][]byte, send func([]byte)) o
 	var next atomic.Int64
 	var failure atomic.Value
 	var wg sync.WaitGroup
-	start, cpu := time.Now(), s.cpu()
+	cpuBefore, systemBefore := s.cpu()
+	start := time.Now()
 	for range clients {
 		wg.Go(func() {
 			defer func() {
@@ -198,7 +200,9 @@ func (s *server) drive(spans, clients int, bodies [][]byte, send func([]byte)) o
 	if wg.Wait(); failure.Load() != nil {
 		panic(failure.Load())
 	}
-	o.wall, o.cpu, o.peakMB = time.Since(start), s.cpu()-cpu, s.memoryMB("VmHWM")
+	o.wall = time.Since(start)
+	cpu, system := s.cpu()
+	o.cpu, o.system, o.peakMB = cpu-cpuBefore, system-systemBefore, s.memoryMB("VmHWM")
 	return o
 }
 

@@ -43,6 +43,7 @@ func Main(version string, factories func() (otelcol.Factories, error)) int {
 	defer stop()
 	context.AfterFunc(ctx, stop)
 
+	paceGC()
 	stopProfile, err := startProfile()
 	if err == nil {
 		defer stopProfile()

@@ -47,7 +47,7 @@ func appendMember(dst []byte, key string, value pcommon.Value) []byte {
 func appendValue(dst []byte, v pcommon.Value) []byte {
 	switch v.Type() {
 	case pcommon.ValueTypeStr:
-		if s := v.Str(); embeddable(s) {
+		if s := v.Str(); isDocument(s) && !isMarked(s) {
 			return append(dst, s...)
 		}
 		return appendString(dst, v.Str())
@@ -90,12 +90,7 @@ func appendDouble(dst []byte, d float64) []byte {
 	return dst
 }
 
-func embeddable(s string) bool {
-	if len(s) < 2 || strings.HasPrefix(s, listMark) || strings.HasPrefix(s, wrapMark) {
-		return false
-	}
-	return isDocument(s)
-}
+func isMarked(s string) bool { return strings.HasPrefix(s, listMark) || strings.HasPrefix(s, wrapMark) }
 
 // isDocument reports whether s is exactly one JSON object or array of modest depth.
 func isDocument(s string) bool {

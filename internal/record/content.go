@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -71,8 +72,11 @@ func (r Record) content() Content {
 }
 
 func payload(value gjson.Result) model.Payload {
-	if value.Type == gjson.Null {
+	switch {
+	case value.Type == gjson.Null:
 		return ""
+	case value.Type == gjson.JSON && !isMarked(value.Raw):
+		return model.Payload(value.Raw)
 	}
 	return model.Payload(plainJSON(nil, value))
 }
@@ -157,15 +161,28 @@ func promptIn(value gjson.Result, depth int) string {
 		}
 		return ""
 	}
-	switch cmp.Or(value.Get("role").Str, value.Get("type").Str) {
+	var role, form string
+	var fields [len(promptKeys)]gjson.Result
+	value.ForEach(func(key, field gjson.Result) bool {
+		if i := slices.Index(promptKeys[:], key.Str); i >= 0 {
+			fields[i] = field
+		} else if key.Str == "role" {
+			role = field.Str
+		} else if key.Str == "type" {
+			form = field.Str
+		}
+		return true
+	})
+	switch cmp.Or(role, form) {
 	case "", "user", "human", "text", "input_text":
-	default:
-		return ""
-	}
-	for _, key := range []string{"parts", "content", "text", "messages", "prompt", "input", "query", "question", "message", "task", "args", "kwargs"} {
-		if text := promptIn(value.Get(key), depth+1); text != "" {
-			return text
+		for _, field := range fields {
+			if text := promptIn(field, depth+1); text != "" {
+				return text
+			}
 		}
 	}
 	return ""
 }
+
+// promptKeys are where messages and wrappers keep their text, the likeliest first.
+var promptKeys = [...]string{"parts", "content", "text", "messages", "prompt", "input", "query", "question", "message", "task", "args", "kwargs"}

@@ -45,6 +45,8 @@ type Batch struct {
 	// Bytes is about how much the records will add to the database.
 	Bytes int
 	buf   []byte
+	// draft is the record being read, which add copies.
+	draft Facts
 }
 
 // maxPooledBuffer keeps one large request from raising the process's memory for good.
@@ -87,9 +89,10 @@ func FromLogs(ld plog.Logs) *Batch {
 				// A log record has no id, so its content is its identity. Equal
 				// records in one request are as many records.
 				r := b.addLog(origin, log)
-				n := twins[r.Key]
-				twins[r.Key]++
-				r.Key += n
+				if n := twins[r.Key]; !r.Has(Keyed) {
+					twins[r.Key]++
+					r.Key += n
+				}
 			}
 		}
 	}
@@ -129,7 +132,8 @@ const (
 
 func (b *Batch) addSpan(origin *Origin, span ptrace.Span) {
 	status := span.Status()
-	f := Facts{
+	f := &b.draft
+	*f = Facts{
 		Trace: span.TraceID(), Span: spanNumber(span.SpanID()), Parent: spanNumber(span.ParentSpanID()),
 		SpanName: span.Name(), Source: origin.source,
 		envelope: int64(span.Kind()&7) | int64(status.Code()&3)<<statusShift | int64(span.Flags())<<flagsShift,
@@ -138,13 +142,13 @@ func (b *Batch) addSpan(origin *Origin, span ptrace.Span) {
 	if span.Flags()&remoteParentFlag != 0 {
 		f.Flags |= RemoteParent
 	}
-	rd := reader{Facts: &f}
+	rd := reader{Facts: f}
 	attrs := b.readAttributes(&rd, origin, span.Attributes())
 	rd.finish(status.Code() == ptrace.StatusCodeError, failureText(span))
 	f.repairTimes()
 
 	var rest []byte
-	if needsRest(span, &f) {
+	if needsRest(span, f) {
 		td := ptrace.NewTraces()
 		bare := td.ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty().Spans().AppendEmpty()
 		span.CopyTo(bare)
@@ -158,7 +162,7 @@ func (b *Batch) addSpan(origin *Origin, span ptrace.Span) {
 	default: // A span with no id is not valid OTLP, but need not be lost.
 		f.Key = SpanKey(f.Trace, hashBytes([]byte(attrs+f.SpanName))+uint64(f.Start))
 	}
-	b.add(origin, &f, attrs, rest)
+	b.add(origin, f, attrs, rest)
 }
 
 // needsRest reports whether the span has something that Facts cannot give back.
@@ -189,11 +193,12 @@ func (b *Batch) addLog(origin *Origin, log plog.LogRecord) *Facts {
 	bare.Attributes().Clear()
 	rest, _ := (&plog.ProtoMarshaler{}).MarshalLogs(ld) // It cannot fail.
 
-	f := Facts{Flags: Log, Trace: log.TraceID(), Parent: spanNumber(log.SpanID()), SpanName: log.EventName(), Source: origin.source ^ 2}
+	f := &b.draft
+	*f = Facts{Flags: Log, Trace: log.TraceID(), Parent: spanNumber(log.SpanID()), SpanName: log.EventName(), Source: origin.source ^ 2}
 	if f.End = nanos(log.Timestamp()); f.End == 0 {
 		f.End = nanos(log.ObservedTimestamp())
 	}
-	rd := reader{Facts: &f}
+	rd := reader{Facts: f}
 	attrs := b.readAttributes(&rd, origin, log.Attributes())
 	rd.finish(rd.errorType != "", "")
 	f.repairTimes()
@@ -203,7 +208,7 @@ func (b *Batch) addLog(origin *Origin, log plog.LogRecord) *Facts {
 	if !f.Has(Keyed) {
 		f.Key = int64(hashBytes(append([]byte(attrs), rest...))) ^ origin.Hash
 	}
-	return b.add(origin, &f, attrs, rest)
+	return b.add(origin, f, attrs, rest)
 }
 
 // readAttributes shows each attribute to rd and gives them as JSON, less those that Facts gives back.

@@ -241,10 +241,10 @@ func (f *Facts) fields(p *Packer) {
 	p.Strings(&f.Name, &f.Session, &f.Service, &f.Model, &f.Finish, &f.User, &f.Agent, &f.EventType, (*string)(&f.Status), &f.Note, &f.Secrets)
 	p.Ints(&f.StepIndex, &f.Usage.CacheWrite, &f.Usage.Reasoning, (*int64)(&f.Role), (*int64)(&f.Turn), &f.Count)
 	for _, refs := range [...]*[]ToolRef{&f.Asks, &f.Replies} {
-		PackList(p, refs, func(p *Packer, ref *ToolRef) {
-			p.Hashes(&ref.Call)
-			p.Strings(&ref.Text)
-		})
+		for i := range PackList(p, refs) {
+			p.Hashes(&(*refs)[i].Call)
+			p.Strings(&(*refs)[i].Text)
+		}
 	}
 	if p.reading {
 		f.Kind = kinds[min(uint64(kind), uint64(len(kinds)-1))].kind

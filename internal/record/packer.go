@@ -133,20 +133,18 @@ func (p *Packer) Strings(fields ...*string) {
 	}
 }
 
-// PackList packs a list whose items each have at least one field.
-func PackList[T any](p *Packer, list *[]T, item func(*Packer, *T)) {
+// PackList packs the length of a list, and gives it. The caller then packs each item, as one field or more.
+func PackList[T any](p *Packer, list *[]T) int {
 	n := int64(len(*list))
 	p.Ints(&n)
 	if p.reading && n != 0 {
 		if uint64(n) > 8*uint64(len(p.in)+1) {
 			p.damaged = true
-			return
+			return 0
 		}
 		*list = make([]T, n)
 	}
-	for i := range *list {
-		item(p, &(*list)[i])
-	}
+	return len(*list)
 }
 
 func hashBytes(b []byte) uint64 { return xxhash.Sum64(b) }

@@ -273,7 +273,10 @@ func Clip(s string, limit int) string {
 	if len(s) > limit {
 		s, more = strings.ToValidUTF8(s[:limit], ""), "…"
 	}
-	return strings.Join(strings.Fields(s), " ") + more
+	if strings.ContainsAny(s, "\n\r\t") || strings.Contains(s, "  ") {
+		s = strings.Join(strings.Fields(s), " ")
+	}
+	return s + more
 }
 
 // IsTraceID reports whether text is the hex form of id.

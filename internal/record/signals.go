@@ -39,7 +39,7 @@ func eachPart(message gjson.Result, partType string, visit func(part gjson.Resul
 
 // toolAsks lists the tool calls in a model's first answer; other choices are not run.
 func toolAsks(messages string) (asks []ToolRef) {
-	if !strings.Contains(messages, `"tool_call"`) {
+	if !strings.Contains(messages, `_call"`) {
 		return nil
 	}
 	eachPart(gjson.Get(messages, "0"), "tool_call", func(part gjson.Result) {

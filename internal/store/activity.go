@@ -28,24 +28,21 @@ var addToActivity = func() string {
 	return `INSERT INTO activity VALUES (` + placeholders(6+len(sumColumns)) + `) ON CONFLICT DO UPDATE SET ` + strings.Join(sets, ", ")
 }()
 
-func packBucket(p *record.Packer, b *assemble.Bucket) {
-	p.Ints(&b.Minute)
-	p.Strings(&b.Type, &b.Group, &b.Name)
-	sums := b.Fields()
-	p.Ints(sums[:]...)
-}
-
-func packBuckets(buckets []assemble.Bucket) []byte {
-	p := record.NewPacker(make([]byte, 0, 64*len(buckets)))
-	record.PackList(&p, &buckets, packBucket)
-	return p.Bytes()
+func packBuckets(p *record.Packer, buckets *[]assemble.Bucket) {
+	for i := range record.PackList(p, buckets) {
+		b := &(*buckets)[i]
+		sums := b.Fields()
+		p.Ints(&b.Minute)
+		p.Strings(&b.Type, &b.Group, &b.Name)
+		p.Ints(sums[:]...)
+	}
 }
 
 // withdrawActivity takes out what the run last added to the activity table.
 func (t *txn) withdrawActivity(r *run) error {
 	var buckets []assemble.Bucket
 	p := record.NewUnpacker(string(r.buckets))
-	record.PackList(&p, &buckets, packBucket)
+	packBuckets(&p, &buckets)
 	t.addActivity(r.agent, buckets, -1)
 	return p.Err()
 }
@@ -57,10 +54,12 @@ func (t *txn) addActivity(agent string, buckets []assemble.Bucket, factor int64)
 }
 
 func (t *txn) addSums(key activityKey, sums *assemble.Sums, factor int64) {
-	if t.activity[key] == nil {
-		t.activity[key] = &assemble.Sums{}
+	total := t.activity[key]
+	if total == nil {
+		total = &assemble.Sums{}
+		t.activity[key] = total
 	}
-	t.activity[key].Add(sums, factor)
+	total.Add(sums, factor)
 }
 
 func (t *txn) saveActivity() error {

@@ -84,11 +84,12 @@ func (s *Store) Detail(ctx context.Context, ref string, content Content) (*model
 		return nil, err
 	}
 	return d, s.read(ctx, func(q querier) (err error) {
-		if d.Input, _, err = runInput(q, result.Inputs()); err != nil {
+		read := func(facts []*record.Facts) ([]record.Record, error) { return readRecords(q, facts) }
+		if d.Input, _, err = runInput(read, result.Inputs()); err != nil {
 			return err
 		}
 		if last := result.Output(); last != nil {
-			records, err := readRecords(q, last.Parts)
+			records, err := read(last.Parts)
 			d.Output = record.ContentOf(records).Output
 			return err
 		}

@@ -88,7 +88,7 @@ func (p *placement) insert(rec *record.Record, name string) error {
 		return err
 	}
 	p.lastSeq++
-	rec.Seq = p.lastSeq
+	rec.Seq, p.added = p.lastSeq, append(p.added, rec)
 	p.originRefs[origin]++
 	if call != nil {
 		p.calls = append(p.calls, rec.Facts)
@@ -110,11 +110,12 @@ func (p *placement) arrive(r *run, rec stored) error {
 	return p.index(r, rec.Facts)
 }
 
-func (t *txn) originID(o *record.Origin) (id int64, err error) {
-	if id = t.cache.origins[o.Hash]; id != 0 {
+func (t *txn) originID(o *record.Origin) (int64, error) {
+	if id := t.cache.origins[o.Hash]; id != 0 {
 		return id, nil
 	}
-	_, err = one(t, `INSERT INTO origins (hash, refs, body) VALUES (?, 0, ?) ON CONFLICT (hash) DO UPDATE SET refs = refs RETURNING id`,
+	var id int64
+	_, err := one(t, `INSERT INTO origins (hash, refs, body) VALUES (?, 0, ?) ON CONFLICT (hash) DO UPDATE SET refs = refs RETURNING id`,
 		[]any{o.Hash, o.Body}, &id)
 	t.cache.origins[o.Hash] = id
 	t.originRefs[id] += 0 // It goes again if every record that uses it is a resend.

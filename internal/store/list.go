@@ -180,7 +180,7 @@ func (s *Store) Sessions(ctx context.Context, f Filter) (sessions []model.Sessio
 		var r rollup
 		return each(q, `SELECT coalesce(r.run_id, ''), coalesce(`+statusSQL+`, ''), `+qualified("s", figureColumns)+
 			` FROM (`+chosen+`) chosen CROSS JOIN session_rollups s ON s.id = chosen.id LEFT JOIN run_rollups r ON r.id = s.last_run`,
-			args, append([]any{&r.name, &r.final}, r.figures.fields()...), func() error {
+			args, r.appendFields([]any{&r.name, &r.final}), func() error {
 				sessions = append(sessions, model.Session{
 					SessionID: optional(r.sessionID), Ref: r.sessionRef(), Title: r.prompt, Runs: r.sums.Runs, Agent: r.agent, UserID: r.user,
 					Totals: r.sums.Totals(), MemoryRecalls: r.recalls, MemorySaves: r.saves, Errors: r.errors, Warnings: r.warnings,

@@ -26,8 +26,9 @@ var figureColumns = slices.Concat(
 	[]string{"session_id", "agent", "user_id", "start_ns", "end_ns", "active_ns", "errors", "warnings", "recalls", "saves"},
 	sumColumns, []string{"prompt"})
 
-func (f *figures) fields() []any {
-	fields := append(make([]any, 0, 40), &f.sessionID, &f.agent, &f.user, &f.start, &f.end, &f.active, &f.errors, &f.warnings, &f.recalls, &f.saves)
+// appendFields adds a pointer for each of figureColumns.
+func (f *figures) appendFields(fields []any) []any {
+	fields = append(fields, &f.sessionID, &f.agent, &f.user, &f.start, &f.end, &f.active, &f.errors, &f.warnings, &f.recalls, &f.saves)
 	return append(appendSums(fields, &f.sums), &f.prompt)
 }
 
@@ -79,7 +80,7 @@ func qualified(table string, columns []string) string {
 func (r *rollup) fields() []any {
 	fields := append(make([]any, 0, len(rollupColumns)+2),
 		&r.id, &r.name, &r.listed, &r.records, &r.revision, &r.settled, &r.touchedMS, &r.endsMS, &r.stop, &r.open, &r.final, &r.session, &r.codes)
-	return append(append(fields, r.figures.fields()...), &r.details)
+	return append(r.appendFields(fields), &r.details)
 }
 
 func (r *rollup) allFields() []any { return append(r.fields(), &r.buckets) }
@@ -126,15 +127,17 @@ type kindCount struct {
 func (d *runDetails) pack(p *record.Packer) {
 	p.Ints(&d.failedTools, &d.blockedTools, &d.failedCalls, &d.firstEvent, &d.estimated, &d.stoppable, &d.slowestIndex, &d.slowestNanos, &d.promptFrom)
 	p.Strings(&d.slowestName, &d.budgets)
-	record.PackList(p, &d.kinds, func(p *record.Packer, k *kindCount) {
-		p.Strings(&k.kind)
-		p.Ints(&k.count)
-	})
-	record.PackList(p, &d.waits, func(p *record.Packer, w *assemble.Interval) { p.Ints(&w.Start, &w.End) })
+	for i := range record.PackList(p, &d.kinds) {
+		p.Strings(&d.kinds[i].kind)
+		p.Ints(&d.kinds[i].count)
+	}
+	for i := range record.PackList(p, &d.waits) {
+		p.Ints(&d.waits[i].Start, &d.waits[i].End)
+	}
 }
 
-func (r *rollup) readDetails() (d runDetails, err error) {
-	p := record.NewUnpacker(string(r.details))
+func readDetails(packed []byte) (d runDetails, err error) {
+	p := record.NewUnpacker(string(packed))
 	d.pack(&p)
 	return d, p.Err()
 }
@@ -191,7 +194,7 @@ func (r *rollup) take(result *assemble.Result, promptFrom int64) error {
 // options gives what the run was last assembled with.
 func (r *rollup) options() (assemble.Options, error) {
 	opts := assemble.Options{StopRequested: r.stop}
-	d, err := r.readDetails()
+	d, err := readDetails(r.details)
 	if err == nil && d.budgets != "" {
 		err = json.Unmarshal([]byte(d.budgets), &opts.Budgets)
 	}
@@ -215,7 +218,7 @@ func (r *rollup) status(now time.Time) model.RunStatus {
 
 // model gives the run as users see it.
 func (r *rollup) model() (model.Run, error) {
-	d, err := r.readDetails()
+	d, err := readDetails(r.details)
 	run := model.Run{
 		RunID: optional(r.name), Ref: r.ref(), SessionID: optional(r.sessionID), SessionRef: r.sessionRef(),
 		Agent: r.agent, UserID: r.user, Status: r.status(time.Now()), Prompt: r.prompt,

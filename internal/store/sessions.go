@@ -13,28 +13,46 @@ import (
 const maxInlineRuns = 32
 
 var (
-	saveSession       = `INSERT OR REPLACE INTO session_rollups VALUES (?, 0, ?, ` + placeholders(len(figureColumns)) + `)`
-	selectSessionRuns = `SELECT id, details, ` + strings.Join(figureColumns, ", ") + ` FROM run_rollups WHERE session = ?`
+	insertSession     = `INSERT INTO session_rollups VALUES (?, 0, ?, ` + placeholders(len(figureColumns)) + `)`
+	updateSession     = `UPDATE session_rollups SET pending = 0, last_run = ?, ` + strings.Join(figureColumns[1:], " = ?, ") + ` = ? WHERE id = ?`
+	selectSessionRuns = `SELECT id, details, ` + strings.Join(figureColumns, ", ") + ` FROM run_rollups WHERE session = ? LIMIT ?`
 )
 
-// sessionChange is a session whose rollup is out of date.
-type sessionChange struct {
-	// fresh are its runs that the transaction has at hand.
-	fresh []*rollup
-	// complete is set when it has no other runs; always, to redo it however large it is.
-	complete, always bool
+// session is a session as the writer sees it.
+type session struct {
+	id int64
+	// name is its session id, if it has one and is in cache.sessionByName.
+	name string
+	// runs are all of its runs if loaded is set.
+	runs          []member
+	loaded, isNew bool
+	// large is set once it is known to have more than maxInlineRuns; redo, to sum it up all the same.
+	large, redo bool
 }
 
-func (t *txn) changeSession(id int64) *sessionChange {
-	if t.sessions[id] == nil {
-		t.sessions[id] = &sessionChange{}
+// member is what a session needs of a run.
+type member struct {
+	id      int64
+	details []byte
+	figures
+}
+
+// changeSession notes that the session's rollup is out of date.
+func (t *txn) changeSession(id int64) *session {
+	s := cmp.Or(t.sessions[id], t.cache.sessionByID[id])
+	if s == nil {
+		s = &session{id: id}
 	}
-	return t.sessions[id]
+	t.sessions[id] = s
+	return s
+}
+
+func (s *session) remove(runID int64) {
+	s.runs = slices.DeleteFunc(s.runs, func(m member) bool { return m.id == runID })
 }
 
 func (t *txn) leaveSession(r *run) {
-	change := t.changeSession(r.session)
-	change.fresh = slices.DeleteFunc(change.fresh, func(member *rollup) bool { return member == &r.rollup })
+	t.changeSession(r.session).remove(r.id)
 	r.session = 0
 }
 
@@ -44,81 +62,97 @@ func (t *txn) joinSession(r *run, before string) error {
 		t.leaveSession(r)
 	}
 	if r.session == 0 && r.sessionID != "" {
-		if r.session = t.newSession[r.sessionID]; r.session == 0 {
-			if _, err := one(t, `SELECT id FROM session_rollups WHERE session_id = ? AND session_id != ''`, []any{r.sessionID}, &r.session); err != nil {
-				return err
-			}
+		if known := t.cache.sessionByName[r.sessionID]; known != nil {
+			r.session = known.id
+		} else if _, err := one(t, `SELECT id FROM session_rollups WHERE session_id = ? AND session_id != ''`, []any{r.sessionID}, &r.session); err != nil {
+			return err
 		}
 	}
-	isNew := r.session == 0
-	if isNew {
+	if r.session == 0 {
 		r.session = t.newID()
-		t.newSession[r.sessionID] = r.session
+		t.sessions[r.session] = &session{id: r.session, isNew: true, loaded: true}
 	}
-	change := t.changeSession(r.session)
-	change.complete = change.complete || isNew || r.sessionID == ""
-	if !slices.Contains(change.fresh, &r.rollup) {
-		change.fresh = append(change.fresh, &r.rollup)
+	s := t.changeSession(r.session)
+	if r.sessionID == "" {
+		s.loaded = true // It has no other run.
+	} else if s.name == "" {
+		s.name, t.cache.sessionByName[r.sessionID], t.cache.sessionByID[s.id] = r.sessionID, s, s
+		t.cache.weight += runWeight
+	}
+	if s.loaded {
+		before := len(s.runs)
+		s.remove(r.id)
+		s.runs = append(s.runs, member{r.id, r.details, r.figures})
+		if s.loaded = len(s.runs) <= maxInlineRuns; s.name != "" {
+			t.cache.weight += len(s.runs) - before
+		}
 	}
 	return nil
 }
 
 func (t *txn) saveSessions() error {
-	for id, change := range t.sessions {
-		if err := t.saveSession(id, change); err != nil {
+	for _, s := range t.sessions {
+		if err := t.saveSession(s); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *txn) saveSession(id int64, change *sessionChange) error {
-	runs := change.fresh
-	if !change.complete {
-		ids, err := column[int64](t, `SELECT id FROM run_rollups WHERE session = ? LIMIT ?`, id, maxInlineRuns+1)
-		if err != nil {
+func (t *txn) saveSession(s *session) error {
+	limit := maxInlineRuns + 1
+	if s.redo = s.redo || s.isNew; s.redo {
+		limit = -1
+	}
+	if !s.loaded && (s.redo || !s.large) {
+		var m member
+		s.runs = nil
+		if err := each(t, selectSessionRuns, []any{s.id, limit}, m.appendFields([]any{&m.id, &m.details}), func() error {
+			s.runs = append(s.runs, m)
+			return nil
+		}); err != nil {
 			return err
 		}
-		if len(ids) > maxInlineRuns && !change.always {
-			_, err := t.exec(`UPDATE session_rollups SET pending = 1 WHERE id = ?`, id)
-			return err
-		}
-		if len(ids) != len(runs) || len(ids) > maxInlineRuns {
-			if runs, err = readSessionRuns(t, id); err != nil {
-				return err
-			}
-		}
+		s.large = len(s.runs) > maxInlineRuns
+		t.cache.weight += min(len(s.runs), maxInlineRuns)
+	}
+	runs, isNew, redo := s.runs, s.isNew, s.redo
+	if s.loaded, s.isNew, s.redo = !s.large, false, false; s.large {
+		s.runs = nil
+	}
+	if s.large && !redo {
+		_, err := t.exec(`UPDATE session_rollups SET pending = 1 WHERE id = ? AND NOT pending`, s.id)
+		return err
 	}
 	if len(runs) == 0 {
-		_, err := t.exec(`DELETE FROM session_rollups WHERE id = ?`, id)
+		delete(t.cache.sessionByName, s.name)
+		delete(t.cache.sessionByID, s.id)
+		_, err := t.exec(`DELETE FROM session_rollups WHERE id = ?`, s.id)
 		return err
 	}
 	total, latest, err := sumRuns(runs)
-	if err == nil {
-		_, err = t.exec(saveSession, append([]any{id, latest}, values(total.fields())...)...)
+	switch fields := values(total.appendFields(make([]any, 0, len(figureColumns)+1))); {
+	case err != nil:
+	case isNew:
+		_, err = t.exec(insertSession, append([]any{s.id, latest}, fields...)...)
+	default:
+		fields[0] = latest // In place of the session id, whose index an update need not touch.
+		_, err = t.exec(updateSession, append(fields, s.id)...)
 	}
 	return err
 }
 
-func readSessionRuns(q querier, id int64) (runs []*rollup, err error) {
-	var r rollup
-	err = each(q, selectSessionRuns, []any{id}, append([]any{&r.id, &r.details}, r.figures.fields()...), func() error {
-		runs = append(runs, new(r))
-		return nil
-	})
-	return runs, err
-}
-
 // sumRuns gives a session's figures and the id of its latest run.
-func sumRuns(runs []*rollup) (total figures, latest int64, err error) {
-	slices.SortFunc(runs, func(a, b *rollup) int { return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(a.id, b.id)) })
+func sumRuns(runs []member) (total figures, latest int64, err error) {
+	slices.SortFunc(runs, func(a, b member) int { return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(a.id, b.id)) })
 	var active []assemble.Interval
 	titledAt := int64(0)
 	total.start = runs[0].start
-	for _, r := range runs {
+	for i := range runs {
+		r := &runs[i]
 		whole := []assemble.Interval{{Start: r.start, End: r.end}}
 		if r.active < r.end-r.start {
-			d, err := r.readDetails()
+			d, err := readDetails(r.details)
 			if err != nil {
 				return total, 0, err
 			}
@@ -148,7 +182,7 @@ func (s *Store) settleSessions(ctx context.Context) error {
 		if err == nil {
 			err = s.write(ctx, func(t *txn) error {
 				for _, id := range group {
-					t.changeSession(id).always = true
+					t.changeSession(id).redo = true
 				}
 				return nil
 			})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/agentcol/agentcol/internal/assemble"
@@ -82,7 +83,9 @@ func (t *txn) apply(r *run, result *assemble.Result, facts []stored) error {
 		return err
 	}
 	buckets := result.Buckets(r.name != "")
-	r.buckets = packBuckets(buckets)
+	p := record.NewPacker(make([]byte, 0, 64*len(buckets)))
+	packBuckets(&p, &buckets)
+	r.buckets = p.Bytes()
 	t.addActivity(r.agent, buckets, 1)
 
 	r.endsMS = t.store.endTime(&r.rollup, result, t.now)
@@ -116,19 +119,32 @@ func (t *txn) readPrompt(r *run, result *assemble.Result) (from int64, err error
 			from += part.Seq
 		}
 	}
-	d, err := r.readDetails()
+	d, err := readDetails(r.details)
 	if err != nil || d.promptFrom == from {
 		return from, err
 	}
-	_, prompt, err := runInput(t, inputs)
-	r.prompt = record.Clip(prompt, maxPrompt)
+	_, prompt, err := runInput(t.wholeRecords, inputs)
+	r.prompt = strings.Clone(record.Clip(prompt, maxPrompt)) // prompt may be in a batch's buffer.
 	return from, err
 }
 
+// wholeRecords is readRecords, with no query for records of this transaction.
+func (t *txn) wholeRecords(facts []*record.Facts) ([]record.Record, error) {
+	records := make([]record.Record, len(facts))
+	for i, f := range facts {
+		n := len(t.added) - 1 - int(t.lastSeq-f.Seq)
+		if n < 0 || n >= len(t.added) || t.added[n].Facts != f {
+			return readRecords(t, facts)
+		}
+		records[i] = *t.added[n]
+	}
+	return records, nil
+}
+
 // runInput gives the first input in which a user's words can be found, or else the first.
-func runInput(q querier, inputs []*assemble.Step) (input model.Payload, prompt string, err error) {
+func runInput(read func([]*record.Facts) ([]record.Record, error), inputs []*assemble.Step) (input model.Payload, prompt string, err error) {
 	for _, s := range inputs {
-		records, err := readRecords(q, s.Parts)
+		records, err := read(s.Parts)
 		if err != nil {
 			return "", "", err
 		}

@@ -155,7 +155,7 @@ func (s *Store) Close() error {
 	}
 	ctx := context.Background()
 	err := s.saveDrops(ctx)
-	if s.writer.wrote.Load() {
+	if s.writer.commits.Load() > 0 {
 		err = errors.Join(err, s.settle(ctx))
 	}
 	return errors.Join(err, s.readers.Close(), s.writer.close())

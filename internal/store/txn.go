@@ -18,11 +18,13 @@ const (
 // cache spares the writer from reading what it has just written. It is
 // dropped after a rollback, after a write by another process, and when full.
 type cache struct {
-	dataVersion int64
-	byName      map[string]*run
-	byID        map[int64]*run
-	origins     map[int64]int64
-	weight      int
+	dataVersion   int64
+	byName        map[string]*run
+	byID          map[int64]*run
+	origins       map[int64]int64
+	sessionByName map[string]*session
+	sessionByID   map[int64]*session
+	weight        int
 }
 
 // run is a run as the writer sees it.
@@ -53,16 +55,17 @@ type txn struct {
 	// deleting marks a transaction that deletes runs, or part of one.
 	deleting bool
 
+	// added are the records that it inserted, the last with lastSeq.
+	added      []*record.Record
 	changed    []*run
-	sessions   map[int64]*sessionChange
-	newSession map[string]int64
+	sessions   map[int64]*session
 	activity   map[activityKey]*assemble.Sums
 	originRefs map[int64]int64
 }
 
 func (w *writer) begin() (*txn, error) {
 	t := &txn{
-		writer: w, now: time.Now(), sessions: map[int64]*sessionChange{}, newSession: map[string]int64{},
+		writer: w, now: time.Now(), sessions: map[int64]*session{},
 		activity: map[activityKey]*assemble.Sums{}, originRefs: map[int64]int64{},
 	}
 	var dataVersion int64
@@ -70,7 +73,10 @@ func (w *writer) begin() (*txn, error) {
 		return nil, err
 	}
 	if w.cache.byName == nil || w.cache.dataVersion != dataVersion || w.cache.weight+len(w.cache.origins) > maxCachedRecords {
-		w.cache = cache{dataVersion: dataVersion, byName: map[string]*run{}, byID: map[int64]*run{}, origins: map[int64]int64{}}
+		w.cache = cache{
+			dataVersion: dataVersion, byName: map[string]*run{}, byID: map[int64]*run{}, origins: map[int64]int64{},
+			sessionByName: map[string]*session{}, sessionByID: map[int64]*session{},
+		}
 	}
 	_, err := one(w, `SELECT revision + 1, last_id, (SELECT coalesce(max(seq), 0) FROM records), EXISTS (SELECT 1 FROM anchors) FROM counters`,
 		nil, &t.revision, &t.lastID, &t.lastSeq, &t.hasAnchors)

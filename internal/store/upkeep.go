@@ -38,7 +38,17 @@ func (s *Store) Configure(p Policy) {
 	var wg sync.WaitGroup
 	s.stopUpkeep = func() { cancel(); wg.Wait() }
 	// Settling takes at most a tenth of one core, however large the runs.
-	wg.Go(func() { s.repeat(ctx, 250*time.Millisecond, 10, "cannot update the figures of large runs", s.settle) })
+	settled := int64(-1)
+	wg.Go(func() {
+		s.repeat(ctx, 250*time.Millisecond, 10, "cannot update the figures of large runs", func(ctx context.Context) (err error) {
+			if commits := s.writer.commits.Load(); commits != settled {
+				if err = s.settle(ctx); err == nil {
+					settled = commits
+				}
+			}
+			return err
+		})
+	})
 	wg.Go(func() {
 		s.repeat(ctx, 250*time.Millisecond, 0, "cannot save the counts of what was dropped", s.saveDrops)
 	})

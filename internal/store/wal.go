@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 )
 
@@ -19,9 +20,32 @@ const (
 	walWait = 100 * time.Millisecond
 )
 
+const (
+	// The log is copied into the database beside the writer, after each copyEvery bytes of records. That
+	// leaves little for the writer's own copy, at walPages pages, after which SQLite starts the log anew.
+	copyEvery = 3 << 20
+	walPages  = 1024
+)
+
 type walState struct {
 	size      int64
 	notBefore time.Time
+	// uncopied counts the bytes written since the last copy began; copying is held during one.
+	uncopied int
+	copying  sync.Mutex
+}
+
+// copyLog starts a copy of the log into the database, if enough has been written and none is under way.
+func (w *writer) copyLog(written int) {
+	if w.wal.uncopied += written; w.wal.uncopied < copyEvery || w.store.path == Memory || !w.wal.copying.TryLock() {
+		return
+	}
+	w.wal.uncopied = 0
+	go func() {
+		defer w.wal.copying.Unlock()
+		// If this fails, so does the writer's own copy, and the log grows until trimLog says why.
+		_, _ = w.db.Exec(`PRAGMA wal_checkpoint(PASSIVE)`)
+	}()
 }
 
 // trimLog empties the log if it has grown too long.
@@ -46,6 +70,8 @@ func (w *writer) trimLog() {
 
 // truncateLog copies the log into the database and cuts it to nothing, unless a reader is in the way.
 func (w *writer) truncateLog() error {
+	w.wal.copying.Lock()
+	defer w.wal.copying.Unlock()
 	setWait := func(d time.Duration) error {
 		_, err := w.conn.ExecContext(context.Background(), fmt.Sprintf(`PRAGMA busy_timeout = %d`, d.Milliseconds()))
 		return err

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"sync"
@@ -30,7 +31,7 @@ type job struct {
 // writer owns the one connection that writes. Only its goroutine touches the fields after jobs.
 type writer struct {
 	store   *Store
-	wrote   atomic.Bool
+	commits atomic.Int64
 	waiting atomic.Int64
 	// closing guards closed, and so the closing of jobs.
 	closing sync.RWMutex
@@ -41,12 +42,14 @@ type writer struct {
 	db    *sql.DB
 	conn  *sql.Conn
 	stmts map[string]*sql.Stmt
+	execs map[string]driver.Stmt
+	args  []driver.NamedValue
 	cache cache
 	wal   walState
 }
 
 func newWriter(s *Store) (_ *writer, err error) {
-	w := &writer{store: s, stopped: make(chan struct{}), jobs: make(chan *job, maxWaitingJobs), stmts: map[string]*sql.Stmt{}}
+	w := &writer{store: s, stopped: make(chan struct{}), jobs: make(chan *job, maxWaitingJobs), stmts: map[string]*sql.Stmt{}, execs: map[string]driver.Stmt{}}
 	if w.db, err = sql.Open("sqlite", s.dsn+"&_txlock=immediate"); err != nil {
 		return nil, err
 	}
@@ -55,8 +58,8 @@ func newWriter(s *Store) (_ *writer, err error) {
 		return nil, errors.Join(err, w.db.Close())
 	}
 	if err = migrate(ctx, w.conn, s.path != Memory); err == nil {
-		_, err = w.conn.ExecContext(ctx, fmt.Sprintf(`PRAGMA synchronous = FULL; PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;
-			PRAGMA secure_delete = FAST; PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = %d`, walTarget))
+		_, err = w.conn.ExecContext(ctx, fmt.Sprintf(`PRAGMA synchronous = FULL; PRAGMA cache_size = -12288; PRAGMA temp_store = MEMORY;
+			PRAGMA secure_delete = FAST; PRAGMA wal_autocheckpoint = %d; PRAGMA journal_size_limit = %d`, walPages, walTarget))
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.conn.Close(), w.db.Close())
@@ -128,6 +131,7 @@ func (w *writer) run() {
 			j.done <- err
 		}
 		w.trimLog()
+		w.copyLog(bytes)
 	}
 }
 
@@ -154,7 +158,7 @@ func (w *writer) perform(group []*job) error {
 		w.cache = cache{}
 		return err
 	}
-	w.wrote.Store(true)
+	w.commits.Add(1)
 	t.notifyWatchers()
 	return nil
 }
@@ -177,34 +181,43 @@ func (w *writer) transact(group []*job) (t *txn, err error) {
 	return t, t.flush()
 }
 
-func (w *writer) prepare(query string) (stmt *sql.Stmt, err error) {
-	if stmt = w.stmts[query]; stmt == nil {
-		if stmt, err = w.conn.PrepareContext(context.Background(), query); err == nil {
-			w.stmts[query] = stmt
+// exec gives the number of rows changed. It goes straight to the driver:
+// database/sql's checks and copies of each argument were a tenth of a write.
+func (w *writer) exec(query string, args ...any) (changed int64, err error) {
+	w.args = w.args[:0]
+	for i, arg := range args {
+		if n, ok := arg.(int); ok {
+			arg = int64(n)
 		}
+		w.args = append(w.args, driver.NamedValue{Ordinal: i + 1, Value: arg})
 	}
-	return stmt, err
-}
-
-// exec gives the number of rows changed.
-func (w *writer) exec(query string, args ...any) (int64, error) {
-	stmt, err := w.prepare(query)
-	if err != nil {
-		return 0, err
-	}
-	result, err := stmt.Exec(args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	defer clear(w.args)
+	err = w.conn.Raw(func(conn any) (err error) {
+		stmt := w.execs[query]
+		if stmt == nil {
+			if stmt, err = conn.(driver.Conn).Prepare(query); err != nil {
+				return err
+			}
+			w.execs[query] = stmt
+		}
+		result, err := stmt.(driver.StmtExecContext).ExecContext(context.Background(), w.args)
+		if err == nil {
+			changed, err = result.RowsAffected()
+		}
+		return err
+	})
+	return changed, err
 }
 
 func (w *writer) query(query string, args ...any) (*sql.Rows, error) {
-	stmt, err := w.prepare(query)
-	if err != nil {
-		return nil, err
+	if w.stmts[query] == nil {
+		stmt, err := w.conn.PrepareContext(context.Background(), query)
+		if err != nil {
+			return nil, err
+		}
+		w.stmts[query] = stmt
 	}
-	return stmt.Query(args...)
+	return w.stmts[query].Query(args...)
 }
 
 // close finishes the waiting jobs and closes the connection.
@@ -214,8 +227,12 @@ func (w *writer) close() error {
 	close(w.jobs)
 	w.closing.Unlock()
 	<-w.stopped
+	w.wal.copying.Lock() // For good: it waits for the last copy.
 	var err error
 	for _, stmt := range w.stmts {
+		err = errors.Join(err, stmt.Close())
+	}
+	for _, stmt := range w.execs {
 		err = errors.Join(err, stmt.Close())
 	}
 	return errors.Join(err, w.conn.Close(), w.db.Close())

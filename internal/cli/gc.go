@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// Ingest keeps little and allocates much, so at Go's default pace a sixth of its
+// CPU goes to garbage collection. A higher GOGC would mend that, but would
+// multiply the memory of an idle process and of one with a large request.
+const (
+	// busyHeap is more live heap than an idle process has.
+	busyHeap = 10 << 20
+	// heapHeadroom is the least that a busy process allocates between collections.
+	heapHeadroom = 64 << 20
+)
+
+// paceGC sets the pace after each collection from now on, unless the user has set GOGC.
+func paceGC() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	percent := 100
+	if live := sample[0].Value.Uint64(); live > busyHeap {
+		percent = max(percent, int(100*heapHeadroom/live))
+	}
+	debug.SetGCPercent(percent)
+	runtime.AddCleanup(new(*int), func(struct{}) { paceGC() }, struct{}{})
+}
