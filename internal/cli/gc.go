@@ -14,7 +14,9 @@ const (
 	// busyHeap is more live heap than an idle process has.
 	busyHeap = 10 << 20
 	// heapHeadroom is the least that a busy process allocates between collections.
-	heapHeadroom = 64 << 20
+	heapHeadroom = 56 << 20
+	// maxPercent keeps a heap that grows suddenly from overshooting before the next adjustment.
+	maxPercent = 300
 )
 
 // paceGC sets the pace after each collection from now on, unless the user has set GOGC.
@@ -26,7 +28,7 @@ func paceGC() {
 	metrics.Read(sample)
 	percent := 100
 	if live := sample[0].Value.Uint64(); live > busyHeap {
-		percent = max(percent, int(100*heapHeadroom/live))
+		percent = min(max(percent, int(100*heapHeadroom/live)), maxPercent)
 	}
 	debug.SetGCPercent(percent)
 	runtime.AddCleanup(new(*int), func(struct{}) { paceGC() }, struct{}{})

@@ -89,7 +89,7 @@ func TestEvent_Key(t *testing.T) {
 func TestIdentity_IsStable(t *testing.T) {
 	span := spanCase{attrs: kv{"step_index": 1, "params": `{"a":1}`}}.span()
 	got := [...]string{SpanID(Fingerprint("tool_call", span.Attributes())).String(), TraceID("r").String(), RootID("r").String()}
-	if want := [...]string{"3c0690d2f89bd4b4", "454349e422f05297191ead13e21d3db5", "2d67c0e8dd15e070"}; got != want {
+	if want := [...]string{"c401209b9b019937", "454349e422f05297191ead13e21d3db5", "2d67c0e8dd15e070"}; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,10 +1,11 @@
 package dialect
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json/jsontext"
@@ -27,8 +28,6 @@ func Hash(parts ...string) uint64 {
 	return d.Sum64()
 }
 
-var canonical = slices.Concat(lenient, []jsontext.Options{jsontext.CanonicalizeRawInts(false)})
-
 // Fingerprint hashes what a client said in a record. It ignores what differs
 // between two deliveries of it: the order of keys, null values, the type of a
 // scalar, the layout of JSON, a request's traceparent, and our own attributes.
@@ -39,14 +38,86 @@ func Fingerprint(name string, attrs pcommon.Map) uint64 {
 			continue
 		}
 		text := Text(value)
+		content, ok := uint64(0), false
 		if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
-			if doc := jsontext.Value(text); doc.Canonicalize(canonical...) == nil {
-				text = string(doc)
-			}
+			content, ok = hashDocument(text)
 		}
-		sum += Hash(key, text)
+		if !ok {
+			content = xxhash.Sum64String(text)
+		}
+		sum += chain(xxhash.Sum64String(key), content)
 	}
 	return sum
+}
+
+// chain combines two hashes, in order.
+func chain(a, b uint64) uint64 {
+	var both [16]byte
+	binary.LittleEndian.PutUint64(both[:], a)
+	binary.LittleEndian.PutUint64(both[8:], b)
+	return xxhash.Sum64(both[:])
+}
+
+// A jsonHasher hashes JSON by its meaning, in one pass.
+type jsonHasher struct {
+	dec      jsontext.Decoder
+	in       bytes.Buffer
+	unquoted []byte
+}
+
+var jsonHashers = sync.Pool{New: func() any { return new(jsonHasher) }}
+
+// hashDocument reports false if text is not one JSON value.
+func hashDocument(text string) (hash uint64, ok bool) {
+	h := jsonHashers.Get().(*jsonHasher)
+	defer jsonHashers.Put(h)
+	h.in.Reset()
+	h.in.WriteString(text)
+	h.dec.Reset(&h.in, lenient...)
+	hash, err := h.value()
+	return hash, err == nil && strings.TrimSpace(text[h.dec.InputOffset():]) == ""
+}
+
+// value recurses no deeper than the decoder's own limit.
+func (h *jsonHasher) value() (hash uint64, err error) {
+	open := h.dec.PeekKind()
+	if open != '{' && open != '[' {
+		return h.scalar()
+	}
+	if _, err := h.dec.ReadToken(); err != nil {
+		return 0, err
+	}
+	for hash = uint64(open); h.dec.PeekKind() != open+2; { // '}' and ']' are two past their openers.
+		item, err := h.value()
+		if err != nil {
+			return 0, err
+		}
+		if open == '[' {
+			hash = chain(hash, item)
+			continue
+		}
+		member, err := h.value()
+		if err != nil {
+			return 0, err
+		}
+		hash += chain(item, member) // A sum, since members have no order.
+	}
+	_, err = h.dec.ReadToken()
+	return hash, err
+}
+
+func (h *jsonHasher) scalar() (uint64, error) {
+	raw, err := h.dec.ReadValue()
+	switch {
+	case err != nil:
+		return 0, err
+	case raw[0] != '"':
+		return xxhash.Sum64(raw), nil
+	case bytes.IndexByte(raw, '\\') < 0:
+		return ^xxhash.Sum64(raw[1 : len(raw)-1]), nil
+	}
+	h.unquoted, _ = jsontext.AppendUnquote(h.unquoted[:0], raw) // A lone surrogate becomes U+FFFD.
+	return ^xxhash.Sum64(h.unquoted), nil
 }
 
 // TraceID gives the trace that holds a run.

@@ -3,6 +3,7 @@ package record
 import (
 	"encoding/base64"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -18,12 +19,16 @@ import (
 //   - An OTLP list has a space after its bracket, as in [ "stop"], and an OTLP
 //     map is wrapped as {"$map": {...}}.
 //   - Bytes are {"$bytes": base64}; NaN and the infinities {"$double": "NaN"}.
+//   - A long string that an earlier attribute also holds is {"$same": that attribute's name}.
 //   - Other doubles always have a point or an exponent.
 //
 // A string that starts like one of these marks is quoted, so reading is exact.
 const (
 	listMark = "[ "
 	wrapMark = `{"$`
+	sameMark = `{"$same":`
+	// longValue is the length from which a repeated string is stored once.
+	longValue = 128
 	// maxEmbeddedDepth keeps a row within the nesting that SQLite's JSON functions take.
 	maxEmbeddedDepth = 500
 )
@@ -38,10 +43,52 @@ func appendMap(dst []byte, m pcommon.Map) []byte {
 
 // appendMember adds a member to the object that dst leaves open.
 func appendMember(dst []byte, key string, value pcommon.Value) []byte {
+	return appendValue(appendKey(dst, key), value)
+}
+
+func appendKey(dst []byte, key string) []byte {
 	if dst[len(dst)-1] != '{' {
 		dst = append(dst, ',')
 	}
-	return appendValue(append(appendString(dst, key), ':'), value)
+	return append(appendString(dst, key), ':')
+}
+
+// longValues holds a record's first long strings. agent_span copies content to
+// standard names, so without it most of a record would be stored twice.
+type longValues struct {
+	keys, texts [8]string
+	n           int
+}
+
+// appendMember is the function of that name, but refers to an earlier member with the same text.
+func (l *longValues) appendMember(dst []byte, key string, value pcommon.Value) []byte {
+	if text := value.Str(); len(text) >= longValue {
+		if i := slices.Index(l.texts[:l.n], text); i >= 0 {
+			return append(appendString(append(appendKey(dst, key), sameMark...), l.keys[i]), '}')
+		}
+		if l.n < len(l.texts) && !slices.Contains(l.keys[:l.n], key) {
+			l.keys[l.n], l.texts[l.n] = key, text
+			l.n++
+		}
+	}
+	return appendMember(dst, key, value)
+}
+
+// eachMember visits the members of a stored object, with each reference replaced by its value.
+func eachMember(object gjson.Result, visit func(key, value gjson.Result)) {
+	var long map[string]gjson.Result
+	object.ForEach(func(key, value gjson.Result) bool {
+		if strings.HasPrefix(value.Raw, sameMark) {
+			value = long[value.Get("$same").Str]
+		} else if _, repeated := long[key.Str]; len(value.Raw) >= longValue && !repeated {
+			if long == nil {
+				long = map[string]gjson.Result{}
+			}
+			long[key.Str] = value
+		}
+		visit(key, value)
+		return true
+	})
 }
 
 func appendValue(dst []byte, v pcommon.Value) []byte {
@@ -130,10 +177,7 @@ func readMap(object gjson.Result, m pcommon.Map) {
 	const ordered = 256
 	var keys []string
 	var values []gjson.Result
-	object.ForEach(func(key, value gjson.Result) bool {
-		keys, values = append(keys, key.Str), append(values, value)
-		return true
-	})
+	eachMember(object, func(key, value gjson.Result) { keys, values = append(keys, key.Str), append(values, value) })
 	if len(keys) <= ordered {
 		m.EnsureCapacity(len(keys))
 		for i, key := range keys {

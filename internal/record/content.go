@@ -46,7 +46,7 @@ func joinItems(items []string) model.Payload {
 
 func (r Record) content() Content {
 	var inputMessages, args, input, outputMessages, result, output, system model.Payload
-	gjson.Parse(r.Attrs).ForEach(func(key, value gjson.Result) bool {
+	eachMember(gjson.Parse(r.Attrs), func(key, value gjson.Result) {
 		switch key.Str {
 		case attr.InputMessages:
 			inputMessages = payload(value)
@@ -63,7 +63,6 @@ func (r Record) content() Content {
 		case attr.SystemInstructions:
 			system = payload(value)
 		}
-		return true
 	})
 	if r.Kind == model.KindTool {
 		return Content{cmp.Or(args, inputMessages, input), cmp.Or(result, outputMessages, output), system}
@@ -96,7 +95,7 @@ func (r Record) Failure() string {
 func AttributesOf(records []Record) model.Payload {
 	out := []byte{'{'}
 	seen := map[string]bool{}
-	add := func(key, value gjson.Result) bool {
+	add := func(key, value gjson.Result) {
 		if !seen[key.Str] {
 			if len(seen) > 0 {
 				out = append(out, ',')
@@ -104,12 +103,11 @@ func AttributesOf(records []Record) model.Payload {
 			seen[key.Str] = true
 			out = plainJSON(append(append(out, key.Raw...), ':'), value)
 		}
-		return true
 	}
 	for _, r := range records {
 		if r.Role != RoleContent {
-			gjson.Parse(r.Attrs).ForEach(add)
-			gjson.ParseBytes(r.envelopeJSON()).ForEach(add)
+			eachMember(gjson.Parse(r.Attrs), add)
+			eachMember(gjson.ParseBytes(r.envelopeJSON()), add)
 		}
 	}
 	return model.Payload(append(out, '}'))

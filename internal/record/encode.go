@@ -218,6 +218,7 @@ func (b *Batch) readAttributes(rd *reader, origin *Origin, attrs pcommon.Map) st
 	buf := append(b.buf, '{')
 	var runID, inferred pcommon.Value
 	var hasRunID, hasInferred bool
+	var long longValues
 	for key, value := range attrs.All() {
 		rd.read(key, value)
 		switch {
@@ -227,7 +228,7 @@ func (b *Batch) readAttributes(rd *reader, origin *Origin, attrs pcommon.Map) st
 		case key == attr.RunInferred:
 			inferred, hasInferred = value, true
 		default:
-			buf = appendMember(buf, key, value)
+			buf = long.appendMember(buf, key, value)
 		}
 	}
 	if hasRunID && hasInferred && inferred.Bool() && IsTraceID(runID.Str(), rd.Trace) {

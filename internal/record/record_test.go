@@ -61,10 +61,12 @@ func TestDecode_GivesBackEverySpanField(t *testing.T) {
 	for i := range 1000 {
 		wide[strconv.Itoa(i)] = []any{i, nil}
 	}
+	longJSON := `["` + strings.Repeat("a", 200) + `"]`
 	base := spantest.New(model.KindLLM, 2, 1, 0, 10).From("scope").With(
 		"text", "a\x00\"é", "json", `{"n": 1234567890123456789012345}`, "list as text", `[ "a"]`, "mark as text", `{"$map":{}}`, "broken", `{"a":}`,
 		"deep", strings.Repeat("[", 5000)+strings.Repeat("]", 5000), "int", int64(9007199254740993), "least", int64(math.MinInt64), "double", 2.0, "tiny", 1e-300,
 		"nan", math.NaN(), "inf", math.Inf(-1), "bytes", []byte{0, 255}, "empty", nil, "bool", true,
+		"long", strings.Repeat("é\n", 50), attr.Input, strings.Repeat("é\n", 50), "long json", longJSON, "its copy", longJSON, "a reference as text", `{"$same":"long"}`,
 		"list", []any{"[1]", 1, []any{}}, "map", map[string]any{"$map": map[string]any{}, "wide": wide},
 		attr.RunID, spantest.TraceID(1).String(), attr.RunInferred, true)
 

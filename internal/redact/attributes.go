@@ -35,6 +35,7 @@ func (c *cleaner) record(m pcommon.Map) {
 func (c *cleaner) attributes(m pcommon.Map, at place, own bool) (exposed kindSet) {
 	var renamed map[string]string
 	var named namedValue
+	var passed recentlyPassed
 	for k, v := range m.All() {
 		key := c.key(k)
 		if key.name != k {
@@ -45,10 +46,14 @@ func (c *cleaner) attributes(m pcommon.Map, at place, own bool) (exposed kindSet
 		}
 		inner, cl := at.member(key, v.Type() == pcommon.ValueTypeMap)
 		cl = named.see(c, key.name, cl, v.Str())
-		if own && key.duty != dutyNone {
+		switch text := v.Str(); {
+		case own && cl == ordinary && key.duty.isContent() && inner.role == roleNone && passed.has(text):
+		case own && key.duty != dutyNone:
 			exposed |= c.ownValue(v, inner, cl, key.duty)
-		} else {
-			c.value(v, inner, cl)
+		default:
+			if c.value(v, inner, cl); own && cl == ordinary && inner == (place{depth: 1}) && v.Str() == text {
+				passed.add(text)
+			}
 		}
 	}
 	if renamed != nil {
@@ -56,6 +61,29 @@ func (c *cleaner) attributes(m pcommon.Map, at place, own bool) (exposed kindSet
 	}
 	return exposed
 }
+
+// recentlyPassed holds a record's latest long values that passed every rule
+// unchanged. agent_span copies content to standard names, and a copy need not be read again.
+type recentlyPassed struct {
+	texts [8]string
+	added int
+}
+
+const minRemembered = 64
+
+func (p *recentlyPassed) add(text string) {
+	if len(text) >= minRemembered {
+		p.texts[p.added%len(p.texts)] = text
+		p.added++
+	}
+}
+
+func (p *recentlyPassed) has(text string) bool {
+	return len(text) >= minRemembered && slices.Contains(p.texts[:], text)
+}
+
+// isContent reports whether a value with this duty is cleaned by the ordinary rules, and not as an id.
+func (d duty) isContent() bool { return d == dutyNone || d >= dutyPrompt }
 
 func (c *cleaner) ownValue(v pcommon.Value, at place, cl class, d duty) (exposed kindSet) {
 	if d < dutyPrompt {

@@ -48,6 +48,8 @@ type resolver struct {
 	byKey  map[int64]*record.Facts
 	homes  map[int64]string
 	traces map[pcommon.TraceID]traceInfo
+	// lastTurn may go stale as a batch opens turns, but opening one puts the run before it in doubt.
+	lastTurn map[string]turn
 }
 
 type traceInfo struct {
@@ -57,7 +59,7 @@ type traceInfo struct {
 }
 
 func (t *txn) newResolver(records []*record.Facts, pinnedTo string) *resolver {
-	r := &resolver{txn: t, records: records, pinnedTo: pinnedTo, traces: map[pcommon.TraceID]traceInfo{}}
+	r := &resolver{txn: t, records: records, pinnedTo: pinnedTo, traces: map[pcommon.TraceID]traceInfo{}, lastTurn: map[string]turn{}}
 	for _, f := range records {
 		if !f.Trace.IsEmpty() && (f.Turn != record.TurnNone || f.Has(record.Pinned) || isLone(f)) {
 			r.traces[f.Trace] = traceInfo{traceRun(f), true}
@@ -161,7 +163,6 @@ const echoSlack = int64(2 * time.Second)
 
 // claim gives the run that a record has for a reason other than its ancestry.
 func (r *resolver) claim(f *record.Facts) (name string, ok bool, err error) {
-	const latestTurn = `SELECT run FROM turns WHERE session = ? AND at <= ? AND mark BETWEEN ? AND ? ORDER BY at DESC, key LIMIT 1`
 	switch {
 	case f.Has(record.Pinned):
 		return r.pinnedTo, true, nil
@@ -170,14 +171,38 @@ func (r *resolver) claim(f *record.Facts) (name string, ok bool, err error) {
 	case f.Session == "":
 		return "", false, nil
 	case f.Turn == record.TurnMember:
-		name, err = r.runName(f.Session, latestTurn, f.Session, memberTime(f), markOpen, markEcho)
+		name, err = r.turnRun(f.Session, memberTime(f))
 	case f.Turn == record.TurnResume:
-		name, err = r.runName("", latestTurn, f.Session, f.Start, markPause, markPause)
+		name, err = r.runName("", `SELECT run FROM turns WHERE session = ? AND at <= ? AND mark = ? ORDER BY at DESC, key LIMIT 1`, f.Session, f.Start, markPause)
 	case f.Turn == record.TurnEcho:
 		name, err = r.runName("", `SELECT run FROM turns WHERE session = ?1 AND at BETWEEN ?2 - ?3 AND ?2 + ?3 AND mark = ?4 ORDER BY abs(at - ?2), key LIMIT 1`,
 			f.Session, f.Start, echoSlack, markOpen)
 	}
 	return name, name != "", err
+}
+
+// turn is a period in which a session's members join one run.
+type turn struct {
+	from, until int64
+	run         string
+}
+
+// turnRun gives the run of the session's turn at a time, or before its first turn, the run named by the session.
+func (r *resolver) turnRun(session string, at int64) (string, error) {
+	t := r.lastTurn[session]
+	if t.from <= at && at < t.until {
+		return t.run, nil
+	}
+	var id int64
+	_, err := one(r, `SELECT coalesce(max(at), 0), coalesce(max(run), 0),
+		coalesce((SELECT at FROM turns WHERE session = ?1 AND at > ?2 AND mark <= ?3 ORDER BY at LIMIT 1), 1 << 62)
+		FROM (SELECT at, run FROM turns WHERE session = ?1 AND at <= ?2 AND mark <= ?3 ORDER BY at DESC, key LIMIT 1)`,
+		[]any{session, at, markEcho}, &t.from, &id, &t.until)
+	if t.run = session; id != 0 {
+		t.run, err = r.nameOf(id)
+	}
+	r.lastTurn[session] = t
+	return t.run, err
 }
 
 // memberTime allows for a start that was worked out from an end and a duration, both rounded to milliseconds.

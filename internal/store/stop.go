@@ -33,15 +33,19 @@ func (s *Store) RequestStop(ctx context.Context, ref string) (model.Run, error) 
 	return s.Run(ctx, run.Ref)
 }
 
+const selectStops = `SELECT json_group_array(r.run_id) FROM json_each(?) j CROSS JOIN run_rollups r ON r.run_id = j.value WHERE r.stop`
+
 // Stops gives those of the runs that have been asked to stop.
 func (s *Store) Stops(ctx context.Context, runIDs []string) (stops []string, err error) {
 	list, err := json.Marshal(runIDs)
-	if err != nil || len(runIDs) == 0 {
-		return []string{}, err
+	if err != nil {
+		return nil, err
 	}
-	err = s.read(ctx, func(q querier) (err error) {
-		stops, err = column[string](q, `SELECT run_id FROM run_rollups WHERE run_id IN (SELECT value FROM json_each(?)) AND stop`, string(list))
-		return err
-	})
+	s.reading.RLock()
+	defer s.reading.RUnlock()
+	if err := s.stops.QueryRowContext(context.WithoutCancel(ctx), string(list)).Scan(&list); err != nil {
+		return nil, explain(err)
+	}
+	err = json.Unmarshal(list, &stops)
 	return stops, err
 }

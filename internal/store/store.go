@@ -41,6 +41,8 @@ type Store struct {
 	users int
 
 	readers *sql.DB
+	// stops is prepared once, since every request with events runs it.
+	stops *sql.Stmt
 	// reading is held shared by each read, and alone to empty the write-ahead log.
 	reading sync.RWMutex
 	writer  *writer
@@ -118,11 +120,14 @@ func (s *Store) open() error {
 		return err
 	}
 	if s.readers, err = sql.Open("sqlite", s.dsn+"&_query_only=1"); err != nil {
-		return errors.Join(err, w.db.Close())
+		return errors.Join(err, w.conn.Close(), w.db.Close())
 	}
 	const readers = 4
 	s.readers.SetMaxOpenConns(readers)
 	s.readers.SetMaxIdleConns(readers)
+	if s.stops, err = s.readers.Prepare(selectStops); err != nil {
+		return errors.Join(err, s.readers.Close(), w.conn.Close(), w.db.Close())
+	}
 	s.writer, s.forgetAssembled = w, time.AfterFunc(keepAssembled, func() { s.lastAssembled.Store(nil) })
 	go w.run()
 	return nil
