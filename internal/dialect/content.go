@@ -114,7 +114,10 @@ func (r *Reader) toolResult(text string) string {
 // conversation finds the messages in a request, a reply or a graph's state. A
 // node's state that holds more than messages is left whole.
 func (r *Reader) conversation(doc gjson.Result) []message {
-	if key, _ := sole(doc); r.inner && doc.IsObject() && key == "" {
+	if !doc.IsObject() {
+		return parseMessages(doc)
+	}
+	if key, _ := sole(doc); r.inner && key == "" {
 		return nil
 	}
 	if list := pick(doc, "messages", "contents", "input", "prompt", "choices.#.message", "output"); list.Type == gjson.JSON {

@@ -89,7 +89,22 @@ func TestEvent_Key(t *testing.T) {
 func TestIdentity_IsStable(t *testing.T) {
 	span := spanCase{attrs: kv{"step_index": 1, "params": `{"a":1}`}}.span()
 	got := [...]string{SpanID(Fingerprint("tool_call", span.Attributes())).String(), TraceID("r").String(), RootID("r").String()}
-	if want := [...]string{"c401209b9b019937", "454349e422f05297191ead13e21d3db5", "2d67c0e8dd15e070"}; got != want {
+	if want := [...]string{"cef527b445c6717d", "454349e422f05297191ead13e21d3db5", "2d67c0e8dd15e070"}; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestFingerprint_GoesByMeaning(t *testing.T) {
+	of := func(params string) uint64 {
+		return Fingerprint("tool_call", spanCase{attrs: kv{"params": params}}.span().Attributes())
+	}
+	base := of(`{"a":[1,2],"b":"é/\n"}`)
+	for params, same := range map[string]bool{
+		`{ "b": "\u00e9\/\u000a", "a": [1, 2] }`: true,
+		`{"a":[2,1],"b":"é/\n"}`:                 false, `{"b":[1,2],"a":"é/\n"}`: false, `{"a":[1,"2"],"b":"é/\n"}`: false, `{"a":[1,2],"b":"é/\n"} x`: false, `{"a":[1,2]`: false,
+	} {
+		if (of(params) == base) != same {
+			t.Errorf("%s: want same = %v", params, same)
+		}
 	}
 }

@@ -60,9 +60,9 @@ func chain(a, b uint64) uint64 {
 
 // A jsonHasher hashes JSON by its meaning, in one pass.
 type jsonHasher struct {
-	dec      jsontext.Decoder
-	in       bytes.Buffer
-	unquoted []byte
+	dec              jsontext.Decoder
+	in               bytes.Buffer
+	unquoted, quoted []byte
 }
 
 var jsonHashers = sync.Pool{New: func() any { return new(jsonHasher) }}
@@ -108,16 +108,16 @@ func (h *jsonHasher) value() (hash uint64, err error) {
 
 func (h *jsonHasher) scalar() (uint64, error) {
 	raw, err := h.dec.ReadValue()
-	switch {
-	case err != nil:
+	if err != nil {
 		return 0, err
-	case raw[0] != '"':
-		return xxhash.Sum64(raw), nil
-	case bytes.IndexByte(raw, '\\') < 0:
-		return ^xxhash.Sum64(raw[1 : len(raw)-1]), nil
 	}
-	h.unquoted, _ = jsontext.AppendUnquote(h.unquoted[:0], raw) // A lone surrogate becomes U+FFFD.
-	return ^xxhash.Sum64(h.unquoted), nil
+	// Only these two escapes give a string a second spelling.
+	if bytes.Contains(raw, []byte(`\u`)) || bytes.Contains(raw, []byte(`\/`)) {
+		h.unquoted, _ = jsontext.AppendUnquote(h.unquoted[:0], raw) // A lone surrogate becomes U+FFFD.
+		h.quoted, _ = jsontext.AppendQuote(h.quoted[:0], h.unquoted)
+		raw = h.quoted
+	}
+	return xxhash.Sum64(raw), nil
 }
 
 // TraceID gives the trace that holds a run.
