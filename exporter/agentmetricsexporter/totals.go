@@ -36,7 +36,7 @@ func hasCost(s *series) bool { return s.sums.Priced > 0 }
 var counters = [...]counter{
 	{"agentcol_runs_total", "Runs.", ofRuns, func(s *sums) int64 { return s.Runs }, 1},
 	{"agentcol_failed_runs_total", "Runs that failed.", ofRuns, func(s *sums) int64 { return s.Failures }, 1},
-	{"agentcol_run_active_seconds_total", "Time in runs, without human review.", ofRuns, func(s *sums) int64 { return s.Nanos }, 1e9},
+	{"agentcol_run_active_seconds_total", "Time in runs, without human review.", ofRuns, func(s *sums) int64 { return s.Micros }, 1e6},
 	{"agentcol_model_calls_total", "Model calls.", ofModels, func(s *sums) int64 { return s.LLMCalls }, 1},
 	{"agentcol_model_errors_total", "Model calls that failed.", ofModels, func(s *sums) int64 { return s.Failures }, 1},
 	{"agentcol_missing_usage_calls_total", "Model calls that reported no tokens.", ofModels, func(s *sums) int64 { return s.Missing }, 1},

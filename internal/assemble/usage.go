@@ -46,15 +46,21 @@ func (r *Result) countUsage() {
 
 // Sums are figures that add up exactly.
 type Sums struct {
-	Steps, LLMCalls, ToolCalls, Runs, Failures, Nanos int64
+	Steps, LLMCalls, ToolCalls, Runs, Failures, Micros int64
 	record.Usage
 	CostNano, Priced, Unpriced, Missing int64
+}
+
+// Micros gives a duration for adding up. A year is the most it counts for,
+// so that spans whose clocks begin in 1970 cannot overflow a sum.
+func Micros(nanos int64) int64 {
+	return min(time.Duration(nanos), 365*24*time.Hour).Round(time.Microsecond).Microseconds()
 }
 
 // Fields lists the sums in the order of the store's columns.
 func (s *Sums) Fields() [15]*int64 {
 	return [...]*int64{
-		&s.Steps, &s.LLMCalls, &s.ToolCalls, &s.Runs, &s.Failures, &s.Nanos,
+		&s.Steps, &s.LLMCalls, &s.ToolCalls, &s.Runs, &s.Failures, &s.Micros,
 		&s.Input, &s.Output, &s.CacheRead, &s.CacheWrite, &s.Reasoning, &s.CostNano, &s.Priced, &s.Unpriced, &s.Missing,
 	}
 }
@@ -83,7 +89,7 @@ func (s *Sums) Totals() model.Totals {
 func (s *Sums) addStep(step *Step) {
 	if !step.root {
 		s.Steps++
-		s.Nanos += step.duration()
+		s.Micros += Micros(step.duration())
 	}
 	if step.isCall(model.KindLLM) {
 		s.LLMCalls++
@@ -168,7 +174,7 @@ type Bucket struct {
 // isRun is set, the steps are not counted as a run.
 func (r *Result) Buckets(isRun bool) []Bucket {
 	minute := func(nanos int64) int64 { return nanos / int64(time.Minute) * 60 }
-	whole := Bucket{BucketKey{Minute: minute(r.start), Group: "run"}, Sums{Runs: 1, Nanos: int64(r.Run.ActiveMS * 1e6)}}
+	whole := Bucket{BucketKey{Minute: minute(r.start), Group: "run"}, Sums{Runs: 1, Micros: Micros(r.end - r.start - Length(r.Waits))}}
 	if r.Final == model.RunFailed {
 		whole.Failures = 1
 	}

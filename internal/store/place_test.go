@@ -67,6 +67,23 @@ func placements() (spans []spantest.Span, want []string) {
 	return spans, want
 }
 
+// describeRuns gives the runs in the form that placements does.
+func (d *db) describeRuns() []string {
+	var got []string
+	for _, run := range d.runs(store.Filter{}) {
+		session := "-"
+		if run.SessionID != nil {
+			session = *run.SessionID
+		}
+		if len(run.Ref) == 32 {
+			run.Ref = run.Ref[14:18]
+		}
+		got = append(got, fmt.Sprintf("%s %s: %d steps, %d tokens", run.Ref, session, run.Steps, run.TotalTokens))
+	}
+	slices.Sort(got)
+	return got
+}
+
 func TestStore_NoResultDependsOnOrderBatchingResendsOrRestarts(t *testing.T) {
 	spans, want := placements()
 	for seed := range uint64(40) {
@@ -82,18 +99,7 @@ func TestStore_NoResultDependsOnOrderBatchingResendsOrRestarts(t *testing.T) {
 				d.restart()
 			}
 		}
-		var got []string
-		for _, run := range d.runs(store.Filter{}) {
-			session := "-"
-			if run.SessionID != nil {
-				session = *run.SessionID
-			}
-			if len(run.Ref) == 32 {
-				run.Ref = run.Ref[14:18]
-			}
-			got = append(got, fmt.Sprintf("%s %s: %d steps, %d tokens", run.Ref, session, run.Steps, run.TotalTokens))
-		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		if got := d.describeRuns(); !slices.Equal(got, want) {
 			t.Fatalf("seed %d:\ngot  %q\nwant %q", seed, got, want)
 		}
 		if n := queryOne[int](d, `SELECT count(*) FROM records`); n != len(spans) {

@@ -50,7 +50,7 @@ func (s *Store) Summary(ctx context.Context) (model.Summary, error) {
 		if err != nil {
 			return err
 		}
-		summary.Events, summary.Totals, summary.TotalLatencyMS = steps.Steps, steps.Totals(), millis(steps.Nanos)
+		summary.Events, summary.Totals, summary.TotalLatencyMS = steps.Steps, steps.Totals(), float64(steps.Micros)/1e3
 		if _, err := one(q, `SELECT (SELECT count(*) FROM session_rollups) - (SELECT count(*) FROM run_rollups WHERE run_id = '' AND +session != 0)`, nil, &summary.Sessions); err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ func (t *tally) add(key activityKey, sums *assemble.Sums, ofCalls bool) {
 func (t *tally) group(name string) model.Group {
 	g := model.Group{Name: name, Totals: t.steps.Totals(), Runs: t.judged.Runs, Failures: t.judged.Failures}
 	if n := t.judged.Runs + t.judged.Steps; n > 0 {
-		g.MeanMS = millis(t.judged.Nanos) / float64(n)
+		g.MeanMS = float64(t.judged.Micros) / 1e3 / float64(n)
 	}
 	return g
 }
@@ -157,7 +157,7 @@ func tallySessions(q querier, t tallies, since, until time.Time) error {
 		[]any{unixNano(since), to}, appendSums([]any{&r.name, &r.sessionID, &r.final, &r.active}, &r.sums), func() error {
 			session := t.of(r.sessionRef())
 			session.steps.Add(&r.sums, 1)
-			session.judged.Add(&assemble.Sums{Runs: 1, Nanos: r.active, Failures: count(r.final == string(model.RunFailed))}, 1)
+			session.judged.Add(&assemble.Sums{Runs: 1, Micros: assemble.Micros(r.active), Failures: count(r.final == string(model.RunFailed))}, 1)
 			return nil
 		})
 }

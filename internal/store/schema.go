@@ -36,7 +36,7 @@ WHERE s.is_step AND +r.listed`,
 
 // sumColumns are the columns of assemble.Sums, in the order of its Fields.
 var sumColumns = []string{
-	"steps", "llm_calls", "tool_calls", "runs", "failures", "nanos",
+	"steps", "llm_calls", "tool_calls", "runs", "failures", "micros",
 	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens", "cost_nano", "priced", "unpriced", "missing",
 }
 

@@ -254,6 +254,16 @@ func TestStore_WatchReportsCorrectionsButNotDeletions(t *testing.T) {
 	}
 }
 
+func TestStore_SpansThatBeginIn1970DoNotOverflowTheTotals(t *testing.T) {
+	d := openDB(t)
+	for i := range uint64(20) {
+		d.send(span(llm, 1, 0, 1-spantest.Epoch.UnixMilli(), 0).In(i+1).Tokens(1, 0))
+	}
+	if summary := must(d.Summary(t.Context())); summary.TotalTokens != 20 || summary.TotalLatencyMS <= 0 {
+		t.Errorf("got %+v", summary)
+	}
+}
+
 func TestStore_KeepsCountsOfWhatWasDropped(t *testing.T) {
 	d := openDB(t)
 	for range 2 {
