@@ -95,14 +95,15 @@ WITH
 SELECT * EXCEPT (has_usage, input, output, cached, cost, next_report),
     -- A call around a call of the same kind is that call again, or its retries.
     kind IN ('llm', 'tool') AND role = '' AND (trace, span, kind, tool) NOT IN (SELECT trace, parent, kind, tool FROM records WHERE role = '') AS is_call,
-    -- A parent's usage counts only if nothing inside it reports any.
-    role = '' AND NOT (next_report BETWEEN started_at AND ended_at AND NOT (is_call AND kind = 'llm')
+    -- A parent's usage counts only if nothing inside it reports any. Times cannot tell it from a child with the same ones.
+    role = '' AND (trace, span) NOT IN (SELECT trace, parent FROM records WHERE has_usage AND role = '' AND kind != 'tool' AND parent != '')
+    AND NOT (next_report BETWEEN started_at AND ended_at AND NOT (is_call AND kind = 'llm')
         AND (trace, span) IN (SELECT trace, parent FROM records)) AS counts,
     if(counts, input, 0) AS input_tokens, if(counts, output, 0) AS output_tokens, if(counts, cached, 0) AS cache_read_tokens,
     if(counts, cost, NULL) AS cost_usd, counts AND has_usage AND cost IS NULL AS unpriced
 FROM (
     SELECT *, minIf(started_at, has_usage) OVER (
-        PARTITION BY trace ORDER BY started_at DESC, ended_at, kind = 'llm' DESC, parent = '' ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS next_report
+        PARTITION BY trace ORDER BY started_at DESC, ended_at, kind = 'llm' DESC, parent = '', id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS next_report
     FROM placed
     WHERE id NOT IN (SELECT * FROM twins)
 );
