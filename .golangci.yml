@@ -6,5 +6,8 @@ linters:
   enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [comments, std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 formatters:
   enable: [gofmt]

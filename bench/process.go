@@ -133,7 +133,8 @@ var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 12
 func call(method, url, contentType string, body []byte) []byte {
 	req := must(http.NewRequest(method, url, bytes.NewReader(body)))
 	req.Header.Set("Content-Type", contentType)
-	resp := must(httpClient.Do(req))
+	resp, err := httpClient.Do(req)
+	check(err)
 	defer resp.Body.Close()
 	reply := must(io.ReadAll(resp.Body))
 	if resp.StatusCode != http.StatusOK {

@@ -27,7 +27,7 @@ func (r *Result) Advice() []model.Advice {
 		add("no_usage", `Calls to %s report no usage, so tokens and cost are lower bounds. The usual cause is streaming without stream_options: {"include_usage": true}.`, s.StepName())
 	}
 	if s := first(r.Steps, func(s *Step) bool { return s.counted == model.CountedYes && !s.Has(record.HasCost) }); s != nil {
-		add("no_price", "No price is known for %s, so its calls add nothing to the cost. Give one under prices in the agent_span processor.", cmp.Or(s.Facts.Model, "a model with no name"))
+		add("no_price", "No price is known for %s, so its calls add nothing to the cost. Give one under prices in the agent_span processor.", cmp.Or(s.Model, "a model with no name"))
 	}
 	return advice
 }

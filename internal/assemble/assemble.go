@@ -136,7 +136,7 @@ func (r *Result) Model(s *Step) model.Step {
 		Index: s.Index, ID: StepID(s.Key), Depth: s.Depth, Kind: cmp.Or(s.Kind, model.KindOther), Type: s.Type(),
 		Name: s.StepName(), Status: s.State(), StartMS: millis(s.Start - r.start), DurationMS: millis(s.duration()),
 		Estimated: s.Has(record.Estimated), Noise: s.Has(record.Noise) && len(s.Findings) == 0, Agent: s.Agent,
-		Model: s.Facts.Model, FinishReason: s.Finish, Counted: s.counted, Wrapper: s.wrapper, Findings: s.Findings,
+		Model: s.Model, FinishReason: s.Finish, Counted: s.counted, Wrapper: s.wrapper, Findings: s.Findings,
 	}
 	if m.Findings == nil {
 		m.Findings = []model.Finding{}

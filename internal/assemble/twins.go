@@ -125,7 +125,7 @@ func sameTool(a, b *Step) bool {
 func (r *Result) merge(s, other *Step, otherWins bool) {
 	f := s.edit()
 	if otherWins && other.Has(record.HasUsage) {
-		f.Usage, f.Model = other.Usage, cmp.Or(other.Facts.Model, f.Model)
+		f.Usage, f.Model = other.Usage, cmp.Or(other.Model, f.Model)
 		if !f.Has(record.CostReported) {
 			f.Flags &^= record.HasCost
 		}

@@ -190,7 +190,7 @@ func (r *Result) Buckets(isRun bool) []Bucket {
 			case s.isCall(model.KindTool):
 				key.Group, key.Name = "tool", s.StepName()
 			case s.isCall(model.KindLLM) || s.counted == model.CountedYes || (s.counted == "" && s.Has(record.HasCost)):
-				key.Group, key.Name = "model", s.Facts.Model
+				key.Group, key.Name = "model", s.Model
 			case s.root:
 				continue
 			}

@@ -215,7 +215,8 @@ func (b *Batch) addLog(origin *Origin, log plog.LogRecord) *Facts {
 func (b *Batch) readAttributes(rd *reader, origin *Origin, attrs pcommon.Map) string {
 	rd.Service, rd.Flags = origin.service, rd.Flags|origin.flags
 	start := len(b.buf)
-	buf := append(b.buf, '{')
+	b.buf = append(b.buf, '{')
+	buf := b.buf
 	var runID, inferred pcommon.Value
 	var hasRunID, hasInferred bool
 	var long longValues
@@ -241,7 +242,8 @@ func (b *Batch) readAttributes(rd *reader, origin *Origin, attrs pcommon.Map) st
 			buf = appendMember(buf, attr.RunInferred, inferred)
 		}
 	}
-	b.buf = append(buf, '}')
+	buf = append(buf, '}')
+	b.buf = buf
 	// If the buffer grows later, this string keeps the old one alive.
 	return unsafe.String(&b.buf[start], len(b.buf)-start)
 }
