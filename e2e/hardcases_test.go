@@ -207,6 +207,28 @@ func TestHardCases_GraphInterrupt(t *testing.T) {
 	})
 }
 
+func TestHardCases_GraphInterruptWithNoInputOnRecord(t *testing.T) {
+	graph := func(trace uint64, startMS int64) spantest.Span {
+		root := clientSpan(trace, 1, 0, startMS, startMS+1000, "openinference.span.kind", "CHAIN", "session.id", "thread")
+		root.Name = "LangGraph"
+		return root
+	}
+	paused := clientSpan(1, 2, 1, 100, 1000, "openinference.span.kind", "CHAIN", "session.id", "thread").Failing("GraphInterrupt()")
+	inBothOrders(t, sending(paused, graph(1, 0), haikuCall(2, 2, 1, 91_000), graph(2, 91_000), haikuCall(3, 2, 1, 200_000), graph(3, 200_000)), func(t *testing.T, a *agentcol) {
+		if runs := runJSON[[]model.Run](a, "runs"); len(runs) != 2 || runs[0].ReviewMS != 0 || runs[1].ReviewMS != 90_000 || runs[1].Status != model.RunCompleted {
+			t.Errorf("got %+v", runs)
+		}
+	})
+}
+
+func TestHardCases_OwnSpansWithARunID(t *testing.T) {
+	inBothOrders(t, sending(clientSpan(1, 1, 0, 100, 100, "run_id", "mine", "latency_ms", 50), clientSpan(2, 1, 0, 200, 200, "run_id", "mine", "latency_ms", 20)), func(t *testing.T, a *agentcol) {
+		if run := onlyRun(a); run.Ref != "mine" || run.Steps != 2 || run.DurationMS != 150 {
+			t.Errorf("got %+v", run.Run)
+		}
+	})
+}
+
 func TestHardCases_BareLogEvents(t *testing.T) {
 	a := startAgentcol(t)
 	sendLogEvent(a, spantest.Span{}, 5000, map[string]any{

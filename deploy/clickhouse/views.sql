@@ -121,7 +121,7 @@ SELECT
     sum(s.cache_read_tokens) AS cache_read_tokens, sum(s.cost_usd) AS cost_usd, countIf(unpriced) AS unpriced_calls
 FROM agent_steps(since = {since:DateTime64(9)}, until = {until:DateTime64(9)}) AS s
 GROUP BY run_id
-HAVING countIf(kind != '') > 0;
+HAVING countIf(kind != '' OR own_run != '') > 0;
 
 -- A run with no session id is a session of its own.
 CREATE OR REPLACE VIEW agent_sessions AS

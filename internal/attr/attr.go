@@ -89,8 +89,8 @@ const (
 	TurnEcho = "echo"
 	// TurnMember joins the latest turn, or else a run named by the session id.
 	TurnMember = "member"
-	// TurnResume joins the session's latest run that has a span with status
-	// interrupted, or else stays in its trace's run. Its descendants follow it.
+	// TurnResume joins the run of the session's latest span with status interrupted,
+	// unless that was resumed already, or else stays in its trace's run. Its descendants follow it.
 	TurnResume = "resume"
 )
 

@@ -138,6 +138,10 @@ func prompt(text string, doc gjson.Result, keys ...string) string {
 
 func (r *Reader) arrangeInput(text string) {
 	if text == "" {
+		// With no input on record, a graph that follows an interrupt in its thread is taken to resume it.
+		if !r.inner && r.kind != model.KindLLM && r.span.Name() == "LangGraph" && !r.has(fInMessages) && !r.has(fInput) {
+			r.offer(fTurn, attr.TurnResume)
+		}
 		return
 	}
 	text = unwrap(text)

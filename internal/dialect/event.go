@@ -83,7 +83,17 @@ func (r *Reader) isEvent() bool {
 		return false
 	}
 	_, known := eventTypes[r.span.Name()]
-	return known || agentmaker && r.has(fStepIndex)
+	flat := numbered && r.span.ParentSpanID().IsEmpty() && !r.hasDialect() && (r.has(fStepIndex) || r.has(fLatency))
+	return known || flat || agentmaker && r.has(fStepIndex)
+}
+
+func (r *Reader) hasDialect() bool {
+	for _, d := range dialects {
+		if d.matches(r) {
+			return true
+		}
+	}
+	return r.has(fModel) || r.has(fTool) || r.has(fInputTokens)
 }
 
 func (r *Reader) readEvent() *Event {

@@ -198,9 +198,9 @@ func SpanKey(trace pcommon.TraceID, span uint64) int64 {
 	return int64(hashBytes(ids[:]))
 }
 
-// IsAgent reports whether the record makes its run worth listing.
+// IsAgent reports whether the record makes its run worth listing: it is a step of an agent, or its client named the run.
 func (f *Facts) IsAgent() bool {
-	return f.Role == RoleStart || f.Role == RoleEnd || (f.Kind != "" && f.Role != RoleRoot)
+	return f.Role != RoleRoot && (f.Kind != "" || f.Role == RoleStart || f.Role == RoleEnd || (f.Has(Pinned) && !f.Has(Log)))
 }
 
 // IsContainer reports whether the record is a span of a kind that can be a run's root.

@@ -93,11 +93,11 @@ func (p *placement) markTurn(r *run, f *record.Facts, mark int, at int64) error 
 	if _, err := p.exec(`INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?)`, f.Session, at, f.Key, mark, r.id); err != nil {
 		return err
 	}
-	switch mark {
-	case markResume:
-		return nil
-	case markPause:
-		return p.doubtAll(`SELECT run FROM turns WHERE session = ? AND at >= ? AND mark = ? ORDER BY at LIMIT 1`, f.Session, at, markResume)
+	if mark == markResume {
+		p.doubt(r.name) // The marks before it may have come in its own batch.
+	}
+	if mark >= markPause {
+		return p.doubtAll(`SELECT run FROM turns WHERE session = ? AND at >= ? AND mark = ? AND key != ? ORDER BY at LIMIT 1`, f.Session, at, markResume, f.Key)
 	}
 	// The turn's members are so far in the turn before it, in none, or with an echo of its opening.
 	p.doubt(f.Session)
@@ -156,18 +156,14 @@ func (p *placement) rehome(r *run) error {
 	if err := p.loadFacts(r); err != nil {
 		return err
 	}
-	homes := p.newResolver(factsOf(r.facts), r.name)
-	names := make(map[int64]string)
-	for _, rec := range r.facts {
-		if _, fixed := ownRun(rec.Facts); fixed {
-			continue
-		}
-		name, err := homes.home(rec.Facts)
-		if err != nil {
-			return err
-		}
-		if name != r.name {
-			names[rec.Seq] = name
+	homes, err := p.homes(factsOf(r.facts), r.name)
+	if err != nil {
+		return err
+	}
+	names := map[int64]string{}
+	for i, rec := range r.facts {
+		if homes[i] != r.name {
+			names[rec.Seq] = homes[i]
 		}
 	}
 	if len(names) == 0 {

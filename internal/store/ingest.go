@@ -38,25 +38,23 @@ func (s *Store) Write(ctx context.Context, batch *record.Batch, imported bool) e
 
 func (p *placement) ingest(records []record.Record) error {
 	// Records that name their run go first, since the others may be placed by them.
-	unnamed := make([]*record.Facts, 0, len(records))
+	var unnamed []*record.Record
+	var facts []*record.Facts
 	for i := range records {
 		r := &records[i]
 		if name, ok := ownRun(r.Facts); !ok {
-			unnamed = append(unnamed, r.Facts)
+			unnamed, facts = append(unnamed, r), append(facts, r.Facts)
 		} else if err := p.insert(r, name); err != nil {
 			return err
 		}
 	}
-	homes := p.newResolver(unnamed, "")
-	for i := range records {
-		if _, ok := ownRun(records[i].Facts); ok {
-			continue
-		}
-		name, err := homes.home(records[i].Facts)
-		if err != nil {
-			return err
-		}
-		if err := p.insert(&records[i], name); err != nil {
+	// All are resolved before any is inserted, so that a span and its descendants get one answer.
+	homes, err := p.homes(facts, "")
+	if err != nil {
+		return err
+	}
+	for i, r := range unnamed {
+		if err := p.insert(r, homes[i]); err != nil {
 			return err
 		}
 	}

@@ -42,13 +42,12 @@ func traceRun(f *record.Facts) string {
 type resolver struct {
 	*txn
 	records []*record.Facts
-	// pinnedTo is the run of those among them that name their own.
-	pinnedTo string
+	// current is the run of those among them that name their own.
+	current string
 
-	byKey  map[int64]*record.Facts
-	homes  map[int64]string
-	traces map[pcommon.TraceID]traceInfo
-	// lastTurn may go stale as a batch opens turns, but opening one puts the run before it in doubt.
+	byKey    map[int64]*record.Facts
+	known    map[int64]string
+	traces   map[pcommon.TraceID]traceInfo
 	lastTurn map[string]turn
 }
 
@@ -58,14 +57,23 @@ type traceInfo struct {
 	spread bool
 }
 
-func (t *txn) newResolver(records []*record.Facts, pinnedTo string) *resolver {
-	r := &resolver{txn: t, records: records, pinnedTo: pinnedTo, traces: map[pcommon.TraceID]traceInfo{}, lastTurn: map[string]turn{}}
+// homes gives the name of each record's run. Those that need no resolving are in the run named current.
+func (t *txn) homes(records []*record.Facts, current string) (names []string, err error) {
+	r := &resolver{txn: t, records: records, current: current, traces: map[pcommon.TraceID]traceInfo{}, lastTurn: map[string]turn{}}
 	for _, f := range records {
 		if !f.Trace.IsEmpty() && (f.Turn != record.TurnNone || f.Has(record.Pinned) || isLone(f)) {
 			r.traces[f.Trace] = traceInfo{traceRun(f), true}
 		}
 	}
-	return r
+	names = make([]string, len(records))
+	for i, f := range records {
+		if _, fixed := ownRun(f); fixed {
+			names[i] = current
+		} else if names[i], err = r.home(f); err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
 }
 
 func (r *resolver) trace(f *record.Facts) (info traceInfo, err error) {
@@ -105,11 +113,11 @@ func (r *resolver) home(f *record.Facts) (string, error) {
 		}
 		r.indexRecords()
 		parent := record.SpanKey(f.Trace, f.Parent)
-		if known, ok := r.homes[parent]; ok {
+		if known, ok := r.known[parent]; ok {
 			name = known
 			break
 		}
-		r.homes[parent], path = trace.name, append(path, parent) // This also ends a cycle of parents.
+		r.known[parent], path = trace.name, append(path, parent) // This also ends a cycle of parents.
 		id := f.Trace
 		if f = r.byKey[parent]; f == nil {
 			if name, err = r.runName(trace.name, `SELECT a.run FROM anchors a CROSS JOIN records s ON s.run = a.run AND s.key = ?
@@ -119,14 +127,14 @@ func (r *resolver) home(f *record.Facts) (string, error) {
 		}
 	}
 	for _, key := range path {
-		r.homes[key] = name
+		r.known[key] = name
 	}
 	return name, nil
 }
 
 func (r *resolver) indexRecords() {
 	if r.byKey == nil {
-		r.byKey, r.homes = make(map[int64]*record.Facts, len(r.records)), map[int64]string{}
+		r.byKey, r.known = make(map[int64]*record.Facts, len(r.records)), map[int64]string{}
 		for _, f := range r.records {
 			r.byKey[f.Key] = f
 		}
@@ -165,15 +173,16 @@ const echoSlack = int64(2 * time.Second)
 func (r *resolver) claim(f *record.Facts) (name string, ok bool, err error) {
 	switch {
 	case f.Has(record.Pinned):
-		return r.pinnedTo, true, nil
+		return r.current, true, nil
 	case isLone(f):
 		return r.twinRun(f)
 	case f.Session == "":
 		return "", false, nil
 	case f.Turn == record.TurnMember:
 		name, err = r.turnRun(f.Session, memberTime(f))
-	case f.Turn == record.TurnResume:
-		name, err = r.runName("", `SELECT run FROM turns WHERE session = ? AND at <= ? AND mark = ? ORDER BY at DESC, key LIMIT 1`, f.Session, f.Start, markPause)
+	case f.Turn == record.TurnResume: // It takes the latest pause, unless another resumption already has.
+		name, err = r.runName("", `SELECT run FROM (SELECT run, mark FROM turns WHERE session = ?1 AND at <= ?2 AND mark >= ?3 AND key != ?4 ORDER BY at DESC, key LIMIT 1)
+			WHERE mark = ?3`, f.Session, f.Start, markPause, f.Key)
 	case f.Turn == record.TurnEcho:
 		name, err = r.runName("", `SELECT run FROM turns WHERE session = ?1 AND at BETWEEN ?2 - ?3 AND ?2 + ?3 AND mark = ?4 ORDER BY abs(at - ?2), key LIMIT 1`,
 			f.Session, f.Start, echoSlack, markOpen)

@@ -60,6 +60,10 @@ func placements() (spans []spantest.Span, want []string) {
 		span(node, 1, 0, 0, 10).In(19), span(node, 2, 1, 1, 10).In(19).With(paused...),
 		span(node, 1, 0, 100, 110).In(20).With(turn("s3", attr.TurnResume)...), span(node, 2, 1, 101, 110).In(20).With(paused...),
 		span(node, 1, 0, 200, 210).In(21).With(turn("s3", attr.TurnResume)...), span(llm, 2, 1, 201, 205).In(21).Tokens(64, 0))
+	// The pause is used up, so a later trace that could be a resumption is a run of its own.
+	add("1600 s3: 1 steps, 0 tokens", span(node, 1, 0, 300, 310).In(22).With(turn("s3", attr.TurnResume)...), span(tool, 2, 1, 301, 305).In(22))
+	// Spans of no known kind are a run if their client says so.
+	add("named -: 1 steps, 0 tokens", span("", 1, 0, 0, 9).In(23).With(attr.RunID, "named"), span("", 2, 1, 0, 5).In(23))
 	// Flat events, one of them with no run.
 	add("flat -: 2 steps, 3 tokens; none -: 1 steps, 0 tokens",
 		event("flat", 1, "llm_call", llm, 0, 5).Tokens(3, 0), event("flat", 2, "tool_call", tool, 5, 9), event("", 3, "tool_call", tool, 0, 1))
