@@ -56,6 +56,12 @@ func genAI(s step) (string, []any) {
 	}
 }
 
+// genAIWithRunID names the run on every span, so that it is not the trace's own.
+func genAIWithRunID(s step) (string, []any) {
+	name, attrs := genAI(s)
+	return name, append(attrs, "run_id", "run-"+s.trace.String()[:20])
+}
+
 func openInference(s step) (string, []any) {
 	switch s.kind {
 	case "llm":

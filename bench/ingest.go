@@ -55,6 +55,7 @@ func benchIngest() {
 	defer idle.stop()
 	time.Sleep(5 * time.Second)
 	atMost("memory when idle", idle.memoryMB("VmRSS"), 60, " MB")
+	row("  of which the mapped binary", "%.0f MB", idle.memoryMB("RssFile"))
 }
 
 func benchPeers() {
@@ -148,6 +149,7 @@ func benchInputs() {
 		stored("import of events", func(s *server) outcome { return byImport(s, lines) }),
 		stored("import of OTLP JSON", func(s *server) outcome { return byImport(s, otlpJSON) }))
 	against(
+		agentcolOverOTLP("GenAI with run_id", standardLoad(otlp(genAIWithRunID))),
 		agentcolOverOTLP("OpenInference", standardLoad(otlp(openInference))), agentcolOverOTLP("OpenLLMetry", standardLoad(otlp(openLLMetry))),
 		agentcolOverOTLP("Vercel AI SDK", standardLoad(otlp(vercel))), agentcolOverOTLP("Langfuse", standardLoad(otlp(langfuse))),
 		agentcolOverOTLP("Claude Code spans", standardLoad(otlp(claudeCode))))

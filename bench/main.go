@@ -87,7 +87,11 @@ func atLeast(label string, got, limit float64) {
 }
 
 func (o outcome) String() string {
-	return fmt.Sprintf("%7.0f spans/s %6.1f µs CPU/span (%4.1f in the kernel) %5.0f MB peak", o.rate(), o.cpuMicro(), o.system.Seconds()*1e6/float64(o.spans), o.peakMB)
+	text := fmt.Sprintf("%7.0f spans/s %6.1f µs CPU/span (%4.1f in the kernel)", o.rate(), o.cpuMicro(), o.system.Seconds()*1e6/float64(o.spans))
+	if o.peakMB > 0 {
+		text += fmt.Sprintf(" %5.0f MB peak", o.peakMB)
+	}
+	return text
 }
 
 // contender is one way of taking in a load, on a fresh server.

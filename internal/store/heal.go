@@ -179,7 +179,6 @@ func (p *placement) rehome(r *run) error {
 	}
 	r.facts = slices.DeleteFunc(r.facts, func(rec stored) bool { _, moved := names[rec.Seq]; return moved })
 	r.listed = slices.ContainsFunc(r.facts, func(rec stored) bool { return rec.IsAgent() })
-	p.doubt(r.name) // What is left may have been placed by what has gone.
 	return nil
 }
 
@@ -197,6 +196,9 @@ func (p *placement) move(rec stored, from *run, name string) error {
 		return err
 	}
 	from.records--
+	if rec.Turn == record.TurnEcho || rec.Turn == record.TurnResume || rec.Status == model.StatusInterrupted {
+		p.doubt(from.name) // What is left there may have been placed by this.
+	}
 	p.change(from)
 	if callKey(rec.Facts) != 0 {
 		p.calls = append(p.calls, rec.Facts)
