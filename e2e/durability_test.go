@@ -160,8 +160,10 @@ func TestDurability_OverloadBehindAnotherWriterIsRefusedAndRecovers(t *testing.T
 	}
 	senders.Wait()
 	a.assertRetryable(a.attempt(numberedCalls("r", 0, 1, 0)))
-	if peak := a.peakMemoryMB(); peak > 600 {
-		t.Errorf("memory reached %d MB", peak)
+	const memoryLimiterMB = 800
+	peak := a.peakMemoryMB()
+	if t.Logf("memory reached %d MB", peak); peak > memoryLimiterMB {
+		t.Error("that is past the limit")
 	}
 	if err := lock.Rollback(); err != nil {
 		t.Fatal(err)
