@@ -54,6 +54,7 @@ CREATE INDEX runs_by_session ON run_rollups (session);
 CREATE INDEX runs_pending ON run_rollups (id) WHERE revision > settled;
 CREATE INDEX runs_with_findings ON run_rollups (ends_ms) WHERE finding_codes != '';
 
+-- "pending" is the revision of the last change that the figures lack, or 0.
 CREATE TABLE session_rollups (
   id INTEGER PRIMARY KEY, pending INTEGER NOT NULL, last_run INTEGER NOT NULL,
   session_id TEXT NOT NULL, agent TEXT NOT NULL, user_id TEXT NOT NULL,
@@ -93,7 +94,7 @@ SELECT nullif(run_id, '') AS run_id, nullif(session_id, '') AS session_id, agent
 FROM run_rollups r WHERE listed;
 
 CREATE VIEW sessions AS
-SELECT nullif(session_id, '') AS session_id, agent, user_id, prompt AS title, runs, {{totals}}, pending
+SELECT nullif(session_id, '') AS session_id, agent, user_id, prompt AS title, runs, {{totals}}, pending != 0 AS pending
 FROM session_rollups;
 
 CREATE VIEW model_usage AS

@@ -14,7 +14,7 @@ const maxInlineRuns = 32
 
 var (
 	insertSession     = `INSERT INTO session_rollups VALUES (?, 0, ?, ` + placeholders(len(figureColumns)) + `)`
-	updateSession     = `UPDATE session_rollups SET pending = 0, last_run = ?, ` + strings.Join(figureColumns[1:], " = ?, ") + ` = ? WHERE id = ?`
+	updateSession     = `UPDATE session_rollups SET pending = ?, last_run = ?, ` + strings.Join(figureColumns[1:], " = ?, ") + ` = ? WHERE id = ?`
 	selectSessionRuns = `SELECT id, details, ` + strings.Join(figureColumns, ", ") + ` FROM run_rollups WHERE session = ? LIMIT ?`
 )
 
@@ -26,8 +26,8 @@ type session struct {
 	// runs are all of its runs if loaded is set.
 	runs          []member
 	loaded, isNew bool
-	// large is set once it is known to have more than maxInlineRuns; redo, to sum it up all the same.
-	large, redo bool
+	// large is set once it is known to have more than maxInlineRuns.
+	large bool
 }
 
 // member is what a session needs of a run.
@@ -99,29 +99,24 @@ func (t *txn) saveSessions() error {
 	return nil
 }
 
-func (t *txn) saveSession(s *session) error {
-	limit := maxInlineRuns + 1
-	if s.redo = s.redo || s.isNew; s.redo {
-		limit = -1
-	}
-	if !s.loaded && (s.redo || !s.large) {
-		var m member
-		s.runs = nil
-		if err := each(t, selectSessionRuns, []any{s.id, limit}, m.appendFields([]any{&m.id, &m.details}), func() error {
-			s.runs = append(s.runs, m)
-			return nil
-		}); err != nil {
+func (t *txn) saveSession(s *session) (err error) {
+	if !s.loaded && !s.large {
+		limit := maxInlineRuns + 1
+		if s.isNew {
+			limit = -1
+		}
+		if s.runs, err = readMembers(t, s.id, limit); err != nil {
 			return err
 		}
 		s.large = len(s.runs) > maxInlineRuns
 		t.cache.weight += min(len(s.runs), maxInlineRuns)
 	}
-	runs, isNew, redo := s.runs, s.isNew, s.redo
-	if s.loaded, s.isNew, s.redo = !s.large, false, false; s.large {
+	runs, isNew := s.runs, s.isNew
+	if s.loaded, s.isNew = !s.large, false; s.large {
 		s.runs = nil
 	}
-	if s.large && !redo {
-		_, err := t.exec(`UPDATE session_rollups SET pending = 1 WHERE id = ? AND NOT pending`, s.id)
+	if s.large && !isNew {
+		_, err := t.exec(`UPDATE session_rollups SET pending = ? WHERE id = ?`, t.revision, s.id)
 		return err
 	}
 	if len(runs) == 0 {
@@ -131,15 +126,28 @@ func (t *txn) saveSession(s *session) error {
 		return err
 	}
 	total, latest, err := sumRuns(runs)
-	switch fields := values(total.appendFields(make([]any, 0, len(figureColumns)+1))); {
-	case err != nil:
-	case isNew:
-		_, err = t.exec(insertSession, append([]any{s.id, latest}, fields...)...)
-	default:
-		fields[0] = latest // In place of the session id, whose index an update need not touch.
-		_, err = t.exec(updateSession, append(fields, s.id)...)
+	if err == nil && isNew {
+		_, err = t.exec(insertSession, values(total.appendFields([]any{s.id, latest}))...)
+	} else if err == nil {
+		err = t.updateSession(s.id, 0, latest, &total)
 	}
 	return err
+}
+
+func (t *txn) updateSession(id, pending, latest int64, total *figures) error {
+	args := values(total.appendFields(append(make([]any, 0, len(figureColumns)+2), pending)))
+	args[1] = latest // In place of the session id, whose index an update need not touch.
+	_, err := t.exec(updateSession, append(args, id)...)
+	return err
+}
+
+func readMembers(q querier, id int64, limit int) (runs []member, err error) {
+	var m member
+	err = each(q, selectSessionRuns, []any{id, limit}, m.appendFields([]any{&m.id, &m.details}), func() error {
+		runs = append(runs, m)
+		return nil
+	})
+	return runs, err
 }
 
 // sumRuns gives a session's figures and the id of its latest run.
@@ -172,21 +180,38 @@ func sumRuns(runs []member) (total figures, latest int64, err error) {
 	return total, latest, nil
 }
 
-func (s *Store) settleSessions(ctx context.Context) error {
-	var ids []int64
+// settleSession sums up a pending session outside the writer, which only has to save the result.
+func (s *Store) settleSession(ctx context.Context, id int64) error {
+	const selectPending = `SELECT pending FROM session_rollups WHERE id = ?`
+	var seen int64
+	var runs []member
 	err := s.read(ctx, func(q querier) (err error) {
-		ids, err = column[int64](q, `SELECT id FROM session_rollups WHERE pending`)
+		if _, err = one(q, selectPending, []any{id}, &seen); err == nil && seen != 0 {
+			runs, err = readMembers(q, id, -1)
+		}
 		return err
 	})
-	for group := range slices.Chunk(ids, 16) {
-		if err == nil {
-			err = s.write(ctx, func(t *txn) error {
-				for _, id := range group {
-					t.changeSession(id).redo = true
-				}
-				return nil
-			})
-		}
+	if err != nil || seen == 0 {
+		return err
 	}
-	return err
+	if len(runs) <= maxInlineRuns { // Deletions have made it small again.
+		return s.write(ctx, func(t *txn) error {
+			t.changeSession(id).large = false
+			return nil
+		})
+	}
+	total, latest, err := sumRuns(runs)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(t *txn) error {
+		var pending int64
+		if _, err := one(t, selectPending, []any{id}, &pending); err != nil || pending == 0 {
+			return err
+		}
+		if pending == seen {
+			pending = 0
+		}
+		return t.updateSession(id, pending, latest, &total)
+	})
 }

@@ -210,23 +210,23 @@ func (t *txn) removeRun(r *run) error {
 func (s *Store) settle(ctx context.Context) error {
 	s.settling.Lock()
 	defer s.settling.Unlock()
-	var runs []int64
-	var sessions bool
-	err := s.read(ctx, func(q querier) (err error) {
-		if runs, err = column[int64](q, `SELECT id FROM run_rollups WHERE revision > settled`); err == nil {
-			sessions, err = one(q, `SELECT 1 FROM session_rollups WHERE pending LIMIT 1`, nil, new(int))
-		}
-		return err
-	})
-	for _, id := range runs {
+	// Runs come first, since settling one changes its session.
+	err := s.settleEach(ctx, `SELECT id FROM run_rollups WHERE revision > settled`, s.settleRun)
+	if err == nil {
+		err = s.settleEach(ctx, `SELECT id FROM session_rollups WHERE pending`, s.settleSession)
+	}
+	return err
+}
+
+func (s *Store) settleEach(ctx context.Context, pending string, settle func(context.Context, int64) error) error {
+	var ids []int64
+	err := s.read(ctx, func(q querier) (err error) { ids, err = column[int64](q, pending); return err })
+	for _, id := range ids {
 		if err == nil {
-			err = s.settleRun(ctx, id)
+			err = settle(ctx, id)
 		}
 	}
-	if err != nil || (!sessions && len(runs) == 0) {
-		return err
-	}
-	return s.settleSessions(ctx)
+	return err
 }
 
 func (s *Store) settleRun(ctx context.Context, id int64) error {

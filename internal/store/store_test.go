@@ -234,6 +234,13 @@ func TestStore_LargeRunsAndSessionsSettleBeforeAnyRead(t *testing.T) {
 		t.Errorf("got %d tokens in the run, and %d in the session's %d runs", run.TotalTokens, session.TotalTokens, session.Runs)
 	}
 	d.assertConsistent()
+
+	d.check(d.DeleteSession(t.Context(), "long"))
+	d.send(event("again", 1, "llm_call", llm, 0, 1).Tokens(5, 0).With(attr.SessionID, "long"))
+	if session := must(d.Session(t.Context(), "long")); session.TotalTokens != 5 || session.Runs != 1 {
+		t.Errorf("after its deletion the session has %d tokens in %d runs", session.TotalTokens, session.Runs)
+	}
+	d.assertConsistent()
 }
 
 func TestStore_WatchReportsCorrectionsButNotDeletions(t *testing.T) {
