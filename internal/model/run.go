@@ -14,7 +14,8 @@ const (
 	DefaultAbandonAfter = 15 * time.Minute
 )
 
-// NoRun is the Ref of the group of events that have no run id.
+// NoRun is the Ref of the group of events that have no run id. When that is
+// full, further groups get a Ref of NoRun, a colon and a number.
 const NoRun = "none"
 
 // Totals are the figures that add up across steps, runs and sessions.

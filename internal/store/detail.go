@@ -74,7 +74,7 @@ func (s *Store) Detail(ctx context.Context, ref string, content Content) (*model
 		return nil, err
 	}
 	d := &model.RunDetail{Waits: result.ModelWaits(), Advice: result.Advice()}
-	if r.name == "" {
+	if isRunless(r.name) {
 		d.Advice = []model.Advice{{Code: "no_run_id", Text: "These events have no run_id, so they are listed together. Give the events of each run one."}}
 	}
 	if d.Run, err = r.model(); err != nil {

@@ -21,6 +21,8 @@ type placement struct {
 	anchored map[anchor]bool
 	// calls are the model calls that were added or moved, whose lone twins must follow.
 	calls []*record.Facts
+	// pages are the ids of the runless pages, oldest first, or nil until needed.
+	pages []int64
 }
 
 type anchor struct {

@@ -62,8 +62,13 @@ func (p *placement) ingest(records []record.Record) error {
 }
 
 // insert stores a record in the named run, unless it is there already.
-func (p *placement) insert(rec *record.Record, name string) error {
-	r, err := p.needRun(name)
+func (p *placement) insert(rec *record.Record, name string) (err error) {
+	var r *run
+	if name == "" {
+		r, err = p.runlessPage(rec.Key)
+	} else {
+		r, err = p.needRun(name)
+	}
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func (s *Store) Summary(ctx context.Context) (model.Summary, error) {
 			return err
 		}
 		summary.Events, summary.Totals, summary.TotalLatencyMS = steps.Steps, steps.Totals(), float64(steps.Micros)/1e3
-		if _, err := one(q, `SELECT (SELECT count(*) FROM session_rollups) - (SELECT count(*) FROM run_rollups WHERE run_id = '' AND +session != 0)`, nil, &summary.Sessions); err != nil {
+		if _, err := one(q, `SELECT (SELECT count(*) FROM session_rollups) - (SELECT count(*) FROM run_rollups WHERE `+runlessSQL+` AND +session != 0)`, nil, &summary.Sessions); err != nil {
 			return err
 		}
 		var cause string

@@ -163,14 +163,14 @@ func (r *rollup) take(result *assemble.Result, promptFrom int64) error {
 		agent: run.Agent, user: run.UserID, start: run.StartedAt.UnixNano(), end: run.EndedAt.UnixNano(),
 		errors: run.Errors, warnings: run.Warnings, recalls: run.MemoryRecalls, saves: run.MemorySaves, sums: result.Sums, prompt: r.prompt,
 	}
-	if r.sessionID = result.Session; r.name == "" {
+	if r.sessionID = result.Session; isRunless(r.name) {
 		// Events with no run are of no one conversation, and nothing that could be under way.
 		r.sessionID, r.open, r.final = "", "", string(model.RunCompleted)
 	}
 	r.active = r.end - r.start - assemble.Length(result.Waits)
 	d := runDetails{
 		failedTools: run.FailedToolCalls, blockedTools: run.BlockedToolCalls, failedCalls: run.FailedLLMCalls, firstEvent: nanos(run.FirstEventMS),
-		estimated: count(run.Estimated), stoppable: count(run.Stoppable && r.name != ""), waits: result.Waits, promptFrom: promptFrom,
+		estimated: count(run.Estimated), stoppable: count(run.Stoppable && !isRunless(r.name)), waits: result.Waits, promptFrom: promptFrom,
 	}
 	if s := run.Slowest; s != nil {
 		d.slowestIndex, d.slowestNanos, d.slowestName = int64(s.Index)+1, nanos(s.DurationMS), s.Name
@@ -220,7 +220,7 @@ func (r *rollup) status(now time.Time) model.RunStatus {
 func (r *rollup) model() (model.Run, error) {
 	d, err := readDetails(r.details)
 	run := model.Run{
-		RunID: optional(r.name), Ref: r.ref(), SessionID: optional(r.sessionID), SessionRef: r.sessionRef(),
+		Ref: r.ref(), SessionID: optional(r.sessionID), SessionRef: r.sessionRef(),
 		Agent: r.agent, UserID: r.user, Status: r.status(time.Now()), Prompt: r.prompt,
 		StartedAt: time.Unix(0, r.start).UTC(), EndedAt: time.Unix(0, r.end).UTC(), Steps: r.sums.Steps, Totals: r.sums.Totals(),
 		FailedToolCalls: d.failedTools, BlockedToolCalls: d.blockedTools, FailedLLMCalls: d.failedCalls,
@@ -228,6 +228,9 @@ func (r *rollup) model() (model.Run, error) {
 		DurationMS: millis(r.end - r.start), ActiveMS: millis(r.active), ReviewMS: millis(r.end - r.start - r.active), FirstEventMS: millis(d.firstEvent),
 		Errors: r.errors, Warnings: r.warnings, Findings: strings.FieldsFunc(r.codes, func(c rune) bool { return c == ',' }),
 		Estimated: d.estimated != 0, Stoppable: d.stoppable != 0, Revision: r.revision,
+	}
+	if !isRunless(r.name) {
+		run.RunID = new(r.name)
 	}
 	for _, k := range d.kinds {
 		run.Kinds[model.Kind(k.kind)] = k.count

@@ -20,9 +20,9 @@ var schemaTemplate string
 var migrations = []string{
 	strings.NewReplacer(
 		"{{sums}}", strings.Join(sumColumns, " INTEGER NOT NULL, ")+" INTEGER NOT NULL",
-		"{{status}}", statusSQL,
+		"{{status}}", statusSQL, "{{runless}}", runlessSQL, "{{run_id}}", runIDSQL,
 		// Going through seq gives each run's steps in the order of their arrival.
-		"{{step}}", `json_insert(json_set(s.attrs, '$.type', s.type, '$.run_id', nullif(r.run_id, '')), '$.name', s.name, '$.latency_ms', s.nanos / 1e6) AS event,
+		"{{step}}", `json_insert(json_set(s.attrs, '$.type', s.type, '$.run_id', `+runIDSQL+`), '$.name', s.name, '$.latency_ms', s.nanos / 1e6) AS event,
        strftime('%Y-%m-%dT%H:%M:%fZ', s.end_ns / 1e9, 'unixepoch') AS created_at
 FROM run_rollups r CROSS JOIN records s ON s.seq IN (SELECT seq FROM records WHERE run = r.id)
 WHERE s.is_step AND +r.listed`,
@@ -39,6 +39,9 @@ var sumColumns = []string{
 	"steps", "llm_calls", "tool_calls", "runs", "failures", "micros",
 	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens", "cost_nano", "priced", "unpriced", "missing",
 }
+
+// runIDSQL is a run's id as users see it.
+const runIDSQL = `CASE WHEN NOT ` + runlessSQL + ` THEN run_id END`
 
 // statusSQL is the status of the run r now. Silence ends a run without any write.
 const statusSQL = `CASE WHEN r.open_status != '' AND r.ends_ms > (julianday('now') - 2440587.5) * 86400000 THEN r.open_status ELSE r.final_status END`

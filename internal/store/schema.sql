@@ -83,12 +83,12 @@ CREATE TABLE tokens (
 
 -- In two parts, so that a look-up by run_id uses its index and the events with none have NULL.
 CREATE VIEW traces AS
-SELECT s.type, r.run_id, {{step}} AND r.run_id != ''
+SELECT s.type, r.run_id, {{step}} AND NOT {{runless}}
 UNION ALL
-SELECT s.type, NULL, {{step}} AND r.run_id = '';
+SELECT s.type, CAST(NULL AS TEXT), {{step}} AND {{runless}};
 
 CREATE VIEW runs AS
-SELECT nullif(run_id, '') AS run_id, nullif(session_id, '') AS session_id, agent, user_id, {{status}} AS status, prompt,
+SELECT {{run_id}} AS run_id, nullif(session_id, '') AS session_id, agent, user_id, {{status}} AS status, prompt,
        steps, {{totals}}, (end_ns - start_ns) / 1e6 AS duration_ms, (end_ns - start_ns - active_ns) / 1e6 AS review_ms,
        revision > settled AS pending
 FROM run_rollups r WHERE listed;

@@ -63,7 +63,7 @@ func (s *Store) assemble(r *rollup, facts []stored) (*assemble.Result, error) {
 	if policy := s.policy.Load(); policy != nil {
 		opts.Budgets = policy.Budgets
 	}
-	if r.name == "" {
+	if isRunless(r.name) {
 		opts.Budgets = nil
 	}
 	return assemble.Run(factsOf(facts), opts), err
@@ -82,7 +82,7 @@ func (t *txn) apply(r *run, result *assemble.Result, facts []stored) error {
 	if err := r.take(result, promptFrom); err != nil {
 		return err
 	}
-	buckets := result.Buckets(r.name != "")
+	buckets := result.Buckets(!isRunless(r.name))
 	p := record.NewPacker(make([]byte, 0, 64*len(buckets)))
 	packBuckets(&p, &buckets)
 	r.buckets = p.Bytes()

@@ -176,7 +176,7 @@ func TestStore_TracesView(t *testing.T) {
 	defer rows.Close()
 	for rows.Next() {
 		var plan string
-		if d.check(rows.Scan(new(int), new(int), new(int), &plan)); strings.HasPrefix(plan, "SCAN") && plan != "SCAN traces" {
+		if d.check(rows.Scan(new(int), new(int), new(int), &plan)); strings.HasPrefix(plan, "SCAN") {
 			t.Errorf("a look-up by run_id does %s", plan)
 		}
 	}
@@ -269,6 +269,30 @@ func TestStore_SpansThatBeginIn1970DoNotOverflowTheTotals(t *testing.T) {
 	if summary := must(d.Summary(t.Context())); summary.TotalTokens != 20 || summary.TotalLatencyMS <= 0 {
 		t.Errorf("got %+v", summary)
 	}
+}
+
+func TestStore_EventsWithNoRunFillPages(t *testing.T) {
+	store.SetRecordsPerPage(t, 4)
+	d := openDB(t)
+	var spans []spantest.Span
+	for i := range int64(10) {
+		spans = append(spans, event("", uint64(i+1), "llm_call", llm, i, i+1).Tokens(1, 0))
+	}
+	d.send(spans[:6]...)
+	for range 2 {
+		d.send(spans...)
+	}
+	var sizes []int64
+	for _, run := range d.runs(store.Filter{Ascending: true}) {
+		if sizes = append(sizes, must(d.Detail(t.Context(), run.Ref, store.NoContent)).Steps); run.RunID != nil {
+			t.Errorf("page %s has a run id", run.Ref)
+		}
+	}
+	summary, unnamed := must(d.Summary(t.Context())), queryOne[int](d, `SELECT count(*) FROM traces WHERE run_id IS NULL`)
+	if !slices.Equal(sizes, []int64{4, 4, 2}) || summary.TotalTokens != 10 || summary.Runs+summary.Sessions != 0 || unnamed != 10 {
+		t.Errorf("got pages of %v, %d rows with no run id, and %+v", sizes, unnamed, summary)
+	}
+	d.assertConsistent()
 }
 
 func TestStore_KeepsCountsOfWhatWasDropped(t *testing.T) {
