@@ -230,3 +230,12 @@ func TestStartup_FaultsGetOneClearMessage(t *testing.T) {
 		}
 	}
 }
+
+func TestStartup_ReadsItsConfigurationFromAPipe(t *testing.T) {
+	a := newAgentcol(t)
+	cmd := a.Command(append(a.PortArgs(), "--config=/dev/stdin")...)
+	cmd.Stdin = strings.NewReader(readFile(t, "../config/default.yaml"))
+	a.Launch(cmd)
+	a.SendEvents(`{"type":"tool_call"}`)
+	eventually(t, "the events address in its output", func() bool { return strings.Contains(a.Log(), a.Events) })
+}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -63,16 +64,16 @@ func (a *app) addStockCommands(root *cobra.Command) {
 }
 
 // runCollector runs a Collector until ctx ends. Once it listens, it prints
-// where, and calls ready (if not nil) with its configuration.
-func (a *app) runCollector(ctx context.Context, source *configSource, w io.Writer, ready func(*confmap.Conf)) error {
+// where, and calls ready (if not nil).
+func (a *app) runCollector(ctx context.Context, source *configSource, w io.Writer, ready func()) error {
 	resolver, err := source.resolverSettings()
 	if err != nil {
 		return err
 	}
-	conf, err := source.resolve(ctx)
-	if err != nil {
-		return err
-	}
+	// The Collector's own reading is kept, since a pipe cannot be read again.
+	var loaded lastConfig
+	resolver.ConverterFactories = append(resolver.ConverterFactories,
+		confmap.NewConverterFactory(func(confmap.ConverterSettings) confmap.Converter { return &loaded }))
 	collector, err := otelcol.NewCollector(a.collectorSettings(resolver))
 	if err != nil {
 		return err
@@ -86,11 +87,19 @@ func (a *app) runCollector(ctx context.Context, source *configSource, w io.Write
 		case <-time.After(2 * time.Millisecond):
 		}
 	}
-	printAddresses(w, a.version, conf)
+	printAddresses(w, a.version, loaded.Load())
 	if ready != nil {
-		ready(conf)
+		ready()
 	}
 	return <-done
+}
+
+// lastConfig is a converter that changes nothing, and keeps what it was last shown.
+type lastConfig struct{ atomic.Pointer[confmap.Conf] }
+
+func (l *lastConfig) Convert(_ context.Context, conf *confmap.Conf) error {
+	l.Store(conf)
+	return nil
 }
 
 // printAddresses lists where the components in use listen and write.

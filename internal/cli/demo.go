@@ -15,7 +15,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"go.opentelemetry.io/collector/confmap"
 
 	"github.com/agentcol/agentcol/internal/demo"
 	"github.com/agentcol/agentcol/internal/httpguard"
@@ -77,7 +76,7 @@ func (a *app) runDemo(ctx context.Context, source *configSource, w io.Writer) er
 	defer stopCollector()
 	var banner bytes.Buffer
 	var agentErr error
-	err = a.runCollector(collectorCtx, source, &banner, func(*confmap.Conf) {
+	err = a.runCollector(collectorCtx, source, &banner, func() {
 		defer stopCollector()
 		eventsURL := fmt.Sprint("http://", conf.Get("receivers::agent_event::endpoint"))
 		if agentErr = demo.Seed(ctx, eventsURL); agentErr != nil {
