@@ -32,7 +32,7 @@ func newLatencies(meter metric.Meter, table *table) (*latencies, error) {
 func (l *latencies) ConsumeTraces(ctx context.Context, td ptrace.Traces) error {
 	for _, rs := range td.ResourceSpans().All() {
 		var service string
-		if name, ok := rs.Resource().Attributes().Get(attr.ServiceName); ok && name.Str() != "unknown_service" {
+		if name, ok := rs.Resource().Attributes().Get(attr.ServiceName); ok && name.Str() != attr.UnknownService {
 			service = name.Str()
 		}
 		for _, ss := range rs.ScopeSpans().All() {

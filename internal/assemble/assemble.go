@@ -134,7 +134,7 @@ func ParseStepID(id string) (key int64, ok bool) {
 func (r *Result) Model(s *Step) model.Step {
 	m := model.Step{
 		Index: s.Index, ID: StepID(s.Key), Depth: s.Depth, Kind: cmp.Or(s.Kind, model.KindOther), Type: s.Type(),
-		Name: s.StepName(), Status: s.State(), StartMS: millis(s.Start - r.start), DurationMS: millis(s.duration()),
+		Name: s.StepName(), Status: s.State(), StartMS: model.Millis(s.Start - r.start), DurationMS: model.Millis(s.duration()),
 		Estimated: s.Has(record.Estimated), Noise: s.Has(record.Noise) && len(s.Findings) == 0, Agent: s.Agent,
 		Model: s.Model, FinishReason: s.Finish, Counted: s.counted, Wrapper: s.wrapper, Findings: s.Findings,
 	}
@@ -169,7 +169,7 @@ func (r *Result) Model(s *Step) model.Step {
 func (r *Result) ModelWaits() []model.Wait {
 	waits := make([]model.Wait, len(r.Waits))
 	for i, w := range r.Waits {
-		waits[i] = model.Wait{StartMS: millis(w.Start - r.start), DurationMS: millis(w.End - w.Start)}
+		waits[i] = model.Wait{StartMS: model.Millis(w.Start - r.start), DurationMS: model.Millis(w.End - w.Start)}
 	}
 	return waits
 }
@@ -251,5 +251,3 @@ func last(steps []*Step, ok func(*Step) bool) *Step {
 	}
 	return nil
 }
-
-func millis(nanos int64) float64 { return float64(nanos) / 1e6 }

@@ -36,16 +36,16 @@ func (r *Result) measureTime() {
 	run := &r.Run
 	run.StartedAt, run.EndedAt = time.Unix(0, r.start).UTC(), time.Unix(0, r.end).UTC()
 	if len(r.Steps) > 0 {
-		run.FirstEventMS = millis(firstStep - r.start)
+		run.FirstEventMS = model.Millis(firstStep - r.start)
 	}
 	if slowest != nil {
-		run.Slowest = &model.Slowest{Index: slowest.Index, Name: slowest.StepName(), DurationMS: millis(slowest.duration())}
+		run.Slowest = &model.Slowest{Index: slowest.Index, Name: slowest.StepName(), DurationMS: model.Millis(slowest.duration())}
 	}
 	if len(reviews) > 0 {
 		r.Waits = Subtract(Union(reviews), Union(r.work()))
 	}
 	waited := Length(r.Waits)
-	run.DurationMS, run.ReviewMS, run.ActiveMS = millis(r.end-r.start), millis(waited), millis(r.end-r.start-waited)
+	run.DurationMS, run.ReviewMS, run.ActiveMS = model.Millis(r.end-r.start), model.Millis(waited), model.Millis(r.end-r.start-waited)
 }
 
 // merelyContains reports whether the step's time is that of the steps below

@@ -32,6 +32,9 @@ const (
 	OriginTraceID = "agentcol.origin.trace_id"
 )
 
+// UnknownService is OpenTelemetry's ServiceName for a service that gave none. It names no agent.
+const UnknownService = "unknown_service"
+
 // What a record is.
 const (
 	// Kind holds a model.Kind. It makes a span, or a log record, an agent step.

@@ -179,9 +179,7 @@ func side(steps []model.Step, i int) *Side {
 	if s.Usage != nil && s.Counted != model.CountedBelow {
 		out.TotalTokens, out.CostUSD = &s.Usage.TotalTokens, s.CostUSD
 	}
-	for _, f := range s.Findings {
-		out.Findings = append(out.Findings, f.Code)
-	}
+	out.Findings = s.FindingCodes()
 	slices.Sort(out.Findings)
 	return out
 }

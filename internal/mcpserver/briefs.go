@@ -47,13 +47,10 @@ type stepBrief struct {
 }
 
 func briefOfStep(s *model.Step) stepBrief {
-	b := stepBrief{Index: s.Index, Parent: s.Parent, Kind: s.Kind, Name: s.Name, Status: s.Status, DurationMS: s.DurationMS}
+	b := stepBrief{Index: s.Index, Parent: s.Parent, Kind: s.Kind, Name: s.Name, Status: s.Status, DurationMS: s.DurationMS, Codes: s.FindingCodes()}
 	// A reader who adds up the timeline must get the run's totals.
 	if s.Usage != nil && s.Counted == model.CountedYes {
 		b.TotalTokens, b.CostUSD = &s.Usage.TotalTokens, s.CostUSD
-	}
-	for _, f := range s.Findings {
-		b.Codes = append(b.Codes, f.Code)
 	}
 	return b
 }

@@ -18,6 +18,9 @@ const (
 // full, further groups get a Ref of NoRun, a colon and a number.
 const NoRun = "none"
 
+// Millis gives nanoseconds in the unit of every field that ends in MS.
+func Millis(nanos int64) float64 { return float64(nanos) / 1e6 }
+
 // Totals are the figures that add up across steps, runs and sessions.
 type Totals struct {
 	LLMCalls         int64 `json:"llm_calls"`

@@ -51,6 +51,14 @@ type Step struct {
 	Attributes Payload `json:"attributes,omitempty"`
 }
 
+// FindingCodes lists the codes of the step's findings, or gives nil.
+func (s *Step) FindingCodes() (codes []string) {
+	for _, f := range s.Findings {
+		codes = append(codes, f.Code)
+	}
+	return codes
+}
+
 // Counted says whether a step's usage is part of its run's totals.
 type Counted string
 

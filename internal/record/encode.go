@@ -110,7 +110,7 @@ func newOrigin(resource pcommon.Resource, resourceSchema string, scope pcommon.I
 
 	o := &Origin{Body: marshalTraces(td), source: hashText("scope " + scope.Name())}
 	o.Hash = int64(hashBytes(o.Body))
-	if service, ok := resource.Attributes().Get(attr.ServiceName); ok && service.Str() != "unknown_service" {
+	if service, ok := resource.Attributes().Get(attr.ServiceName); ok && service.Str() != attr.UnknownService {
 		o.service = label(service)
 	}
 	if scope.Name() == attr.LogScope {

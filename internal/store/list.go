@@ -184,7 +184,7 @@ func (s *Store) Sessions(ctx context.Context, f Filter) (sessions []model.Sessio
 				sessions = append(sessions, model.Session{
 					SessionID: optional(r.sessionID), Ref: r.sessionRef(), Title: r.prompt, Runs: r.sums.Runs, Agent: r.agent, UserID: r.user,
 					Totals: r.sums.Totals(), MemoryRecalls: r.recalls, MemorySaves: r.saves, Errors: r.errors, Warnings: r.warnings,
-					ActiveMS: millis(r.active), StartedAt: time.Unix(0, r.start).UTC(), LastActivity: time.Unix(0, r.end).UTC(), LastStatus: model.RunStatus(r.final),
+					ActiveMS: model.Millis(r.active), StartedAt: time.Unix(0, r.start).UTC(), LastActivity: time.Unix(0, r.end).UTC(), LastStatus: model.RunStatus(r.final),
 				})
 				return nil
 			})

@@ -142,8 +142,7 @@ func readDetails(packed []byte) (d runDetails, err error) {
 	return d, p.Err()
 }
 
-func nanos(ms float64) int64  { return int64(ms*1e6 + 0.5) }
-func millis(ns int64) float64 { return float64(ns) / 1e6 }
+func nanos(ms float64) int64 { return int64(ms*1e6 + 0.5) }
 
 func count(b bool) int64 {
 	if b {
@@ -225,7 +224,7 @@ func (r *rollup) model() (model.Run, error) {
 		StartedAt: time.Unix(0, r.start).UTC(), EndedAt: time.Unix(0, r.end).UTC(), Steps: r.sums.Steps, Totals: r.sums.Totals(),
 		FailedToolCalls: d.failedTools, BlockedToolCalls: d.blockedTools, FailedLLMCalls: d.failedCalls,
 		MemoryRecalls: r.recalls, MemorySaves: r.saves, Kinds: make(map[model.Kind]int64, len(d.kinds)),
-		DurationMS: millis(r.end - r.start), ActiveMS: millis(r.active), ReviewMS: millis(r.end - r.start - r.active), FirstEventMS: millis(d.firstEvent),
+		DurationMS: model.Millis(r.end - r.start), ActiveMS: model.Millis(r.active), ReviewMS: model.Millis(r.end - r.start - r.active), FirstEventMS: model.Millis(d.firstEvent),
 		Errors: r.errors, Warnings: r.warnings, Findings: strings.FieldsFunc(r.codes, func(c rune) bool { return c == ',' }),
 		Estimated: d.estimated != 0, Stoppable: d.stoppable != 0, Revision: r.revision,
 	}
@@ -236,7 +235,7 @@ func (r *rollup) model() (model.Run, error) {
 		run.Kinds[model.Kind(k.kind)] = k.count
 	}
 	if d.slowestIndex > 0 {
-		run.Slowest = &model.Slowest{Index: int(d.slowestIndex - 1), Name: d.slowestName, DurationMS: millis(d.slowestNanos)}
+		run.Slowest = &model.Slowest{Index: int(d.slowestIndex - 1), Name: d.slowestName, DurationMS: model.Millis(d.slowestNanos)}
 	}
 	return run, err
 }

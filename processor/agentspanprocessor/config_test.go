@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"go.opentelemetry.io/collector/confmap/confmaptest"
 
+	"github.com/agentcol/agentcol/internal/configtest"
 	"github.com/agentcol/agentcol/internal/dialect"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/price"
@@ -15,19 +15,7 @@ import (
 
 func loadConfig(t *testing.T, id string) *Config {
 	t.Helper()
-	file, err := confmaptest.LoadConf("testdata/config.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	section, err := file.Sub(id)
-	if err != nil {
-		t.Fatal(err)
-	}
-	cfg := createDefaultConfig().(*Config)
-	if err := section.Unmarshal(cfg); err != nil {
-		t.Fatal(err)
-	}
-	return cfg
+	return configtest.Load[Config](t, id, createDefaultConfig())
 }
 
 func TestConfig(t *testing.T) {

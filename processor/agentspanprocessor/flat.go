@@ -15,9 +15,6 @@ import (
 	"github.com/agentcol/agentcol/internal/model"
 )
 
-// unknownService is OpenTelemetry's name for a service that gave none.
-const unknownService = "unknown_service"
-
 // flatBatch is the part of a batch that has no place in a trace yet: the
 // receiver's events, and parentless steps that name their run.
 type flatBatch struct {
@@ -182,7 +179,7 @@ func appendGroup(to ptrace.ResourceSpansSlice, resource pcommon.Resource, servic
 	rs := to.AppendEmpty()
 	resource.CopyTo(rs.Resource())
 	if _, named := resource.Attributes().Get(attr.ServiceName); service != "" || !named {
-		rs.Resource().Attributes().PutStr(attr.ServiceName, cmp.Or(service, unknownService))
+		rs.Resource().Attributes().PutStr(attr.ServiceName, cmp.Or(service, attr.UnknownService))
 	}
 	ss := rs.ScopeSpans().AppendEmpty()
 	ss.Scope().SetName(attr.EventScope)

@@ -5,24 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"go.opentelemetry.io/collector/confmap/confmaptest"
+	"github.com/agentcol/agentcol/internal/configtest"
 )
 
-func loadConfig(t *testing.T, name string) *Config {
+func loadConfig(t *testing.T, id string) *Config {
 	t.Helper()
-	file, err := confmaptest.LoadConf("testdata/config.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	section, err := file.Sub(name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	cfg := createDefaultConfig().(*Config)
-	if err := section.Unmarshal(cfg); err != nil {
-		t.Fatal(err)
-	}
-	return cfg
+	return configtest.Load[Config](t, id, createDefaultConfig())
 }
 
 func TestConfig_Load(t *testing.T) {
