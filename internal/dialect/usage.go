@@ -5,8 +5,6 @@ import (
 
 	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/pcommon"
-
-	"github.com/agentcol/agentcol/internal/attr"
 )
 
 // Counter is one of the counts in a Usage.
@@ -193,23 +191,5 @@ func (r *Reader) writeUsage() {
 	if u.has != [counters]bool{} {
 		u.Write(r.attrs)
 	}
-
-	if cost, ok := Number(r.value(fCost)); ok && cost >= 0 {
-		if !r.ours(fCost) || r.value(fCost).Type() != pcommon.ValueTypeDouble {
-			r.attrs.PutDouble(attr.Cost, cost)
-			r.attrs.PutBool(attr.CostReported, true)
-		}
-		return
-	}
-	if !u.has[InputTokens] {
-		return
-	}
-	p := r.prices.Find(r.text(fProvider), r.text(fResponseModel))
-	if p == nil {
-		p = r.prices.Find(r.text(fProvider), r.text(fModel))
-	}
-	// Without an output count, only a model that charges nothing for output has a known cost.
-	if p != nil && (u.has[OutputTokens] || p.Output == 0) {
-		r.attrs.PutDouble(attr.Cost, p.Cost(u.n[InputTokens], u.n[OutputTokens], u.n[CacheReadTokens], u.n[CacheWriteTokens]))
-	}
+	r.writeCost(u)
 }
