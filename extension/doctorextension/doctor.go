@@ -25,8 +25,6 @@ const (
 	rememberedRuns = 20_000
 	// modelQueue bounds the runs that wait for a model's verdict.
 	modelQueue = 16
-	// lastWordTimeout is how long the doctor may hold up a shutdown.
-	lastWordTimeout = 3 * time.Second
 )
 
 // doctor shares nothing with the pipelines but the database. One goroutine polls
@@ -38,6 +36,8 @@ type doctor struct {
 	store  *store.Store
 	// diagnose is diagnose.Run, except in tests of its failures.
 	diagnose func(context.Context, *store.Store, string, *diagnose.ModelConfig) (diagnose.Result, error)
+	// lastWord is how long the doctor may hold up a shutdown.
+	lastWord time.Duration
 
 	stop, abort context.CancelFunc
 	done        chan struct{}
@@ -59,7 +59,7 @@ type doctor struct {
 func newDoctor(config *Config, logger *zap.Logger, out io.Writer) *doctor {
 	reported, _ := simplelru.NewLRU[string, int64](rememberedRuns, nil) // It fails only for a size of 0.
 	return &doctor{
-		config: config, logger: logger, out: out, diagnose: diagnose.Run, reported: reported, complaints: map[string]*quota{},
+		config: config, logger: logger, out: out, diagnose: diagnose.Run, lastWord: 3 * time.Second, reported: reported, complaints: map[string]*quota{},
 		reports: quota{limit: config.MaxReportsPerMinute, period: time.Minute}, summaries: quota{limit: 1, period: time.Minute},
 	}
 }
@@ -104,7 +104,7 @@ func (d *doctor) Shutdown(ctx context.Context) error {
 	select {
 	case <-d.done:
 	case <-ctx.Done():
-	case <-time.After(lastWordTimeout):
+	case <-time.After(d.lastWord):
 	}
 	d.abort()
 	return d.store.Close()
@@ -177,10 +177,10 @@ func (d *doctor) askModel(ctx context.Context) {
 		}
 		return nil
 	}
-	for {
+	// A select alone would pick at random between a shutdown and a waiting run.
+	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-			return
 		case ref := <-d.forModel:
 			d.guard("no verdict from the model, so the rules' verdict stands", func() error {
 				if !calls.free(time.Now()) {

@@ -41,6 +41,7 @@ func open(t *testing.T, change func(*doctor)) *clinic {
 	core, logs := observer.New(zap.InfoLevel)
 	c := &clinic{t: t, out: &zaptest.Buffer{}, logs: logs}
 	c.doctor = newDoctor(config, zap.New(core), c.out)
+	c.lastWord = time.Hour // A slow machine must not cut the last reports short.
 	change(c.doctor)
 	if err := c.Start(t.Context(), componenttest.NewNopHost()); err != nil {
 		t.Fatal(err)
@@ -126,8 +127,9 @@ func TestDoctor_IsNotHeldUpByAModelThatHangs(t *testing.T) {
 	server := providertest.New(t, providertest.Answer{Hang: true})
 	c := open(t, func(d *doctor) { d.config.Model = &diagnose.ModelConfig{BaseURL: server.URL, Model: "mock"} })
 	c.crash(modelQueue + 3)
-	c.await(func() bool { return len(server.Requests()) > 0 })
-	if out := c.close(); strings.Count(out, "(rules, ") != modelQueue+3 || c.logs.FilterMessageSnippet("too slow").Len() != 1 {
+	c.await(func() bool { return len(server.Requests()) > 0 && c.logs.FilterMessageSnippet("too slow").Len() > 0 })
+	// A shutdown that waited for the model would log its time-out too.
+	if out := c.close(); strings.Count(out, "(rules, ") != modelQueue+3 || c.logs.Len() != 1 {
 		t.Errorf("want every run's verdict and one line about the queue, got %v and\n%s", c.logs.All(), out)
 	}
 }
