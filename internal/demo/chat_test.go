@@ -5,16 +5,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 )
 
-// OpenAI's own client judges the wire format. The runs themselves are checked in e2e, on a real collector.
-func TestChat_SpeaksToTheOpenAIClient(t *testing.T) {
+// OpenAI's own client judges the wire format in e2e/sdks. The runs themselves are checked in e2e, on a real collector.
+func TestChat_NamesItsRunsAsTheCallerAsks(t *testing.T) {
 	const traceID = "4bf92f3577b34da6a3ce929d0e0e4736"
 	var starts []object
 	collector := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -28,28 +26,24 @@ func TestChat_SpeaksToTheOpenAIClient(t *testing.T) {
 	defer collector.Close()
 	chat := NewChat(collector.URL)
 	chat.clock = &pastClock{at: time.Now()}
-	server := httptest.NewServer(chat)
-	defer server.Close()
 
-	api := openai.NewChatCompletionService(option.WithBaseURL(server.URL+"/v1"), option.WithHeader("X-Session-Id", "s1"))
-	params := openai.ChatCompletionNewParams{Model: "any", User: openai.String("u1"), Messages: []openai.ChatCompletionMessageParamUnion{
-		openai.AssistantMessage("Hello."),
-		openai.UserMessage([]openai.ChatCompletionContentPartUnionParam{openai.TextContentPart("天气?")}),
-	}}
-	whole, err := api.New(t.Context(), params, option.WithHeader("traceparent", "00-"+traceID+"-00f067aa0ba902b7-01"))
-	if err != nil || !strings.Contains(whole.Choices[0].Message.Content, "天气?") {
-		t.Fatalf("got %+v, %v", whole, err)
+	post := func(body string, header http.Header) int {
+		request, reply := httptest.NewRequest(http.MethodPost, "/v1/chat/completions", strings.NewReader(body)), httptest.NewRecorder()
+		request.Header = header
+		request.Header.Set("Content-Type", "application/json")
+		request.Header.Set("X-Session-Id", "s1")
+		request.Host = "127.0.0.1"
+		chat.ServeHTTP(reply, request)
+		return reply.Code
 	}
-	var streamed openai.ChatCompletionAccumulator
-	stream := api.NewStreaming(t.Context(), params, option.WithHeader("X-User-Id", "u2"))
-	for stream.Next() {
-		streamed.AddChunk(stream.Current())
+	const body = `{"user":"u1","messages":[{"role":"assistant","content":"Hello."},{"role":"user","content":[{"type":"text","text":"天气?"}]}]}`
+	got := []int{
+		post(body, http.Header{"Traceparent": {"00-" + traceID + "-00f067aa0ba902b7-01"}}),
+		post(body, http.Header{"X-User-Id": {"u2"}}),
+		post("{}", http.Header{}),
 	}
-	if stream.Err() != nil || streamed.Choices[0].Message.Content != whole.Choices[0].Message.Content || streamed.Choices[0].FinishReason != "stop" {
-		t.Fatalf("streamed %+v, %v", streamed.Choices, stream.Err())
-	}
-	if _, err := api.New(t.Context(), openai.ChatCompletionNewParams{}); err == nil || !strings.Contains(err.Error(), "400") {
-		t.Errorf("a request with no messages gave %v", err)
+	if want := []int{http.StatusOK, http.StatusOK, http.StatusBadRequest}; !slices.Equal(got, want) {
+		t.Errorf("got the statuses %v, want %v", got, want)
 	}
 
 	if err := chat.Close(); err != nil || len(starts) != 2 {

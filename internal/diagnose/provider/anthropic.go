@@ -3,44 +3,39 @@ package provider
 import (
 	"context"
 	"errors"
-
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"net/http"
 )
 
-// anthropicMaxTokens is required by the API, and includes the model's reasoning.
-const anthropicMaxTokens = 8192
+const (
+	// anthropicVersion is the version of the Messages API whose format this file speaks.
+	anthropicVersion = "2026-10-21"
+	// anthropicMaxTokens is required by the API, and includes the model's reasoning.
+	anthropicMaxTokens = 8192
+)
 
-// askAnthropic builds the one service that it needs. anthropic.NewClient would
-// also take headers and credentials from ANTHROPIC_* variables and profile files.
+// askAnthropic speaks the Messages API.
 func (c *Client) askAnthropic(ctx context.Context, req Request) (Reply, error) {
-	params := anthropic.MessageNewParams{Model: c.model, MaxTokens: anthropicMaxTokens, System: []anthropic.TextBlockParam{{Text: req.System}}}
+	blocks := func(text string) []object { return []object{{"type": "text", "text": text}} }
+	var messages []object
 	for i, turn := range req.Turns {
-		message := anthropic.NewUserMessage(anthropic.NewTextBlock(turn))
-		if i%2 == 1 {
-			message = anthropic.NewAssistantMessage(anthropic.NewTextBlock(turn))
-		}
-		params.Messages = append(params.Messages, message)
+		messages = append(messages, object{"role": speaker(i), "content": blocks(turn)})
 	}
+	body := object{"model": c.model, "max_tokens": anthropicMaxTokens, "system": blocks(req.System), "messages": messages}
 	if !c.plain {
-		params.OutputConfig.Format.Schema = req.Schema
+		body["output_config"] = object{"format": object{"type": "json_schema", "schema": req.Schema}}
 	}
-	service := anthropic.NewMessageService(option.WithBaseURL(c.baseURL), option.WithHTTPClient(transport{}), option.WithMaxRetries(0), option.WithAPIKey(c.apiKey))
-	message, err := service.New(ctx, params)
+	message, err := c.post(ctx, "v1/messages", http.Header{"Anthropic-Version": {anthropicVersion}}, body)
 	if err != nil {
 		return Reply{}, err
 	}
-	if message == nil || !message.JSON.Content.Valid() {
+	if !message.Get("content").IsArray() {
 		return Reply{}, errors.New("it has no content")
 	}
-	var reply Reply
-	for i := range message.Content {
-		reply.Text += message.Content[i].Text
-	}
-	switch message.StopReason {
-	case anthropic.StopReasonMaxTokens, anthropic.StopReasonModelContextWindowExceeded:
+	reply := Reply{Text: textOf(message.Get("content"))}
+	switch message.Get("stop_reason").Str {
+	case "max_tokens", "model_context_window_exceeded":
 		reply.Flaw = flawCutOff
-	case anthropic.StopReasonRefusal:
+	case "refusal":
 		reply.Flaw = flawRefused
 	}
 	return reply, nil

@@ -13,13 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/agentcol/agentcol/internal/term"
 )
-
-// maxReplyBytes is far above any real reply.
-const maxReplyBytes = 4 << 20
 
 // Request is a conversation that ends with the user's turn.
 type Request struct {
@@ -99,38 +94,6 @@ func (c *Client) Ask(ctx context.Context, req Request) (Reply, error) {
 	return Reply{}, errors.New(c.explain(cmp.Or(limited.Err(), err)))
 }
 
-// statusError is an HTTP reply other than success.
-type statusError struct {
-	code                int
-	message, retryAfter string
-}
-
-func (e *statusError) Error() string { return fmt.Sprintf("HTTP %d", e.code) }
-
-// transport is the SDKs' HTTP client. It follows no redirect, which would carry
-// the trace to an address that the user did not name, and it reads refusals
-// itself, because compatible servers and proxies do not keep to the SDKs' error format.
-type transport struct{}
-
-func (transport) Do(req *http.Request) (*http.Response, error) {
-	resp, err := http.DefaultTransport.RoundTrip(req)
-	if err != nil {
-		return nil, err
-	}
-	resp.Body = http.MaxBytesReader(nil, resp.Body, maxReplyBytes)
-	if resp.StatusCode < http.StatusMultipleChoices {
-		return resp, nil
-	}
-	defer resp.Body.Close()
-	// The status is worth reporting even if the body breaks off.
-	body, _ := io.ReadAll(resp.Body)
-	refusal := &statusError{code: resp.StatusCode, retryAfter: resp.Header.Get("Retry-After")}
-	for _, field := range gjson.GetManyBytes(body, "error.message", "0.error.message", "error", "message", "detail") {
-		refusal.message = cmp.Or(refusal.message, field.String())
-	}
-	return nil, refusal
-}
-
 func (c *Client) explain(err error) string {
 	u, _ := url.Parse(c.baseURL) // New has checked it.
 	who := c.name + " at " + u.Host
@@ -173,6 +136,8 @@ func (c *Client) explainStatus(e *statusError) string {
 		}
 	case e.code == http.StatusNotFound:
 		what, advice = "has no such model or path", "check the base URL and the model, "+c.model
+	case e.code == http.StatusOK:
+		what = "reported an error"
 	case e.code < http.StatusBadRequest:
 		what, advice = "answered with a redirect, which is not followed", "give the final address as the base URL"
 	case e.code >= http.StatusInternalServerError:

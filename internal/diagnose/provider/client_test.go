@@ -80,6 +80,11 @@ func TestClient_ExplainsFailures(t *testing.T) {
 			"failed (HTTP 502): try again later":                 {Status: 502, Body: "<html>Bad Gateway</html>"},
 			"(HTTP 400: \ufffd[2Jno)":                            {Status: 400, Text: "\x1b[2Jno"},
 			"redirect":                                           {Status: 307, Header: http.Header{"Location": {elsewhere.URL + "/chat/completions"}}},
+			"reported an error (HTTP 200: Overloaded)":           {Body: `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`},
+			"reported an error (HTTP 200: no model)":             {Body: `{"error":"no model"}`},
+			"or quota (HTTP 429: upstream)":                      {Body: `{"error":{"code":429,"message":"upstream"}}`},
+			"failed (HTTP 503: busy)":                            {Body: `[{"error":{"code":503,"message":"busy"}}]`},
+			"it is not JSON":                                     {Body: `{"choices":[{"message":{"content":"{}"}}],"content":[`},
 			"timed out after 50ms":                               {Hang: true},
 			"gave no usable reply (it has no":                    {Body: "{}"},
 			"check the base URL":                                 {Body: "<html>", Header: http.Header{"Content-Type": {"text/html"}}},
@@ -105,6 +110,35 @@ func TestClient_ExplainsFailures(t *testing.T) {
 	}
 	if len(elsewhere.Requests()) > 0 {
 		t.Error("a redirect was followed")
+	}
+}
+
+func TestClient_TakesNoTextFromAChoiceThatFailed(t *testing.T) {
+	for want, choice := range map[string]string{
+		"failed (HTTP 502: provider went away)": `"error":{"code":502,"message":"provider went away"}`,
+		"the model stopped with an error":       `"finish_reason":"error"`,
+	} {
+		server := providertest.New(t, answer{Body: `{"choices":[{"message":{"content":"{}"},` + choice + `}]}`})
+		if reply, err := ask(t, provider.Config{BaseURL: server.URL}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %+v, %v, want %q", reply, err, want)
+		}
+	}
+}
+
+func TestClient_ReadsReplies(t *testing.T) {
+	setKeys(t)
+	for _, c := range []struct{ provider, body, flaw string }{
+		{"openai", "\n \n" + `{"error":null,"choices":[{"error":null,"message":{"content":"{}"}}]}`, ""},
+		{"openai", `{"choices":[{"message":{"content":[{"type":"thinking","text":"hm"},{"type":"text","text":"{}"}]}}]}`, ""},
+		{"openai", `{"choices":[{"message":{"content":"{}"},"finish_reason":"length"}]}`, "cut off"},
+		{"openai", `{"choices":[{"message":{"content":"{}","refusal":"no"},"finish_reason":"stop"}]}`, "declined"},
+		{"anthropic", `{"content":[{"type":"text","text":"{"},{"type":"text","text":"}"}],"stop_reason":"model_context_window_exceeded"}`, "cut off"},
+		{"anthropic", `{"content":[{"type":"text","text":"{}"}],"stop_reason":"refusal"}`, "declined"},
+	} {
+		reply, err := ask(t, provider.Config{Provider: c.provider, BaseURL: providertest.New(t, answer{Body: c.body}).URL})
+		if err != nil || reply.Text != "{}" || !strings.Contains(reply.Flaw, c.flaw) || (c.flaw == "") != (reply.Flaw == "") {
+			t.Errorf("%s: got %+v, %v", c.body, reply, err)
+		}
 	}
 }
 

@@ -1,5 +1,6 @@
-// Package provider asks a language model for JSON, through the official OpenAI
-// and Anthropic SDKs.
+// Package provider asks a language model for JSON, in OpenAI's Chat Completions
+// format or Anthropic's Messages. Their SDKs would add a third to the binary's
+// code, so they are used only by the tests in e2e/sdks, to judge what is sent.
 package provider
 
 import (
@@ -53,7 +54,7 @@ type preset struct {
 
 var presets = []preset{
 	{name: "anthropic", baseURL: "https://api.anthropic.com", keyEnv: "ANTHROPIC_API_KEY", model: "claude-sonnet-5-5"},
-	{name: "deepseek", baseURL: "https://api.deepseek.com", keyEnv: "DEEPSEEK_API_KEY", model: "deepseek-v4-flash", jsonModeOnly: true},
+	{name: "deepseek", baseURL: "https://api.deepseek.com", keyEnv: "DEEPSEEK_API_KEY", model: "deepseek-flash", jsonModeOnly: true},
 	{name: "gemini", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", keyEnv: "GEMINI_API_KEY", model: "gemini-3.5-flash"},
 	// Ollama silently cuts a prompt that passes its context, which may be only 4,096 tokens.
 	{name: "ollama", baseURL: "http://localhost:11434/v1", keyEnv: "OLLAMA_API_KEY", keyOptional: true, promptBytes: 8_000},

@@ -3,50 +3,42 @@ package provider
 import (
 	"context"
 	"errors"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/shared"
+	"net/http"
 )
 
-// askOpenAI builds the one service that it needs. openai.NewClient would add the
-// keys and headers in OPENAI_* variables to requests for any provider.
+// askOpenAI speaks Chat Completions, as every provider but Anthropic does.
 func (c *Client) askOpenAI(ctx context.Context, req Request) (Reply, error) {
-	options := []option.RequestOption{option.WithBaseURL(c.baseURL), option.WithHTTPClient(transport{}), option.WithMaxRetries(0)}
-	if c.apiKey != "" {
-		options = append(options, option.WithAPIKey(c.apiKey))
-	}
-	params := openai.ChatCompletionNewParams{Model: c.model, Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(req.System)}}
+	messages := []object{{"role": "system", "content": req.System}}
 	for i, turn := range req.Turns {
-		message := openai.UserMessage(turn)
-		if i%2 == 1 {
-			message = openai.AssistantMessage(turn)
-		}
-		params.Messages = append(params.Messages, message)
+		messages = append(messages, object{"role": speaker(i), "content": turn})
 	}
+	body := object{"model": c.model, "messages": messages}
 	switch {
 	case c.plain:
 	case c.jsonModeOnly:
-		params.ResponseFormat.OfJSONObject = &shared.ResponseFormatJSONObjectParam{}
+		body["response_format"] = object{"type": "json_object"}
 	default:
-		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "reply", Strict: openai.Bool(true), Schema: req.Schema},
-		}
+		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "reply", "strict": true, "schema": req.Schema}}
 	}
-	service := openai.NewChatCompletionService(options...)
-	completion, err := service.New(ctx, params)
+	completion, err := c.post(ctx, "chat/completions", http.Header{}, body)
 	if err != nil {
 		return Reply{}, err
 	}
-	if completion == nil || len(completion.Choices) == 0 {
+	choice := completion.Get("choices.0")
+	if !choice.IsObject() {
 		return Reply{}, errors.New("it has no choices")
 	}
-	choice := &completion.Choices[0]
-	reply := Reply{Text: choice.Message.Content}
-	switch {
-	case choice.FinishReason == "length":
+	// OpenRouter reports a failure part way through beside the text that came before it.
+	if err := failureIn(choice); err != nil {
+		return Reply{}, err
+	}
+	reply := Reply{Text: textOf(choice.Get("message.content"))}
+	switch reason := choice.Get("finish_reason").Str; {
+	case reason == "error":
+		return Reply{}, &statusError{code: http.StatusOK, message: "the model stopped with an error"}
+	case reason == "length":
 		reply.Flaw = flawCutOff
-	case choice.FinishReason == "content_filter" || choice.Message.Refusal != "":
+	case reason == "content_filter" || choice.Get("message.refusal").Str != "":
 		reply.Flaw = flawRefused
 	}
 	return reply, nil
