@@ -17,7 +17,7 @@ $(ARCHIVES):
 	mkdir -p $(DIST)/$(NAME)/config
 	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(DIST)/$(NAME)/ ./cmd/agentcol
 	cp -R LICENSE README.md docs deploy $(DIST)/$(NAME)
-	cp config/*.yaml $(DIST)/$(NAME)/config
+	cp -R config/*.yaml config/parts $(DIST)/$(NAME)/config
 	sh scripts/licenses.sh > $(DIST)/$(NAME)/THIRD_PARTY_LICENSES
 	cd $(DIST) && $(if $(filter windows,$(GOOS)),zip -qr $(NAME).zip,tar -czf $(NAME).tar.gz) $(NAME) && rm -r $(NAME)
 

@@ -10,116 +10,22 @@
 # AGENTCOL_TLS_KEY       its key file (default ./tls.key)
 # AGENTCOL_HOST          the address to listen on (default 0.0.0.0)
 
+extends: [builtin:container]
+
 receivers:
-  # Traces, logs and metrics from any OpenTelemetry SDK.
   otlp:
     protocols:
       grpc:
-        endpoint: ${env:AGENTCOL_HOST:-0.0.0.0}:4317
-        auth:
-          authenticator: bearertokenauth/ingest
         tls: &tls
           cert_file: ${env:AGENTCOL_TLS_CERT:-./tls.crt}
           key_file: ${env:AGENTCOL_TLS_KEY:-./tls.key}
           # Picks up a renewed certificate.
           reload_interval: 1h
-        # The stock 4 MiB is less than one batch of long prompts.
-        max_recv_msg_size_mib: 20
-        middlewares:
-          - id: http_guard
       http:
-        endpoint: ${env:AGENTCOL_HOST:-0.0.0.0}:4318
-        auth:
-          authenticator: bearertokenauth/ingest
         tls: *tls
-        read_timeout: 1m
-        middlewares:
-          - id: http_guard
-
-  # JSON events at POST /v1/events. To follow files as well: files: [./logs/*.jsonl]
   agent_event:
-    endpoint: ${env:AGENTCOL_HOST:-0.0.0.0}:4319
-    auth:
-      authenticator: bearertokenauth/ingest
     tls: *tls
-    # Where it looks for requests to stop a run.
-    store: ${env:AGENTCOL_DB:-./agentcol.db}
-
-processors:
-  # Past this, senders are told to try again later.
-  memory_limiter:
-    check_interval: 500ms
-    limit_mib: 768
-    spike_limit_mib: 256
-
-  # One vocabulary for every framework, run ids, run roots and prices.
-  agent_span:
-
-  # Masks secrets. It comes last, so that nothing reaches an exporter without passing it.
-  redact:
-
-connectors:
-  # Builds runs from the log events of Claude Code, Codex and Gemini CLI.
-  agent_log:
-
-exporters:
-  # Success means committed, so there is no batch processor or queue in front of it.
-  # Nothing is deleted unless you add, say, retention: {max_age: 720h, max_size: 10GB}
-  sqlite:
-    path: ${env:AGENTCOL_DB:-./agentcol.db}
-
-  # Calls, errors, latency, tokens and cost by agent, model and tool, at /metrics.
-  agent_metrics:
-    path: ${env:AGENTCOL_DB:-./agentcol.db}
-
-  # Clients' metrics repeat what their spans and logs say, and are not stored.
-  nop:
 
 extensions:
-  # The web UI, the JSON API, MCP, /metrics and /healthz.
   agent_ui:
-    endpoint: ${env:AGENTCOL_HOST:-0.0.0.0}:8765
-    # On loopback too, where a proxy may stand in front.
-    require_token: true
-    admin_token: ${env:AGENTCOL_ADMIN_TOKEN:-}
     tls: *tls
-    path: ${env:AGENTCOL_DB:-./agentcol.db}
-
-  # Prints a diagnosis when a run goes wrong. It calls no model unless you give it one.
-  doctor:
-    path: ${env:AGENTCOL_DB:-./agentcol.db}
-
-  # Keeps web pages from reaching the OTLP port through your browser, and
-  # refuses requests that would take too much memory to decode.
-  http_guard:
-
-  # To change the token with no gap, list the old and the new under tokens.
-  bearertokenauth/ingest:
-    token: ${env:AGENTCOL_INGEST_TOKEN}
-
-service:
-  extensions: [http_guard, agent_ui, doctor, bearertokenauth/ingest]
-  pipelines:
-    traces:
-      receivers: [otlp, agent_event, agent_log]
-      processors: [memory_limiter, agent_span, redact]
-      exporters: [sqlite, agent_metrics]
-    logs:
-      receivers: [otlp]
-      processors: [memory_limiter, agent_span, redact]
-      exporters: [sqlite]
-    # What agent_log builds is redacted in the traces pipeline.
-    logs/runs:
-      receivers: [otlp]
-      processors: [memory_limiter]
-      exporters: [agent_log]
-    metrics:
-      receivers: [otlp]
-      processors: [memory_limiter, redact]
-      exporters: [nop]
-  telemetry:
-    logs:
-      level: warn
-      disable_caller: true
-      disable_stacktrace: true
-      disable_zap_resource: true

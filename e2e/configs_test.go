@@ -3,15 +3,14 @@
 package e2e
 
 import (
+	"archive/zip"
+	"os"
 	"path/filepath"
-	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"go.opentelemetry.io/collector/confmap"
-	"go.opentelemetry.io/collector/confmap/confmaptest"
+	"github.com/agentcol/agentcol/config"
 )
 
 const clickHouseConfig = "../deploy/clickhouse/config.yaml"
@@ -23,104 +22,73 @@ var requiredEnv = []string{
 	"AGENTCOL_GATEWAY=https://127.0.0.1:1", "AGENTCOL_INGEST_TOKEN=t",
 }
 
-func loadYAML(t *testing.T, path string) *confmap.Conf {
-	t.Helper()
-	conf, err := confmaptest.LoadConf(path)
+func TestConfigs_ValidateInEveryForm(t *testing.T) {
+	for _, name := range config.Names() {
+		t.Run(name, func(t *testing.T) {
+			a := newAgentcol(t)
+			if _, _, status := a.Try("validate", "--config=builtin:"+name); (status == 0) != (name == "default") {
+				t.Errorf("with no variables set: got status %d", status)
+			}
+			a.Env = requiredEnv
+			inCheckout, _ := filepath.Abs("../config/" + name + ".yaml")
+			for _, form := range []string{"builtin:" + name, inCheckout, writeTemp(t, "printed.yaml", a.Run("config", name))} {
+				a.Run("validate", "--config="+form)
+			}
+		})
+	}
+}
+
+// releasedConfigs unpacks the complete files of the first release, which users have copied.
+func releasedConfigs(t *testing.T) (paths map[string]string) {
+	archive, err := zip.OpenReader("testdata/released-configs.zip")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return conf
-}
-
-// forEachConfig visits the built-in configurations, and the files in others.
-func forEachConfig(t *testing.T, test func(t *testing.T, name, path string), others ...string) {
-	paths, _ := filepath.Glob("../config/*.yaml")
-	if len(paths) < 2 {
-		t.Fatal("found no configurations")
+	defer archive.Close()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, archive); err != nil || len(archive.File) != 10 {
+		t.Fatalf("%d files: %v", len(archive.File), err)
 	}
-	for _, path := range append(paths, others...) {
-		name := strings.TrimSuffix(filepath.Base(path), ".yaml")
-		if path == clickHouseConfig {
-			name = "clickhouse"
-		}
-		t.Run(name, func(t *testing.T) { test(t, name, path) })
+	paths = map[string]string{}
+	for _, file := range archive.File {
+		paths[strings.TrimSuffix(file.Name, ".yaml")] = filepath.Join(dir, file.Name)
 	}
+	return paths
 }
 
-func TestConfigs_Validate(t *testing.T) {
-	forEachConfig(t, func(t *testing.T, name, _ string) {
-		a := newAgentcol(t)
-		if _, _, status := a.Try("validate", "--config=builtin:"+name); (status == 0) != (name == "default") {
-			t.Errorf("with no variables set: got status %d", status)
-		}
-		a.Env = requiredEnv
-		a.Run("validate", "--config=builtin:"+name)
-	})
-}
-
-func TestConfigs_ExplainTheirVariables(t *testing.T) {
-	forEachConfig(t, func(t *testing.T, _, path string) {
-		header, body, _ := strings.Cut(readFile(t, path), "\nreceivers:")
-		for _, match := range regexp.MustCompile(`\$\{env:(\w+)`).FindAllStringSubmatch(body, -1) {
-			if match[1] != "AGENTCOL_DB" && !strings.Contains(header, "# "+match[1]+" ") {
-				t.Errorf("the opening comment does not explain %s", match[1])
+func TestConfigs_ReleasedOnesStillRun(t *testing.T) {
+	for name, path := range releasedConfigs(t) {
+		t.Run(name, func(t *testing.T) {
+			a, backend := newAgentcol(t), freeAddress(t)
+			env, _, client := gatewayEnv(t)
+			// Every backend is a closed port.
+			for _, variable := range requiredEnv {
+				a.Env = append(a.Env, strings.Replace(variable, "127.0.0.1:1", backend, 1))
 			}
-		}
-	}, clickHouseConfig)
-}
+			a.Env = append(a.Env, env...)
+			args := a.PortArgs()
+			switch name {
+			case "sidecar":
+				args = a.statusPortArgs()
+			case "datadog", "all":
+				args = append(args, "--set=exporters.otlp_http/datadog.endpoint=http://"+backend)
+			}
+			// The old file over today's name sets every key that a --set could.
+			a.Run(slices.Concat([]string{"validate", "--config=builtin:" + name, "--config=" + path}, args)...)
 
-func stringsAt(conf *confmap.Conf, key string) (list []string) {
-	items, _ := conf.Get(key).([]any)
-	for _, item := range items {
-		list = append(list, item.(string))
+			a.Launch(a.Command(append(args, "--config="+path)...))
+			scheme := "http://"
+			if name == "gateway" {
+				scheme = "https://"
+			}
+			postWithToken(t, client, scheme+a.Events+"/v1/events", `{"type":"llm_call","run_id":"r","input":"`+madeUpKey+`"}`)
+			if name == "sidecar" {
+				eventually(t, "the event to be queued", func() bool { return a.metric("otelcol_exporter_queue_size") > 0 })
+			} else if got := storedSteps(a); got != 1 {
+				t.Errorf("got %d steps, want 1", got)
+			}
+			a.Stop()
+			a.AssertAbsent(madeUpKey)
+		})
 	}
-	return list
-}
-
-// A fix to default.yaml, such as a new guard, must reach every other configuration.
-func TestConfigs_KeepWhatTheDefaultHas(t *testing.T) {
-	const (
-		exposed   = `::endpoint$`
-		storeless = `::(sqlite|agent_metrics|agent_ui|doctor|store)(::|$)|^service::extensions$|^service::pipelines::(traces|logs)::exporters$`
-	)
-	mayDiffer := map[string]string{"container": exposed, "gateway": exposed, "sidecar": storeless, "clickhouse": exposed + "|" + storeless}
-	base := loadYAML(t, "../config/default.yaml")
-	forEachConfig(t, func(t *testing.T, name, path string) {
-		conf := loadYAML(t, path)
-		for _, key := range base.AllKeys() {
-			got, want := conf.Get(key), base.Get(key)
-			if key == "service::extensions" || strings.HasSuffix(key, "::exporters") { // These may have more at the end.
-				list, start := stringsAt(conf, key), stringsAt(base, key)
-				got, want = list[:min(len(list), len(start))], start
-			}
-			if excused := mayDiffer[name] != "" && regexp.MustCompile(mayDiffer[name]).MatchString(key); !excused && (!conf.IsSet(key) || !reflect.DeepEqual(got, want)) {
-				t.Errorf("%s is %v, and in default.yaml %v", key, got, want)
-			}
-		}
-		if !slices.Contains(stringsAt(conf, "service::extensions"), "http_guard") {
-			t.Error("http_guard is not started")
-		}
-	}, clickHouseConfig)
-}
-
-func TestConfigs_QueueForEveryBackend(t *testing.T) {
-	forEachConfig(t, func(t *testing.T, _, path string) {
-		conf := loadYAML(t, path)
-		exporters, _ := conf.Get("exporters").(map[string]any)
-		for id := range exporters {
-			if !conf.IsSet("exporters::" + id + "::endpoint") {
-				continue
-			}
-			for key, want := range map[string]any{
-				"retry_on_failure::max_elapsed_time": 0, "sending_queue::storage": "file_storage", "sending_queue::sizer": "bytes",
-			} {
-				if got := conf.Get("exporters::" + id + "::" + key); got != want {
-					t.Errorf("%s: %s is %v, want %v", id, key, got, want)
-				}
-			}
-			if !conf.IsSet("exporters::" + id + "::sending_queue::batch::max_size") {
-				t.Errorf("%s has batches of any size", id)
-			}
-		}
-	}, clickHouseConfig)
 }

@@ -209,3 +209,13 @@ func TestHealth_FailsUnlessTheCollectorAnswers(t *testing.T) {
 	a.Stop()
 	wantFailure(a, "refused", "health", "http://"+a.UI+"/healthz")
 }
+
+// postWithToken sends JSON with the ingest token, and expects 200.
+func postWithToken(t *testing.T, client *http.Client, url, body string) {
+	t.Helper()
+	r, _ := http.NewRequest(http.MethodPost, url, strings.NewReader(body))
+	r.Header.Set("Content-Type", "application/json")
+	if status, reply := exchange(client, r, ingestToken); status != http.StatusOK {
+		t.Fatalf("POST %s: %d %s", url, status, reply)
+	}
+}

@@ -70,5 +70,11 @@ telemetry:
 
 providers:
   - gomod: go.opentelemetry.io/collector/confmap/provider/envprovider v1.71.0
-  - gomod: go.opentelemetry.io/collector/confmap/provider/fileprovider v1.71.0
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/provider/builtinprovider
+    path: .
+  # The stock one, and `extends` as well.
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/provider/fileprovider
+    path: .
   - gomod: go.opentelemetry.io/collector/confmap/provider/yamlprovider v1.71.0

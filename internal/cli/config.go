@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -11,16 +10,40 @@ import (
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/confmap/provider/envprovider"
-	"go.opentelemetry.io/collector/confmap/provider/fileprovider"
 	"go.opentelemetry.io/collector/confmap/provider/yamlprovider"
 
 	"github.com/agentcol/agentcol/config"
+	"github.com/agentcol/agentcol/provider/builtinprovider"
+	"github.com/agentcol/agentcol/provider/fileprovider"
 )
 
-const (
-	builtinScheme = "builtin"
-	defaultConfig = builtinScheme + ":default"
-)
+const defaultConfig = config.Scheme + ":default"
+
+func init() { commands = append(commands, newConfigCommand) }
+
+func newConfigCommand(*app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "config [NAME]",
+		Short: "Print a built-in configuration as one complete file, to edit",
+		Long: "Prints builtin:NAME with its comments. Variables are left unexpanded, so the file holds no secret.\n" +
+			"NAME is one of " + strings.Join(config.Names(), ", ") + ".",
+		Example:   "  agentcol config jaeger > mine.yaml\n  agentcol --config mine.yaml",
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: config.Names(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			uri := defaultConfig
+			if len(args) > 0 {
+				uri = config.Scheme + ":" + strings.TrimPrefix(args[0], config.Scheme+":")
+			}
+			text, err := config.Text(uri)
+			if err != nil {
+				return err
+			}
+			_, err = cmd.OutOrStdout().Write(text)
+			return err
+		},
+	}
+}
 
 // configSource is a Collector configuration as --config and --set give it.
 type configSource struct {
@@ -44,7 +67,8 @@ func (c *configSource) resolverSettings() (confmap.ResolverSettings, error) {
 			c.unset = append(c.unset, name)
 		}
 	})
-	if settings.URIs = append(settings.URIs, c.uris...); len(c.uris) == 0 {
+	settings.URIs = slices.Clone(c.uris)
+	if len(c.uris) == 0 {
 		settings.URIs = []string{defaultConfig}
 	}
 	for _, set := range c.sets {
@@ -96,26 +120,10 @@ func baseResolverSettings(unset func(name string)) confmap.ResolverSettings {
 	return confmap.ResolverSettings{
 		DefaultScheme: "env",
 		ProviderFactories: []confmap.ProviderFactory{
-			fileprovider.NewFactory(), yamlprovider.NewFactory(),
+			builtinprovider.NewFactory(), fileprovider.NewFactory(), yamlprovider.NewFactory(),
 			confmap.NewProviderFactory(func(set confmap.ProviderSettings) confmap.Provider {
 				return envWatcher{envprovider.NewFactory().Create(set), unset}
 			}),
-			confmap.NewProviderFactory(func(confmap.ProviderSettings) confmap.Provider { return builtinProvider{} }),
 		},
 	}
 }
-
-// builtinProvider serves the embedded config/NAME.yaml as builtin:NAME.
-type builtinProvider struct{}
-
-func (builtinProvider) Retrieve(_ context.Context, uri string, _ confmap.WatcherFunc) (*confmap.Retrieved, error) {
-	yaml, err := config.Files.ReadFile(strings.TrimPrefix(uri, builtinScheme+":") + ".yaml")
-	if err != nil {
-		names, _ := fs.Glob(config.Files, "*.yaml")
-		return nil, fmt.Errorf("%s is not one of the built-in configurations: %s", uri, strings.ReplaceAll(strings.Join(names, ", "), ".yaml", ""))
-	}
-	return confmap.NewRetrievedFromYAML(yaml)
-}
-
-func (builtinProvider) Scheme() string                 { return builtinScheme }
-func (builtinProvider) Shutdown(context.Context) error { return nil }
