@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/openai/openai-go/v3/packages/ssestream"
 	"github.com/tidwall/gjson"
+	"github.com/tmaxmax/go-sse"
 	"go.opentelemetry.io/collector/config/configopaque"
 
 	"github.com/agentcol/agentcol/internal/term"
@@ -139,10 +139,13 @@ func (p *Playground) exchange(ctx context.Context, target *url.URL, t turn, onTe
 }
 
 func relayChunks(response *http.Response, onText func(string) error) error {
-	chunks := ssestream.NewDecoder(response)
-	finished := false
-	for chunks.Next() {
-		data := bytes.TrimSpace(chunks.Event().Data)
+	finished, broken := false, io.ErrUnexpectedEOF
+	for chunk, err := range sse.Read(response.Body, &sse.ReadConfig{MaxEventSize: maxAnswer}) {
+		if err != nil {
+			broken = err
+			break
+		}
+		data := bytes.TrimSpace([]byte(chunk.Data))
 		if string(data) == "[DONE]" {
 			return nil
 		}
@@ -159,7 +162,7 @@ func relayChunks(response *http.Response, onText func(string) error) error {
 	if finished {
 		return nil
 	}
-	return fmt.Errorf("broke off its answer: %w", cmp.Or(chunks.Err(), io.ErrUnexpectedEOF))
+	return fmt.Errorf("broke off its answer: %w", broken)
 }
 
 // complaint gives the error in a reply, ready to follow a statement.
