@@ -16,7 +16,7 @@ import (
 	"go.opentelemetry.io/collector/exporter"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/engine"
 )
 
 // Config configures the agent_metrics exporter.
@@ -70,7 +70,7 @@ func (e *metricsExporter) Start(context.Context, component.Host) error {
 	if e.path == "" {
 		return nil
 	}
-	db, err := store.Open(e.path)
+	db, err := engine.Open(e.path)
 	if err != nil {
 		return err
 	}

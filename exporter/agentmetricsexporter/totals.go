@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/agentcol/agentcol/internal/assemble"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 type sums = assemble.Sums
@@ -58,7 +58,7 @@ var counters = [...]counter{
 // up, and agentcol_overcount gives the difference meanwhile.
 type totals struct{ table *table }
 
-func (t *totals) add(changes []store.Change) {
+func (t *totals) add(changes []query.Change) {
 	t.table.Lock()
 	defer t.table.Unlock()
 	for i := range changes {

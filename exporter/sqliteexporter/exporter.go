@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
 	"github.com/agentcol/agentcol/internal/store"
 )
@@ -27,7 +28,7 @@ func (e *sqliteExporter) start(context.Context, component.Host) error {
 	if e.store, err = store.Open(c.Path); err == nil && !c.Import {
 		e.store.Configure(store.Policy{
 			IdleTimeout: c.IdleTimeout, AbandonAfter: c.AbandonAfter, Budgets: c.Budgets, Logger: e.logger,
-			Retention: store.Retention{MaxAge: c.Retention.MaxAge, MaxBytes: maxBytes},
+			Retention: query.Retention{MaxAge: c.Retention.MaxAge, MaxBytes: maxBytes},
 		})
 	}
 	return err

@@ -17,6 +17,7 @@ import (
 	"github.com/agentcol/agentcol/exporter/sqliteexporter"
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
 	"github.com/agentcol/agentcol/internal/store"
 )
@@ -93,7 +94,7 @@ func TestExporter_JoinsSpansAndLogsInOneStore(t *testing.T) {
 	s, err := store.OpenExisting(path)
 	check(t, err)
 	defer s.Close()
-	run, err := s.Detail(ctx, "", store.WithContent)
+	run, err := s.Detail(ctx, "", query.WithContent)
 	check(t, err)
 	if run.Prompt != "hello" || len(run.Timeline) != 1 || run.Timeline[0].Input != messages {
 		t.Errorf("got prompt %q and steps %+v", run.Prompt, run.Timeline)

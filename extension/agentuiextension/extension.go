@@ -16,8 +16,9 @@ import (
 
 	"github.com/agentcol/agentcol/internal/access"
 	"github.com/agentcol/agentcol/internal/api"
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/httpguard"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // shutdownGrace is how long requests have to notice that their contexts ended.
@@ -27,7 +28,7 @@ type ui struct {
 	config   *Config
 	settings extension.Settings
 
-	store  *store.Store
+	store  query.Database
 	api    *api.Server
 	server *http.Server
 	// endRequests ends every request's context, without which streams would outlast Shutdown.
@@ -38,7 +39,7 @@ type ui struct {
 var _ extensioncapabilities.ConfigSnapshotWatcher = (*ui)(nil)
 
 func (u *ui) Start(ctx context.Context, host component.Host) (err error) {
-	if u.store, err = store.Open(u.config.Path); err != nil {
+	if u.store, err = engine.Open(u.config.Path); err != nil {
 		return err
 	}
 	settings, err := u.apiSettings(ctx)

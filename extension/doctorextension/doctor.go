@@ -13,8 +13,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/agentcol/agentcol/internal/diagnose"
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 const (
@@ -33,9 +34,9 @@ type doctor struct {
 	config *Config
 	logger *zap.Logger
 	out    io.Writer
-	store  *store.Store
+	store  query.Database
 	// diagnose is diagnose.Run, except in tests of its failures.
-	diagnose func(context.Context, *store.Store, string, *diagnose.ModelConfig) (diagnose.Result, error)
+	diagnose func(context.Context, query.Database, string, *diagnose.ModelConfig) (diagnose.Result, error)
 	// lastWord is how long the doctor may hold up a shutdown.
 	lastWord time.Duration
 
@@ -65,7 +66,7 @@ func newDoctor(config *Config, logger *zap.Logger, out io.Writer) *doctor {
 }
 
 func (d *doctor) Start(ctx context.Context, _ component.Host) (err error) {
-	if d.store, err = store.Open(d.config.Path); err != nil {
+	if d.store, err = engine.Open(d.config.Path); err != nil {
 		return err
 	}
 	var working, running context.Context
@@ -210,7 +211,7 @@ func (d *doctor) guard(what string, work func() error) {
 		}
 	}()
 	// A run may be deleted, or the collector stopped, at any time.
-	if err := work(); err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, context.Canceled) {
+	if err := work(); err != nil && !errors.Is(err, query.ErrNotFound) && !errors.Is(err, context.Canceled) {
 		d.complain(what, err)
 	}
 }

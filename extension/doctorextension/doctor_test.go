@@ -23,6 +23,7 @@ import (
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/diagnose/provider/providertest"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/store"
 )
 
@@ -62,7 +63,11 @@ func (c *clinic) crash(n int) {
 		span.Attributes().PutStr(attr.RunID, fmt.Sprint("r", i))
 		span.Attributes().PutStr(attr.Kind, "error")
 	}
-	if err := c.store.WriteTraces(c.t.Context(), td); err != nil {
+	db, err := store.Open(c.config.Path)
+	if err == nil {
+		err = errors.Join(db.WriteTraces(c.t.Context(), td), db.Close())
+	}
+	if err != nil {
 		c.t.Fatal(err)
 	}
 }
@@ -94,7 +99,7 @@ func TestDoctor_CountsRunsPastItsRate(t *testing.T) {
 
 func TestDoctor_OutlivesAPanic(t *testing.T) {
 	c := open(t, func(d *doctor) {
-		d.diagnose = func(ctx context.Context, s *store.Store, ref string, m *diagnose.ModelConfig) (diagnose.Result, error) {
+		d.diagnose = func(ctx context.Context, s query.Database, ref string, m *diagnose.ModelConfig) (diagnose.Result, error) {
 			if ref != "r2" {
 				panic("a bug")
 			}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // ErrEnded is why a request was cut off part way.
@@ -20,7 +20,7 @@ const recheckEvery = 250 * time.Millisecond
 // Gate identifies callers. It looks each token up every time, so a change by
 // another process holds at once.
 type Gate struct {
-	Store *store.Store
+	Store query.Database
 	// Open makes an admin of a caller who shows no token.
 	Open bool
 	// AdminToken, if set, is an admin's token that is not in the store.
@@ -44,7 +44,7 @@ func (g Gate) Identify(ctx context.Context, authorization string) (Grant, error)
 		return Grant{Name: "admin", Role: Admin}, nil
 	}
 	token, err := g.Store.TokenByHash(ctx, sum)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, query.ErrNotFound) {
 		return Grant{}, nil
 	}
 	if grant := grantOf(token); err == nil && !grant.Expired {

@@ -33,12 +33,8 @@ func copyBare(from, to pcommon.Map) {
 
 // Records gives a run as OTLP with ids, times, names and figures only: no
 // status message, span event, link, log body or attribute of the client's own.
-func (w Withheld) Records(ctx context.Context, ref string) (ptrace.Traces, plog.Logs, error) {
-	td, ld, err := w.store.Records(ctx, ref)
-	if err != nil {
-		return ptrace.NewTraces(), plog.NewLogs(), err
-	}
-	return bareTraces(td), bareLogs(ld), nil
+func (w Withheld) Records(ctx context.Context, ref string, visit func(ptrace.Traces, plog.Logs) error) error {
+	return w.store.Records(ctx, ref, func(td ptrace.Traces, ld plog.Logs) error { return visit(bareTraces(td), bareLogs(ld)) })
 }
 
 func bareTraces(td ptrace.Traces) ptrace.Traces {

@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // The lifetime of support access.
@@ -36,7 +36,7 @@ type Grant struct {
 	Token string `json:"token,omitempty"`
 }
 
-func grantOf(t store.Token) Grant {
+func grantOf(t query.Token) Grant {
 	g := Grant{ID: t.ID, Name: t.Name, Role: Role(t.Role), CreatedAt: t.CreatedAt}
 	if !t.ExpiresAt.IsZero() {
 		g.ExpiresAt, g.Expired = &t.ExpiresAt, !time.Now().Before(t.ExpiresAt)
@@ -52,21 +52,21 @@ func hash(token string) []byte {
 
 // Issue makes a token and stores its hash. A lifetime of 0 is no expiry, or
 // DefaultSupportLifetime for support access.
-func Issue(ctx context.Context, s *store.Store, name string, role Role, lifetime time.Duration) (Grant, error) {
+func Issue(ctx context.Context, s query.Database, name string, role Role, lifetime time.Duration) (Grant, error) {
 	name = strings.TrimSpace(name)
 	switch {
 	case name == "" || utf8.RuneCountInString(name) > maxNameLength || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-		return Grant{}, fmt.Errorf("%w: a token needs a name of 1 to %d printable characters", store.ErrInvalid, maxNameLength)
+		return Grant{}, fmt.Errorf("%w: a token needs a name of 1 to %d printable characters", query.ErrInvalid, maxNameLength)
 	case !slices.Contains(Roles, role):
-		return Grant{}, fmt.Errorf("%w: the role must be one of %v", store.ErrInvalid, Roles)
+		return Grant{}, fmt.Errorf("%w: the role must be one of %v", query.ErrInvalid, Roles)
 	case role == Support && lifetime > MaxSupportLifetime:
-		return Grant{}, fmt.Errorf("%w: support access lasts at most %d days", store.ErrInvalid, MaxSupportLifetime/(24*time.Hour))
+		return Grant{}, fmt.Errorf("%w: support access lasts at most %d days", query.ErrInvalid, MaxSupportLifetime/(24*time.Hour))
 	case role == Support && lifetime == 0:
 		lifetime = DefaultSupportLifetime
 	}
 	secret := "agc_" + rand.Text() + rand.Text()
 	now := time.Now().UTC().Truncate(time.Millisecond)
-	token := store.Token{ID: strings.ToLower(rand.Text()[:10]), Name: name, Role: string(role), Hash: hash(secret), CreatedAt: now}
+	token := query.Token{ID: strings.ToLower(rand.Text()[:10]), Name: name, Role: string(role), Hash: hash(secret), CreatedAt: now}
 	if lifetime != 0 {
 		token.ExpiresAt = now.Add(lifetime)
 	}
@@ -79,7 +79,7 @@ func Issue(ctx context.Context, s *store.Store, name string, role Role, lifetime
 }
 
 // Grants lists the stored tokens, expired ones too, oldest first.
-func Grants(ctx context.Context, s *store.Store) ([]Grant, error) {
+func Grants(ctx context.Context, s query.Database) ([]Grant, error) {
 	tokens, err := s.Tokens(ctx)
 	grants := make([]Grant, len(tokens))
 	for i, token := range tokens {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agentcol/agentcol/internal/access"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/store"
 )
 
@@ -52,7 +53,7 @@ func TestIssue_StoresOnlyAHash(t *testing.T) {
 func TestIssue_RefusesBadNames(t *testing.T) {
 	s := mustOpen(t, t.TempDir())
 	for _, name := range []string{"", " ", "a\r\nb", "\xff", strings.Repeat("n", 101)} {
-		if _, err := access.Issue(t.Context(), s, name, access.Viewer, 0); !errors.Is(err, store.ErrInvalid) {
+		if _, err := access.Issue(t.Context(), s, name, access.Viewer, 0); !errors.Is(err, query.ErrInvalid) {
 			t.Errorf("name %q: got %v", name, err)
 		}
 	}

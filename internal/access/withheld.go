@@ -2,22 +2,25 @@ package access
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // Withheld reads a store as support access sees it. Each object is built anew
 // from the fields named here, so a field added to the model stays hidden until
 // it is added here too.
-type Withheld struct{ store *store.Store }
+type Withheld struct{ store query.Reader }
+
+var _ query.Reader = Withheld{}
 
 // Withhold gives the view of s without payloads.
-func Withhold(s *store.Store) Withheld { return Withheld{s} }
+func Withhold(s query.Reader) Withheld { return Withheld{s} }
 
 // Runs lists runs without their prompts.
-func (w Withheld) Runs(ctx context.Context, f store.Filter) ([]model.Run, bool, error) {
+func (w Withheld) Runs(ctx context.Context, f query.Filter) ([]model.Run, bool, error) {
 	runs, more, err := w.store.Runs(ctx, f)
 	return bareAll(runs, bareRun), more, err
 }
@@ -29,7 +32,7 @@ func (w Withheld) Run(ctx context.Context, ref string) (model.Run, error) {
 }
 
 // Sessions lists sessions without their titles.
-func (w Withheld) Sessions(ctx context.Context, f store.Filter) ([]model.Session, bool, error) {
+func (w Withheld) Sessions(ctx context.Context, f query.Filter) ([]model.Session, bool, error) {
 	sessions, more, err := w.store.Sessions(ctx, f)
 	return bareAll(sessions, bareSession), more, err
 }
@@ -41,13 +44,25 @@ func (w Withheld) Session(ctx context.Context, ref string) (model.Session, error
 }
 
 // Detail gives a run and its steps without content, however much is asked for.
-func (w Withheld) Detail(ctx context.Context, ref string, _ store.Content) (*model.RunDetail, error) {
-	d, err := w.store.Detail(ctx, ref, store.NoContent)
+func (w Withheld) Detail(ctx context.Context, ref string, _ query.Content) (*model.RunDetail, error) {
+	d, err := w.store.Detail(ctx, ref, query.NoContent)
 	if err != nil {
 		return nil, err
 	}
-	// Advice is our own wording, with at most a model's name in it.
-	return &model.RunDetail{Run: bareRun(d.Run), Timeline: bareAll(d.Timeline, bareStep), Waits: d.Waits, Advice: d.Advice}, nil
+	return bareDetail(d), nil
+}
+
+// Walk is Detail, a step at a time.
+func (w Withheld) Walk(ctx context.Context, ref string) (*model.RunDetail, query.Timeline, error) {
+	d, timeline, err := w.store.Walk(ctx, ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	return bareDetail(d), func(query.Content) iter.Seq2[model.Step, error] {
+		return func(yield func(model.Step, error) bool) {
+			timeline(query.NoContent)(func(s model.Step, err error) bool { return yield(bareStep(s), err) })
+		}
+	}, nil
 }
 
 // Steps gives steps without content.
@@ -58,6 +73,32 @@ func (w Withheld) Steps(ctx context.Context, ref string, ids ...string) ([]model
 
 // Search finds nothing: even the fact of a match would give a payload away, letter by letter.
 func (Withheld) Search(context.Context, string, func(model.Hit) bool) error { return nil }
+
+// Summary holds only names and figures.
+func (w Withheld) Summary(ctx context.Context) (model.Summary, error) { return w.store.Summary(ctx) }
+
+// Groups hold only names and figures.
+func (w Withheld) Groups(ctx context.Context, by string, period query.Period) ([]model.Group, error) {
+	return w.store.Groups(ctx, by, period)
+}
+
+// Overview holds only names and figures.
+func (w Withheld) Overview(ctx context.Context, period query.Period) (model.Overview, error) {
+	return w.store.Overview(ctx, period)
+}
+
+// Facets are names that every list shows.
+func (w Withheld) Facets(ctx context.Context) (agents, users []string, err error) {
+	return w.store.Facets(ctx)
+}
+
+// Revision tells only that something changed.
+func (w Withheld) Revision(ctx context.Context) (int64, error) { return w.store.Revision(ctx) }
+
+func bareDetail(d *model.RunDetail) *model.RunDetail {
+	// Advice is our own wording, with at most a model's name in it.
+	return &model.RunDetail{Run: bareRun(d.Run), Timeline: bareAll(d.Timeline, bareStep), Waits: d.Waits, Advice: d.Advice}
+}
 
 func bareAll[T any](items []T, bare func(T) T) []T {
 	for i, item := range items {

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
-func list[T any](c *call, read func(context.Context, store.Filter) ([]T, bool, error)) error {
+func list[T any](c *call, read func(context.Context, query.Filter) ([]T, bool, error)) error {
 	filter, p, err := c.filter()
 	if err != nil {
 		return err
@@ -26,17 +26,17 @@ func listRuns(c *call) error { return list(c, c.data.Runs) }
 
 func getSession(c *call) error { return c.reply(c.data.Session(c.ctx, c.r.PathValue("id"))) }
 
-func (s *Server) facets(c *call) error {
-	agents, users, err := s.store.Facets(c.ctx)
+func facets(c *call) error {
+	agents, users, err := c.data.Facets(c.ctx)
 	return c.reply(map[string][]string{"agents": agents, "users": users, "findings": slices.Sorted(maps.Keys(model.Severities))}, err)
 }
 
-func (s *Server) overview(c *call) error {
-	since, until, err := c.timeRange()
+func overview(c *call) error {
+	period, err := c.period()
 	if err != nil {
 		return err
 	}
-	return c.reply(s.store.Overview(c.ctx, since, until))
+	return c.reply(c.data.Overview(c.ctx, period))
 }
 
 // search answers with an array, or sends each hit as it is found to a caller who accepts a stream.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -42,9 +42,9 @@ func (c *call) page(absent, most int) (page, error) {
 // link names the neighbouring pages in a Link header.
 func (c *call) link(p page, more bool) {
 	add := func(rel string, offset int) {
-		query := c.r.URL.Query()
-		query.Set("offset", strconv.Itoa(offset))
-		c.w.Header().Add("Link", fmt.Sprintf("<%s?%s>; rel=%q", c.r.URL.EscapedPath(), query.Encode(), rel))
+		params := c.r.URL.Query()
+		params.Set("offset", strconv.Itoa(offset))
+		c.w.Header().Add("Link", fmt.Sprintf("<%s?%s>; rel=%q", c.r.URL.EscapedPath(), params.Encode(), rel))
 	}
 	if more {
 		add("next", p.offset+p.limit)
@@ -54,30 +54,24 @@ func (c *call) link(p page, more bool) {
 	}
 }
 
-func (c *call) timeRange() (since, until time.Time, err error) {
-	now := time.Now()
-	parse := func(name string) (t time.Time) {
-		if text := c.param(name); text != "" && err == nil {
-			if t, err = term.ParseTime(text, now); err != nil {
-				err = badRequest("%s: %v", name, err)
-			}
-		}
-		return t
+func (c *call) period() (query.Period, error) {
+	period, err := term.ParsePeriod(c.param("since"), c.param("until"), c.param("tz"), time.Now())
+	if err != nil {
+		return period, badRequest("%v", err)
 	}
-	since, until = parse("since"), parse("until")
-	return since, until, err
+	return period, nil
 }
 
-func (c *call) filter() (store.Filter, page, error) {
+func (c *call) filter() (query.Filter, page, error) {
 	p, pageErr := c.page(defaultLimit, maxLimit)
-	since, until, err := c.timeRange()
+	period, err := c.period()
 	order := c.param("order")
 	if order != "" && order != "asc" && order != "desc" {
 		err = badRequest("order must be asc or desc")
 	}
-	return store.Filter{
+	return query.Filter{
 		ID: c.param("id"), Session: c.param("session"), Agent: c.param("agent"), User: c.param("user"),
-		Finding: c.param("finding"), Status: model.RunStatus(c.param("status")), Since: since, Until: until,
+		Finding: c.param("finding"), Status: model.RunStatus(c.param("status")), Since: period.Since, Until: period.Until,
 		Sort: c.param("sort"), Ascending: order == "asc", Limit: p.limit, Offset: p.offset,
 	}, p, cmp.Or(pageErr, err)
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/access"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 var errNoPlayground = refusal{http.StatusNotFound, "there is no agent to chat with: set playground.endpoint in the agent_ui extension"}
@@ -33,8 +33,8 @@ func (s *Server) playgroundSessions(c *call) error {
 		return errNoPlayground
 	}
 	user := s.settings.Playground.userOf(c.caller)
-	started, _, startedErr := s.store.Sessions(c.ctx, store.Filter{ID: sessionPrefix(user), Limit: defaultLimit})
-	reported, _, err := s.store.Sessions(c.ctx, store.Filter{User: user, Limit: defaultLimit})
+	started, _, startedErr := s.store.Sessions(c.ctx, query.Filter{ID: sessionPrefix(user), Limit: defaultLimit})
+	reported, _, err := s.store.Sessions(c.ctx, query.Filter{User: user, Limit: defaultLimit})
 	// A run with no session id cannot be continued.
 	own := slices.DeleteFunc(append(started, reported...), func(session model.Session) bool { return session.SessionID == nil })
 	slices.SortFunc(own, func(a, b model.Session) int {
@@ -52,7 +52,7 @@ func (s *Server) ownSession(c *call, user, id string) (string, error) {
 		return id, nil
 	}
 	session, err := s.store.Session(c.ctx, id)
-	if errors.Is(err, store.ErrNotFound) || (err == nil && session.UserID != user) {
+	if errors.Is(err, query.ErrNotFound) || (err == nil && session.UserID != user) {
 		return "", refusal{http.StatusForbidden, "this session is not yours: start a new chat"}
 	}
 	return id, err

@@ -13,7 +13,7 @@ import (
 	"github.com/agentcol/agentcol/internal/access"
 	"github.com/agentcol/agentcol/internal/httpguard"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 const (
@@ -42,11 +42,11 @@ func statusOf(err error) int {
 	switch {
 	case errors.Is(err, access.ErrEnded):
 		return http.StatusUnauthorized
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, query.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, store.ErrInvalid), errors.Is(err, store.ErrAmbiguous):
+	case errors.Is(err, query.ErrInvalid), errors.Is(err, query.ErrAmbiguous):
 		return http.StatusBadRequest
-	case errors.Is(err, store.ErrNotActive), errors.Is(err, store.ErrNotStoppable):
+	case errors.Is(err, query.ErrNotActive), errors.Is(err, query.ErrNotStoppable):
 		return http.StatusConflict
 	}
 	// What remains is a store that is locked, full or closing.

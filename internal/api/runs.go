@@ -11,7 +11,7 @@ import (
 	"github.com/agentcol/agentcol/internal/compare"
 	"github.com/agentcol/agentcol/internal/export"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // leanRun is a run with what a timeline draws of each step. The steps' order
@@ -64,9 +64,9 @@ func getRun(c *call) error {
 		return badRequest("view must be summary, lean, or absent")
 	}
 	lean, paged := c.param("view") == "lean", c.param("limit") != ""
-	content := store.WithContent
+	content := query.WithContent
 	if lean || paged {
-		content = store.NoContent
+		content = query.NoContent
 	}
 	d, err := c.data.Detail(c.ctx, c.r.PathValue("id"), content)
 	if err != nil {
@@ -103,7 +103,7 @@ func getStep(c *call) error {
 		return err
 	}
 	if len(steps) == 0 {
-		return fmt.Errorf("step %q: %w", c.r.PathValue("step"), store.ErrNotFound)
+		return fmt.Errorf("step %q: %w", c.r.PathValue("step"), query.ErrNotFound)
 	}
 	return c.reply(steps[0], nil)
 }

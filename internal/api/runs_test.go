@@ -13,7 +13,7 @@ import (
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/importer"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 func TestLists_FilterSortAndPage(t *testing.T) {
@@ -65,7 +65,7 @@ func TestBadRequests_NameTheirCause(t *testing.T) {
 
 func TestRun_IsTheObjectOfShow_WholeOrInPages(t *testing.T) {
 	f := newFixture(t)
-	stored, err := f.store.Detail(t.Context(), "bad", store.WithContent)
+	stored, err := f.store.Detail(t.Context(), "bad", query.WithContent)
 	if err != nil {
 		t.Fatal(err)
 	}

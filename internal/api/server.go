@@ -13,15 +13,12 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/confmap"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/agentcol/agentcol/internal/access"
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/httpguard"
 	"github.com/agentcol/agentcol/internal/mcpserver"
-	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/telemetry/agenttelemetry"
 )
 
@@ -44,7 +41,7 @@ type Settings struct {
 type Server struct {
 	http.Handler
 	settings Settings
-	store    *store.Store
+	store    query.Database
 	// full and withheld are the two ways to read the store.
 	full, withheld view
 	// collector is the running Collector's configuration, once it is known.
@@ -53,24 +50,12 @@ type Server struct {
 	uploading chan struct{}
 }
 
-// reader is the part of the store that gives out payloads.
-type reader interface {
-	Runs(context.Context, store.Filter) ([]model.Run, bool, error)
-	Run(ctx context.Context, ref string) (model.Run, error)
-	Sessions(context.Context, store.Filter) ([]model.Session, bool, error)
-	Session(ctx context.Context, ref string) (model.Session, error)
-	Detail(ctx context.Context, ref string, content store.Content) (*model.RunDetail, error)
-	Steps(ctx context.Context, ref string, ids ...string) ([]model.Step, error)
-	Records(ctx context.Context, ref string) (ptrace.Traces, plog.Logs, error)
-	Search(ctx context.Context, query string, found func(model.Hit) bool) error
-}
-
 type view struct {
-	data reader
+	data query.Reader
 	mcp  http.Handler
 }
 
-func viewOf(data reader) view { return view{data, mcpserver.Handler(data)} }
+func viewOf(data query.Reader) view { return view{data, mcpserver.Handler(data)} }
 
 // call is one request from a caller who may make it.
 type call struct {
@@ -104,8 +89,8 @@ func (s *Server) routes() []route {
 		{"GET /api/runs/{id}/export", access.Support, slow(exportRun)},
 		{"GET /api/compare", access.Support, compareRuns},
 		{"GET /api/search", access.Support, slow(search)},
-		{"GET /api/facets", access.Support, s.facets},
-		{"GET /api/overview", access.Support, s.overview},
+		{"GET /api/facets", access.Support, facets},
+		{"GET /api/overview", access.Support, overview},
 		{"GET /api/stream", access.Support, slow(s.changes)},
 		{"POST /mcp", access.Support, slow(serveMCP)},
 		// MCP clients ask for a stream, and must be told that there is none.

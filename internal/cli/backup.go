@@ -6,7 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 func init() { commands = append(commands, newBackupCommand) }
@@ -16,7 +16,7 @@ func newBackupCommand(a *app) *cobra.Command {
 		Use:   "backup FILE",
 		Short: "Copy the database to a new file, even while it is in use",
 		Args:  oneRef,
-		RunE: a.withStore(func(cmd *cobra.Command, args []string, s *store.Store) error {
+		RunE: a.withStore(func(cmd *cobra.Command, args []string, s query.Database) error {
 			path := args[0]
 			if err := s.Backup(cmd.Context(), path); err != nil {
 				return err

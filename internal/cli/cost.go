@@ -10,13 +10,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -24,18 +23,18 @@ func init() { commands = append(commands, newCostCommand) }
 
 func newCostCommand(a *app) *cobra.Command {
 	by := "model"
-	var since, until time.Time
+	var period query.Period
 	var asCSV bool
 	cmd := &cobra.Command{
 		Use:     "cost",
 		Short:   "Total tokens and cost by model, agent, session or day",
-		Example: "  agentcol cost --by day --since 30d\n  agentcol cost --by agent --csv > cost.csv",
+		Example: "  agentcol cost --by day --since 30d --tz local\n  agentcol cost --by agent --csv > cost.csv",
 		Args:    cobra.NoArgs,
-		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, _ []string, s *store.Store) error {
+		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, _ []string, s query.Database) error {
 			if asCSV && a.json {
 				return errors.New("choose one of --csv and --json")
 			}
-			groups, err := s.Groups(cmd.Context(), by, since, until)
+			groups, err := s.Groups(cmd.Context(), by, period)
 			if err != nil {
 				return err
 			}
@@ -62,9 +61,9 @@ func newCostCommand(a *app) *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().Var(choice(&by, "model", "agent", "session", "day"), "by", "what to group by; days are in UTC (default model)")
+	cmd.Flags().Var(choice(&by, "model", "agent", "session", "day"), "by", "what to group by; --tz says where days begin (default model)")
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV instead of a table")
-	addRangeFlags(cmd, &since, &until)
+	addPeriodFlags(cmd, func(p query.Period) { period = p })
 	return cmd
 }
 
@@ -92,7 +91,8 @@ func writeCostCSV(w io.Writer, by string, groups []model.Group) error {
 	for _, g := range groups {
 		row := []string{spreadsheetText(g.Name), fmt.Sprint(g.LLMCalls)}
 		for _, n := range []int64{g.InputTokens, g.CacheReadTokens, g.CacheWriteTokens, g.OutputTokens, g.TotalTokens} {
-			if row = append(row, ""); g.TotalTokens > 0 || g.UsageMissing == 0 {
+			row = append(row, "")
+			if g.TotalTokens > 0 || g.UsageMissing == 0 {
 				row[len(row)-1] = fmt.Sprint(n)
 			}
 		}

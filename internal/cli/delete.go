@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -18,7 +18,7 @@ func newDeleteCommand(a *app) *cobra.Command {
 		Short: "Delete a run, or a session with its runs",
 		Long:  "ID is the whole id, as `agentcol show` prints it. A prefix is refused, since this cannot be undone.",
 		Args:  oneRef,
-		RunE: a.withStore(func(cmd *cobra.Command, args []string, s *store.Store) error {
+		RunE: a.withStore(func(cmd *cobra.Command, args []string, s query.Database) error {
 			ctx, ref := cmd.Context(), args[0]
 			if session {
 				found, err := s.Session(ctx, ref)

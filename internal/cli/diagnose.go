@@ -14,9 +14,10 @@ import (
 
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/diagnose/provider"
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/importer"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -101,7 +102,7 @@ func chooseModel(m diagnose.ModelConfig) *diagnose.ModelConfig {
 }
 
 // openRunOrFile gives the store that holds the run to diagnose, and its ref there.
-func (a *app) openRunOrFile(cmd *cobra.Command, source *configSource, target, run string) (*store.Store, string, error) {
+func (a *app) openRunOrFile(cmd *cobra.Command, source *configSource, target, run string) (query.Database, string, error) {
 	if !isTraceFile(target) {
 		if target != "" && run != "" {
 			return nil, "", fmt.Errorf("there is no file %s, and --run already names a run", target)
@@ -110,7 +111,7 @@ func (a *app) openRunOrFile(cmd *cobra.Command, source *configSource, target, ru
 		return s, cmp.Or(target, run), err
 	}
 	// Opened first, so that it outlives the importer's own hold on it.
-	s, err := store.Open(store.Memory)
+	s, err := engine.Open(engine.Memory)
 	if err != nil {
 		return nil, "", err
 	}
@@ -130,7 +131,7 @@ func isTraceFile(target string) bool {
 
 // orNoSuchFile covers a mistyped file name, which would be reported as a missing run or database.
 func orNoSuchFile(err error, args []string) error {
-	missing := errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoDatabase)
+	missing := errors.Is(err, query.ErrNotFound) || errors.Is(err, query.ErrNoDatabase)
 	if missing && len(args) == 1 && filepath.Ext(args[0]) != "" && !isTraceFile(args[0]) {
 		return fmt.Errorf("there is no file %s, and no stored run of that name", args[0])
 	}
@@ -152,7 +153,7 @@ func loadTraceFile(cmd *cobra.Command, source *configSource, name string) error 
 	if err != nil {
 		return err
 	}
-	im, err := importer.Open(ctx, conf, store.Memory)
+	im, err := importer.Open(ctx, conf, engine.Memory)
 	if err != nil {
 		return err
 	}
@@ -170,8 +171,8 @@ func loadTraceFile(cmd *cobra.Command, source *configSource, name string) error 
 }
 
 // latestInFile picks a file's last run, and says so if that leaves others undiagnosed.
-func latestInFile(cmd *cobra.Command, s *store.Store, name string) (string, error) {
-	runs, _, err := s.Runs(cmd.Context(), store.Filter{})
+func latestInFile(cmd *cobra.Command, s query.Database, name string) (string, error) {
+	runs, _, err := s.Runs(cmd.Context(), query.Filter{})
 	if err != nil {
 		return "", err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/compare"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -30,7 +30,7 @@ func newDiffCommand(a *app) *cobra.Command {
 		Short: "Compare two runs: where they part, and the change in time, tokens and cost",
 		Long:  "Align the steps of runs A and B, each an id or a unique prefix. Changes are B's figures less A's.",
 		Args:  cobra.ExactArgs(2),
-		RunE: a.withStore(func(cmd *cobra.Command, args []string, s *store.Store) error {
+		RunE: a.withStore(func(cmd *cobra.Command, args []string, s query.Database) error {
 			result, err := compare.Stored(cmd.Context(), s, args[0], args[1])
 			if err != nil {
 				return err

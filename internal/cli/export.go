@@ -13,18 +13,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/export"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
 func init() { commands = append(commands, newExportCommand) }
 
-var exportFormats = map[string]func(context.Context, io.Writer, export.Reader, string) error{
+var exportFormats = map[string]func(context.Context, io.Writer, query.Reader, string) error{
 	"jsonl": export.JSONL, "otlp": export.OTLPJSON, "markdown": export.Markdown,
 }
 
 type exportOptions struct {
-	filter             store.Filter
+	filter             query.Filter
 	format, output     string
 	dest               export.Destination
 	headers, headerEnv []string
@@ -39,7 +39,7 @@ func newExportCommand(a *app) *cobra.Command {
 		Long:  "With no RUN, it exports every run that the filters match, oldest first.",
 		Example: "  agentcol export --session chat-7 -o chat-7.jsonl\n  agentcol export 3f2a --format markdown\n" +
 			"  agentcol export --since 24h --endpoint http://localhost:14318",
-		RunE: a.withStore(func(cmd *cobra.Command, args []string, s *store.Store) error {
+		RunE: a.withStore(func(cmd *cobra.Command, args []string, s query.Database) error {
 			refs, err := chooseRuns(cmd.Context(), s, args, o.filter)
 			if err != nil {
 				return err
@@ -74,8 +74,8 @@ func newExportCommand(a *app) *cobra.Command {
 }
 
 // chooseRuns settles the list first, so that runs which arrive meanwhile cannot shift it.
-func chooseRuns(ctx context.Context, s *store.Store, args []string, filter store.Filter) ([]string, error) {
-	if len(args) > 0 && filter != (store.Filter{}) {
+func chooseRuns(ctx context.Context, s query.Database, args []string, filter query.Filter) ([]string, error) {
+	if len(args) > 0 && filter != (query.Filter{}) {
 		return nil, errors.New("name runs or give filters, not both")
 	}
 	var refs []string
@@ -107,14 +107,14 @@ func eachRun(refs []string, do func(ref string) error) (done int, _ error) {
 	for _, ref := range refs {
 		if err := do(ref); err == nil {
 			done++
-		} else if !errors.Is(err, store.ErrNotFound) {
+		} else if !errors.Is(err, query.ErrNotFound) {
 			return done, err
 		}
 	}
 	return done, nil
 }
 
-func (a *app) writeRuns(cmd *cobra.Command, s *store.Store, refs []string, o exportOptions) error {
+func (a *app) writeRuns(cmd *cobra.Command, s query.Database, refs []string, o exportOptions) error {
 	write := func(w io.Writer) (int, error) {
 		return eachRun(refs, func(ref string) error { return exportFormats[o.format](cmd.Context(), w, s, ref) })
 	}
@@ -133,7 +133,7 @@ func (a *app) writeRuns(cmd *cobra.Command, s *store.Store, refs []string, o exp
 	return a.report(cmd, map[string]any{"runs": runs, "path": o.output}, "Wrote "+term.Count(runs, "run")+" to "+o.output+".")
 }
 
-func (a *app) sendRuns(cmd *cobra.Command, s *store.Store, refs []string, o exportOptions) (err error) {
+func (a *app) sendRuns(cmd *cobra.Command, s query.Database, refs []string, o exportOptions) (err error) {
 	o.dest.MaxRequestBytes = int(o.requestBytes)
 	if o.dest.Headers, err = o.requestHeaders(); err != nil {
 		return err

@@ -11,30 +11,50 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
 // tableRows is how many rows a table shows when there is no --limit.
 const tableRows = 25
 
-func addFilterFlags(cmd *cobra.Command, f *store.Filter) {
+func addFilterFlags(cmd *cobra.Command, f *query.Filter) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.ID, "id", "", "only run or session ids that start with this `prefix`")
 	flags.StringVar(&f.Agent, "agent", "", "only this `agent`")
 	flags.StringVar(&f.User, "user", "", "only this `user`")
 	flags.StringVar(&f.Finding, "finding", "", "only with this finding: a `code` such as tool_loop, or error or warn")
 	flags.Var(choice(&f.Status, model.RunStatuses...), "status", fmt.Sprintf("only this status, one of %v", model.RunStatuses))
-	addRangeFlags(cmd, &f.Since, &f.Until)
+	addPeriodFlags(cmd, func(p query.Period) { f.Since, f.Until = p.Since, p.Until })
 }
 
-func addRangeFlags(cmd *cobra.Command, since, until *time.Time) {
-	cmd.Flags().Var(timeFlag(since), "since", "only from this time on: an age (90m, 7d), a UTC date (2027-01-31) or RFC 3339")
-	cmd.Flags().Var(timeFlag(until), "until", "only before this time")
+// addPeriodFlags adds --since, --until and --tz, which are read together, before the command runs.
+func addPeriodFlags(cmd *cobra.Command, use func(query.Period)) {
+	since := cmd.Flags().String("since", "", "only from this `time` on: an age (90m, 7d), a date (2027-01-31) or RFC 3339")
+	until := cmd.Flags().String("until", "", "only before this `time`")
+	zone := cmd.Flags().String("tz", "", "the time `zone` of dates and days, such as Europe/Berlin or local (default UTC)")
+	before(cmd, func() error {
+		period, err := term.ParsePeriod(*since, *until, *zone, time.Now())
+		use(period)
+		return err
+	})
+}
+
+// before adds to what is done once the command's flags are read.
+func before(cmd *cobra.Command, do func() error) {
+	earlier := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if earlier != nil {
+			if err := earlier(cmd, args); err != nil {
+				return err
+			}
+		}
+		return do()
+	}
 }
 
 // addListFlags adds the flags of a list that can be filtered, sorted and paged.
-func addListFlags(cmd *cobra.Command, f *store.Filter, moreSorts ...string) {
+func addListFlags(cmd *cobra.Command, f *query.Filter, moreSorts ...string) {
 	addFilterFlags(cmd, f)
 	flags := cmd.Flags()
 	flags.Var(choice(&f.Sort, append([]string{"recent", "duration", "tokens", "cost"}, moreSorts...)...), "sort", "the order, greatest first (default recent)")
@@ -45,11 +65,12 @@ func addListFlags(cmd *cobra.Command, f *store.Filter, moreSorts ...string) {
 
 func addLimitFlag(cmd *cobra.Command, limit *int) {
 	cmd.Flags().Var(countFlag(limit), "limit", fmt.Sprintf("list at most this many; 0 for all (default %d in a table, all with --json)", tableRows))
-	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
+	before(cmd, func() error {
 		if asJSON, _ := cmd.Flags().GetBool("json"); !asJSON && !cmd.Flags().Changed("limit") {
 			*limit = tableRows
 		}
-	}
+		return nil
+	})
 }
 
 // parsedFlag is a flag whose text is checked as it is read.
@@ -72,7 +93,8 @@ func choice[S ~string](target *S, choices ...S) parsedFlag {
 		typ = "word"
 	}
 	return parsedFlag{typ, func(text string) error {
-		if *target = S(strings.ToLower(text)); !slices.Contains(choices, *target) {
+		*target = S(strings.ToLower(text))
+		if !slices.Contains(choices, *target) {
 			return errors.New("want one of " + strings.Join(names, ", "))
 		}
 		return nil
@@ -85,12 +107,5 @@ func countFlag(target *int) parsedFlag {
 			return errors.New("want a whole number, 0 or more")
 		}
 		return nil
-	}}
-}
-
-func timeFlag(target *time.Time) parsedFlag {
-	return parsedFlag{"time", func(text string) (err error) {
-		*target, err = term.ParseTime(text, time.Now())
-		return err
 	}}
 }

@@ -12,8 +12,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -36,9 +37,9 @@ func (a *app) useDB(path string) error {
 }
 
 // openStore opens the database for a command that has no reason to create it.
-func (a *app) openStore() (*store.Store, error) {
-	s, err := store.OpenExisting(a.db)
-	if errors.Is(err, store.ErrNoDatabase) {
+func (a *app) openStore() (query.Database, error) {
+	s, err := engine.OpenExisting(a.db)
+	if errors.Is(err, query.ErrNoDatabase) {
 		err = fmt.Errorf("%w: start agentcol or import a file to make one, or name another with --db", err)
 	}
 	return s, err

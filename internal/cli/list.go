@@ -9,14 +9,15 @@ import (
 	"github.com/mattn/go-runewidth"
 	"github.com/spf13/cobra"
 
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/engine"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
 const firstRunHint = "Start `agentcol` and send it a run, load a file with `agentcol import`, or look around with `agentcol demo`."
 
 // storeCommand is the body of a command that works on the database.
-type storeCommand func(cmd *cobra.Command, args []string, s *store.Store) error
+type storeCommand func(cmd *cobra.Command, args []string, s query.Database) error
 
 // withStore runs body on the database, which must exist.
 func (a *app) withStore(body storeCommand) func(*cobra.Command, []string) error {
@@ -32,10 +33,10 @@ func (a *app) withStore(body storeCommand) func(*cobra.Command, []string) error 
 // withStoreOrEmpty is withStore for reports, to which a missing database is an empty one.
 func (a *app) withStoreOrEmpty(body storeCommand) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		s, err := store.OpenExisting(a.db)
-		if errors.Is(err, store.ErrNoDatabase) {
+		s, err := engine.OpenExisting(a.db)
+		if errors.Is(err, query.ErrNoDatabase) {
 			cmd.PrintErrf("There is no database at %s; --db names another.\n", term.Text(a.db))
-			s, err = store.Open(store.Memory)
+			s, err = engine.Open(engine.Memory)
 		}
 		if err != nil {
 			return err
@@ -57,13 +58,13 @@ type listing[T any] struct {
 	row func(T) []string
 }
 
-func (l listing[T]) print(a *app, cmd *cobra.Command, s *store.Store) error {
+func (l listing[T]) print(a *app, cmd *cobra.Command, s query.Database) error {
 	w := cmd.OutOrStdout()
 	if a.json {
 		return printJSON(w, append([]T{}, l.items...))
 	}
 	if len(l.items) == 0 {
-		runs, _, err := s.Runs(cmd.Context(), store.Filter{Limit: 1})
+		runs, _, err := s.Runs(cmd.Context(), query.Filter{Limit: 1})
 		if err != nil {
 			return err
 		}

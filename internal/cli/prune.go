@@ -8,20 +8,20 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
 func init() { commands = append(commands, newPruneCommand) }
 
 func newPruneCommand(a *app) *cobra.Command {
-	var keep store.Retention
+	var keep query.Retention
 	cmd := &cobra.Command{
 		Use:     "prune",
 		Short:   "Delete the oldest runs, by age or to fit a size",
 		Example: "  agentcol prune --older-than 30d\n  agentcol prune --max-size 2GB",
 		Args:    cobra.NoArgs,
-		RunE: a.withStore(func(cmd *cobra.Command, _ []string, s *store.Store) error {
+		RunE: a.withStore(func(cmd *cobra.Command, _ []string, s query.Database) error {
 			runs, err := s.Prune(cmd.Context(), keep)
 			if err != nil {
 				return err

@@ -5,20 +5,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
 func init() { commands = append(commands, newRunsCommand) }
 
 func newRunsCommand(a *app) *cobra.Command {
-	var filter store.Filter
+	var filter query.Filter
 	cmd := &cobra.Command{
 		Use:     "runs",
 		Short:   "List runs, newest first",
 		Example: "  agentcol runs --finding error --since 24h\n  agentcol runs --sort cost --limit 10",
 		Args:    cobra.NoArgs,
-		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, _ []string, s *store.Store) error {
+		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, _ []string, s query.Database) error {
 			runs, more, err := s.Runs(cmd.Context(), filter)
 			if err != nil {
 				return err

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -22,7 +22,7 @@ func newSearchCommand(a *app) *cobra.Command {
 		Short: "Find text in prompts, results and errors, newest first",
 		Long:  "The words are one phrase, matched in any case and inside words.",
 		Args:  cobra.MinimumNArgs(1),
-		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, args []string, s *store.Store) error {
+		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, args []string, s query.Database) error {
 			query := strings.Join(args, " ")
 			if strings.TrimSpace(query) == "" {
 				return errors.New("search: give some text to look for")

@@ -5,19 +5,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
 func init() { commands = append(commands, newSessionsCommand) }
 
 func newSessionsCommand(a *app) *cobra.Command {
-	var filter store.Filter
+	var filter query.Filter
 	cmd := &cobra.Command{
 		Use:   "sessions",
 		Short: "List sessions, most recently active first",
 		Args:  cobra.NoArgs,
-		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, _ []string, s *store.Store) error {
+		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, _ []string, s query.Database) error {
 			sessions, more, err := s.Sessions(cmd.Context(), filter)
 			if err != nil {
 				return err

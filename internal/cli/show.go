@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -25,13 +25,13 @@ func newShowCommand(a *app) *cobra.Command {
 		Short: "Draw one run as a waterfall, or print one of its steps",
 		Long:  "RUN is a run id or a unique prefix of one. The default is the latest run.",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: a.withStore(func(cmd *cobra.Command, args []string, s *store.Store) error {
-			oneStep, content := cmd.Flags().Changed("step"), store.NoContent
+		RunE: a.withStore(func(cmd *cobra.Command, args []string, s query.Database) error {
+			oneStep, content := cmd.Flags().Changed("step"), query.NoContent
 			if a.json && !oneStep {
-				content = store.WithContent
+				content = query.WithContent
 			}
 			run, err := s.Detail(cmd.Context(), strings.Join(args, ""), content)
-			if len(args) == 0 && errors.Is(err, store.ErrNotFound) {
+			if len(args) == 0 && errors.Is(err, query.ErrNotFound) {
 				return errors.New("no runs yet: send one, or load a file with `agentcol import`")
 			} else if err != nil {
 				return err
@@ -93,7 +93,7 @@ func printRun(w io.Writer, width int, run *model.RunDetail, all bool) {
 	}
 }
 
-func (a *app) showStep(cmd *cobra.Command, w io.Writer, width int, s *store.Store, run *model.RunDetail, index int) error {
+func (a *app) showStep(cmd *cobra.Command, w io.Writer, width int, s query.Database, run *model.RunDetail, index int) error {
 	if index >= len(run.Timeline) {
 		return fmt.Errorf("--step %d: the run has %s, numbered from 0", index, term.Count(len(run.Timeline), "step"))
 	}

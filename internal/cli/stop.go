@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -18,7 +18,7 @@ func newStopCommand(a *app) *cobra.Command {
 		Short: "Ask a running run to stop",
 		Long:  "The agent hears the request in the reply to its next event, or when it asks, and ends the run itself.",
 		Args:  oneRef,
-		RunE: a.withStore(func(cmd *cobra.Command, args []string, s *store.Store) error {
+		RunE: a.withStore(func(cmd *cobra.Command, args []string, s query.Database) error {
 			run, err := s.RequestStop(cmd.Context(), args[0])
 			if err != nil {
 				return err

@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -21,7 +21,7 @@ func newSummaryCommand(a *app) *cobra.Command {
 		Use:   "summary",
 		Short: "Total what the database holds, and what was dropped",
 		Args:  cobra.NoArgs,
-		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, _ []string, s *store.Store) error {
+		RunE: a.withStoreOrEmpty(func(cmd *cobra.Command, _ []string, s query.Database) error {
 			sum, err := s.Summary(cmd.Context())
 			if err != nil {
 				return err

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/access"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -45,7 +45,7 @@ func newTokenCreateCommand(a *app) *cobra.Command {
 			}
 		}
 		// A server beyond loopback needs a token before its first start, so this may create the database.
-		s, err := store.Open(a.db)
+		s, err := engine.Open(a.db)
 		if err != nil {
 			return err
 		}

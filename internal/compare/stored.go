@@ -4,19 +4,19 @@ import (
 	"context"
 
 	"github.com/agentcol/agentcol/internal/diagnose/content"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // maxContentPairs bounds the pairs of steps whose inputs and outputs Stored reads.
 const maxContentPairs = 1000
 
 // Stored compares two stored runs, reading content only for the steps that pair up.
-func Stored(ctx context.Context, s content.Reader, refA, refB string) (Result, error) {
-	a, err := s.Detail(ctx, refA, store.NoContent)
+func Stored(ctx context.Context, s query.Reader, refA, refB string) (Result, error) {
+	a, err := s.Detail(ctx, refA, query.NoContent)
 	if err != nil {
 		return Result{}, err
 	}
-	b, err := s.Detail(ctx, refB, store.NoContent)
+	b, err := s.Detail(ctx, refB, query.NoContent)
 	if err != nil {
 		return Result{}, err
 	}

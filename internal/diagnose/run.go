@@ -7,7 +7,7 @@ import (
 	"github.com/agentcol/agentcol/internal/diagnose/content"
 	"github.com/agentcol/agentcol/internal/diagnose/provider"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // ModelConfig names the model to ask for a verdict.
@@ -30,8 +30,8 @@ type Result struct {
 
 // Inspect gives a stored run, with the content of a few steps only, and the
 // rules' verdict on it. It writes nothing.
-func Inspect(ctx context.Context, s content.Reader, ref string) (*model.RunDetail, Result, error) {
-	d, err := s.Detail(ctx, ref, store.NoContent)
+func Inspect(ctx context.Context, s query.Reader, ref string) (*model.RunDetail, Result, error) {
+	d, err := s.Detail(ctx, ref, query.NoContent)
 	if err != nil {
 		return nil, Result{}, err
 	}
@@ -51,7 +51,7 @@ func resultOf(d *model.RunDetail, v model.Verdict) Result {
 
 // Run diagnoses a stored run and stores the verdict. With a nil m it uses the
 // rules alone. If the model fails, the rules' verdict stands and ModelError says why.
-func Run(ctx context.Context, s *store.Store, ref string, m *ModelConfig) (Result, error) {
+func Run(ctx context.Context, s query.Database, ref string, m *ModelConfig) (Result, error) {
 	d, r, err := Inspect(ctx, s, ref)
 	if err != nil {
 		return r, err
@@ -69,7 +69,7 @@ func Run(ctx context.Context, s *store.Store, ref string, m *ModelConfig) (Resul
 	return r, nil
 }
 
-func consult(ctx context.Context, s content.Reader, d *model.RunDetail, suspect *int, m *ModelConfig) (model.Verdict, error) {
+func consult(ctx context.Context, s query.Reader, d *model.RunDetail, suspect *int, m *ModelConfig) (model.Verdict, error) {
 	client, err := provider.New(m)
 	if err != nil {
 		return model.Verdict{}, err
@@ -82,7 +82,7 @@ func consult(ctx context.Context, s content.Reader, d *model.RunDetail, suspect 
 }
 
 // save keeps a model's verdict, which was paid for, until the run changes or a model is asked again.
-func save(ctx context.Context, s *store.Store, d *model.RunDetail, v model.Verdict) error {
+func save(ctx context.Context, s query.Database, d *model.RunDetail, v model.Verdict) error {
 	if v.Source == SourceRules {
 		old, revision, err := s.Verdict(ctx, d.Ref)
 		if err != nil || (old != nil && old.Source != SourceRules && revision == d.Revision) {

@@ -2,6 +2,7 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"math"
 	"slices"
@@ -9,11 +10,13 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
 )
 
@@ -73,14 +76,7 @@ func (e *event) identify(run *model.RunDetail) {
 	e.text("agent", run.Agent)
 }
 
-// midStep reports whether the run is known to be under way. A run that is
-// active only because it spoke lately may well be over, and would be read back
-// as abandoned if it had a start and no end.
-func midStep(run *model.RunDetail) bool {
-	return slices.ContainsFunc(run.Timeline, func(s model.Step) bool { return s.Status == model.StatusRunning })
-}
-
-func endEvent(run *model.RunDetail) *event {
+func endEvent(run *model.RunDetail, whole *outline) *event {
 	e := newEvent(run, "run_end", "end", run.DurationMS)
 	// A failure that follows from the last model call would gain a run_error by being stated.
 	implied := run.Status == model.RunFailed && run.FailedLLMCalls > 0 && !slices.Contains(run.Findings, "run_error")
@@ -88,14 +84,7 @@ func endEvent(run *model.RunDetail) *event {
 		e.text("status", string(run.Status))
 	}
 	e.raw("output", run.Output)
-	for _, step := range run.Timeline {
-		for _, f := range step.Findings {
-			// A root's failure is on record only as a finding of the last step.
-			if _, cause, _ := strings.Cut(f.Detail, ": "); f.Code == "run_error" && step.Kind != model.KindError {
-				e.text("error", cause)
-			}
-		}
-	}
+	e.text("error", whole.failure)
 	return e
 }
 
@@ -106,37 +95,27 @@ const (
 )
 
 // rootEventID names the span that has usage but is no step.
-func rootEventID(run *model.RunDetail, td ptrace.Traces) string {
-	steps := map[string]bool{}
-	for _, step := range run.Timeline {
-		steps[step.ID] = true
-	}
-	batch := record.FromTraces(td)
-	defer batch.Release()
-	for _, r := range batch.Records {
-		if id := assemble.StepID(r.Key); r.IsContainer() && r.Has(record.HasUsage|record.HasCost) && !steps[id] {
-			return storedPrefix + id
+func rootEventID(ctx context.Context, s query.Reader, run *model.RunDetail, whole *outline) (string, error) {
+	var found string
+	err := s.Records(ctx, run.Ref, func(td ptrace.Traces, _ plog.Logs) error {
+		batch := record.FromTraces(td)
+		defer batch.Release()
+		for _, r := range batch.Records {
+			if id := assemble.StepID(r.Key); r.IsContainer() && r.Has(record.HasUsage|record.HasCost) && !whole.ids[id] {
+				found = cmp.Or(found, storedPrefix+id)
+			}
 		}
-	}
-	return rootStepID
+		return nil
+	})
+	return cmp.Or(found, rootStepID), err
 }
 
 // rootUsageEvent makes a step of the usage that only the run's root span
 // reported, if any. It covers the other steps if none has usage of its own.
-func rootUsageEvent(run *model.RunDetail) (e *event, covers bool) {
-	rest := model.Usage{InputTokens: run.InputTokens, OutputTokens: run.OutputTokens,
-		CacheReadTokens: run.CacheReadTokens, CacheWriteTokens: run.CacheWriteTokens, ReasoningTokens: run.ReasoningTokens}
-	cost := *cmp.Or(run.CostUSD, new(0.0))
-	for _, step := range run.Timeline {
-		cost -= *cmp.Or(step.CostUSD, new(0.0))
-		if u := step.Usage; step.Counted == model.CountedYes {
-			rest.InputTokens, rest.OutputTokens = rest.InputTokens-u.InputTokens, rest.OutputTokens-u.OutputTokens
-			rest.CacheReadTokens, rest.CacheWriteTokens = rest.CacheReadTokens-u.CacheReadTokens, rest.CacheWriteTokens-u.CacheWriteTokens
-			rest.ReasoningTokens -= u.ReasoningTokens
-		}
-	}
+func rootUsageEvent(run *model.RunDetail, whole *outline) (e *event, covers bool) {
+	rest, cost := whole.usage, whole.cost
 	const leastCost = 5e-10 // Costs are stored in billionths of a dollar.
-	if rest.TotalTokens = rest.InputTokens + rest.OutputTokens; rest.TotalTokens <= 0 && cost < leastCost {
+	if rest.TotalTokens <= 0 && cost < leastCost {
 		return nil, false
 	}
 	e = newEvent(run, "agent_call", "", run.DurationMS)
@@ -152,8 +131,8 @@ func rootUsageEvent(run *model.RunDetail) (e *event, covers bool) {
 	return e, rest.TotalTokens == run.TotalTokens
 }
 
-// stepEvent writes a step, under the step named top if it has no parent.
-func stepEvent(run *model.RunDetail, s *model.Step, top string) *event {
+// stepEvent writes a step, under the step with the id parent.
+func stepEvent(run *model.RunDetail, s *model.Step, parent string) *event {
 	attrs := gjson.Parse(string(s.Attributes)).Map()
 	id := storedPrefix + s.ID
 	if key := attrs[attr.Key]; key.Exists() {
@@ -173,10 +152,7 @@ func stepEvent(run *model.RunDetail, s *model.Step, top string) *event {
 		e.text("status", string(s.Status))
 	}
 	e.text("step_id", stepID(s))
-	if s.Parent != nil {
-		top = stepID(&run.Timeline[*s.Parent])
-	}
-	e.text("parent_step_id", top)
+	e.text("parent_step_id", parent)
 	if s.Estimated {
 		e.set("estimated", true)
 	}
@@ -189,7 +165,8 @@ func stepEvent(run *model.RunDetail, s *model.Step, top string) *event {
 	if attrs[attr.EventType].Exists() {
 		e.addClientFields(s.Attributes)
 	}
-	if e.addStepFields(s, attrs); run.RunID == nil {
+	e.addStepFields(s, attrs)
+	if run.RunID == nil {
 		e.identify(run)
 	}
 	return e

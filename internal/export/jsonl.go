@@ -1,31 +1,28 @@
 // Package export writes stored runs as events, OTLP or Markdown, or sends them
-// to an OTLP endpoint. It holds one run in memory at a time.
+// to an OTLP endpoint. It holds the content of only a few steps at a time.
 package export
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
-
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"strings"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
-
-// Reader is a store, or a view of one that withholds content.
-type Reader interface {
-	Detail(ctx context.Context, ref string, content store.Content) (*model.RunDetail, error)
-	Records(ctx context.Context, ref string) (ptrace.Traces, plog.Logs, error)
-}
 
 // JSONL writes a run as agent events, one a line, which import reads back to
 // the same totals. It writes steps, not records, so a call that was reported
 // twice is one event.
-func JSONL(ctx context.Context, w io.Writer, s Reader, ref string) error {
-	run, err := s.Detail(ctx, ref, store.WithAttributes)
+func JSONL(ctx context.Context, w io.Writer, s query.Reader, ref string) error {
+	run, timeline, err := s.Walk(ctx, ref)
+	if err != nil {
+		return err
+	}
+	whole, err := survey(run, timeline)
 	if err != nil {
 		return err
 	}
@@ -38,22 +35,72 @@ func JSONL(ctx context.Context, w io.Writer, s Reader, ref string) error {
 	if run.RunID != nil {
 		write(startEvent(run))
 	}
-	var top string
-	if e, covers := rootUsageEvent(run); e != nil {
-		td, _, err := s.Records(ctx, run.Ref)
+	// above holds the step ids of the next step's ancestors, after that of the step that covers them all.
+	above := []string{""}
+	if e, covers := rootUsageEvent(run, whole); e != nil {
+		id, err := rootEventID(ctx, s, run, whole)
 		if err != nil {
 			return err
 		}
-		e.text("event_id", rootEventID(run, td))
-		if write(e); covers {
-			top = rootStepID
+		e.text("event_id", id)
+		write(e)
+		if covers {
+			above[0] = rootStepID
 		}
 	}
-	for i := range run.Timeline {
-		write(stepEvent(run, &run.Timeline[i], top))
+	for step, err := range timeline(query.WithAttributes) {
+		if err != nil {
+			return err
+		}
+		above = above[:min(len(above), step.Depth+1)]
+		write(stepEvent(run, &step, above[len(above)-1]))
+		above = append(above, stepID(&step))
 	}
-	if run.RunID != nil && !midStep(run) {
-		write(endEvent(run))
+	if run.RunID != nil && !whole.midStep {
+		write(endEvent(run, whole))
 	}
 	return out.Flush()
+}
+
+// outline is what the events that stand for a whole run need to know of its steps.
+type outline struct {
+	// midStep is set if the run is known to be under way. A run that is active
+	// only because it spoke lately may well be over, and would be read back as
+	// abandoned if it had a start and no end.
+	midStep bool
+	// failure is that of the run's root, which is on record only as a finding of the last step.
+	failure string
+	// usage and cost are the run's, less what its steps count for.
+	usage model.Usage
+	cost  float64
+	ids   map[string]bool
+}
+
+func survey(run *model.RunDetail, timeline query.Timeline) (*outline, error) {
+	o := &outline{cost: *cmp.Or(run.CostUSD, new(0.0)), ids: map[string]bool{}, usage: model.Usage{
+		InputTokens: run.InputTokens, OutputTokens: run.OutputTokens,
+		CacheReadTokens: run.CacheReadTokens, CacheWriteTokens: run.CacheWriteTokens, ReasoningTokens: run.ReasoningTokens,
+	}}
+	for step, err := range timeline(query.NoContent) {
+		if err != nil {
+			return nil, err
+		}
+		o.ids[step.ID] = true
+		o.midStep = o.midStep || step.Status == model.StatusRunning
+		for _, f := range step.Findings {
+			if _, cause, _ := strings.Cut(f.Detail, ": "); f.Code == "run_error" && step.Kind != model.KindError {
+				o.failure = cmp.Or(o.failure, cause)
+			}
+		}
+		o.cost -= *cmp.Or(step.CostUSD, new(0.0))
+		if u, rest := step.Usage, &o.usage; step.Counted == model.CountedYes {
+			rest.InputTokens -= u.InputTokens
+			rest.OutputTokens -= u.OutputTokens
+			rest.CacheReadTokens -= u.CacheReadTokens
+			rest.CacheWriteTokens -= u.CacheWriteTokens
+			rest.ReasoningTokens -= u.ReasoningTokens
+		}
+	}
+	o.usage.TotalTokens = o.usage.InputTokens + o.usage.OutputTokens
+	return o, nil
 }

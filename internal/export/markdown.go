@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
 // Markdown writes a run as a report for people. Whatever came from the client
 // is set as code, where no markup, link or image takes effect.
-func Markdown(ctx context.Context, w io.Writer, s Reader, ref string) error {
-	run, err := s.Detail(ctx, ref, store.WithContent)
+func Markdown(ctx context.Context, w io.Writer, s query.Reader, ref string) error {
+	run, timeline, err := s.Walk(ctx, ref)
 	if err != nil {
 		return err
 	}
@@ -40,8 +40,11 @@ func Markdown(ctx context.Context, w io.Writer, s Reader, ref string) error {
 	}
 	md.block("Prompt", run.Input)
 	md.block("Answer", run.Output)
-	for i := range run.Timeline {
-		md.step(&run.Timeline[i])
+	for step, err := range timeline(query.WithContent) {
+		if err != nil {
+			return err
+		}
+		md.step(&step)
 	}
 	fmt.Fprintln(md)
 	return md.Flush()

@@ -9,12 +9,13 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
 // OTLPJSON writes a run's records without loss, as one OTLP request in JSON a
 // line. A small run with no log records is a single request.
-func OTLPJSON(ctx context.Context, w io.Writer, s Reader, ref string) error {
+func OTLPJSON(ctx context.Context, w io.Writer, s query.Reader, ref string) error {
 	out := bufio.NewWriter(w)
 	writeLine := func(doc []byte, err error) error {
 		if err == nil {

@@ -5,6 +5,8 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 const (
@@ -40,15 +42,13 @@ func newRequests(limit int, partial *int, spans func(context.Context, ptrace.Tra
 }
 
 // addRun sends the requests that the run's records fill up.
-func (s *requests) addRun(ctx context.Context, db Reader, ref string, withLogs bool) error {
-	td, ld, err := db.Records(ctx, ref)
-	if err == nil {
-		err = s.addSpans(ctx, td)
-	}
-	if err == nil && withLogs {
-		err = s.addLogs(ctx, ld)
-	}
-	return err
+func (s *requests) addRun(ctx context.Context, db query.Reader, ref string, withLogs bool) error {
+	return db.Records(ctx, ref, func(td ptrace.Traces, ld plog.Logs) error {
+		if err := s.addSpans(ctx, td); err != nil || !withLogs {
+			return err
+		}
+		return s.addLogs(ctx, ld)
+	})
 }
 
 // Flush sends what is left.

@@ -16,6 +16,8 @@ import (
 	tracenoop "go.opentelemetry.io/otel/trace/noop"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // Destination is an OTLP endpoint.
@@ -92,7 +94,7 @@ func NewSender(ctx context.Context, dest Destination) (*Sender, error) {
 }
 
 // Send adds a run to the requests, and sends those that fill up.
-func (s *Sender) Send(ctx context.Context, db Reader, ref string) error {
+func (s *Sender) Send(ctx context.Context, db query.Reader, ref string) error {
 	return s.addRun(ctx, db, ref, s.withLogs)
 }
 

@@ -24,6 +24,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/store"
 )
 
@@ -71,7 +72,7 @@ func (db *database) importFile(path string) Result {
 }
 
 func (db *database) detail(ref string) *model.RunDetail {
-	return must(db.Detail(db.t.Context(), ref, store.WithContent))
+	return must(db.Detail(db.t.Context(), ref, query.WithContent))
 }
 
 func (db *database) steps() int64 { return must(db.Summary(db.t.Context())).Events }
@@ -106,7 +107,7 @@ func TestImport_Events(t *testing.T) {
 	if input := string(run.Timeline[1].Input); strings.Contains(input, "blue-horse") || !strings.Contains(input, "Lisboa") {
 		t.Errorf("input %s", input)
 	}
-	if traces, _, _ := db.Records(t.Context(), "r"); traces.SpanCount() != 3 {
+	if traces, _ := recordsOf(t, db, "r"); traces.SpanCount() != 3 {
 		t.Errorf("%d spans, want two steps and a root", traces.SpanCount())
 	}
 }
@@ -176,7 +177,7 @@ func TestImport_OTLP(t *testing.T) {
 		if diff := cmp.Diff(Result{Accepted: 2, SkippedMetrics: 1, Runs: []string{ref}}, total); diff != "" {
 			t.Fatalf("%s: %s", name, diff)
 		}
-		if spans, records, _ := db.Records(t.Context(), ref); spans.SpanCount() != 1 || records.LogRecordCount() != 1 || db.detail(ref).LLMCalls != 1 {
+		if spans, records := recordsOf(t, db, ref); spans.SpanCount() != 1 || records.LogRecordCount() != 1 || db.detail(ref).LLMCalls != 1 {
 			t.Errorf("%s: %d spans, %d log records", name, spans.SpanCount(), records.LogRecordCount())
 		}
 	}
@@ -269,4 +270,13 @@ func TestCommitter_RetriesInOrderAndCountsOnlyCommits(t *testing.T) {
 	if err := c.finish(); err == nil || c.accepted != 1 {
 		t.Errorf("accepted %d, with %v", c.accepted, err)
 	}
+}
+
+// recordsOf gives what is stored for a small run.
+func recordsOf(t *testing.T, db query.Reader, ref string) (td ptrace.Traces, ld plog.Logs) {
+	t.Helper()
+	if err := db.Records(t.Context(), ref, func(spans ptrace.Traces, logs plog.Logs) error { td, ld = spans, logs; return nil }); err != nil {
+		t.Fatal(err)
+	}
+	return td, ld
 }

@@ -8,8 +8,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
 )
 
 // MaxRuns is the most runs that a Result names.
@@ -77,7 +77,7 @@ func (s *runSet) stored(ctx context.Context, dbPath string) []string {
 	if len(s.refs) == 0 {
 		return refs
 	}
-	db, err := store.Open(dbPath)
+	db, err := engine.Open(dbPath)
 	if err != nil {
 		return refs // The commits have reported it.
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/agentcol/agentcol/internal/compare"
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 const (
@@ -35,12 +35,12 @@ type listArgs struct {
 	paging
 }
 
-func listRuns(ctx context.Context, s Reader, in listArgs) (any, error) {
+func listRuns(ctx context.Context, s query.Reader, in listArgs) (any, error) {
 	limit, err := in.limit()
 	if err != nil {
 		return nil, err
 	}
-	filter := store.Filter{Status: model.RunStatus(in.Status), Finding: in.Finding, Agent: in.Agent, Session: in.Session, Sort: in.Sort, Offset: in.Offset, Limit: limit + 1}
+	filter := query.Filter{Status: model.RunStatus(in.Status), Finding: in.Finding, Agent: in.Agent, Session: in.Session, Sort: in.Sort, Offset: in.Offset, Limit: limit + 1}
 	if in.Since != "" {
 		age, err := time.ParseDuration(in.Since)
 		if err != nil || age <= 0 {
@@ -60,7 +60,7 @@ type searchArgs struct {
 	paging
 }
 
-func searchRuns(ctx context.Context, s Reader, in searchArgs) (any, error) {
+func searchRuns(ctx context.Context, s query.Reader, in searchArgs) (any, error) {
 	limit, err := in.limit()
 	if err != nil {
 		return nil, err
@@ -94,8 +94,8 @@ type pagedRunArgs struct {
 	paging
 }
 
-func getRun(ctx context.Context, s Reader, in pagedRunArgs) (any, error) {
-	d, err := s.Detail(ctx, in.Run, store.NoContent)
+func getRun(ctx context.Context, s query.Reader, in pagedRunArgs) (any, error) {
+	d, err := s.Detail(ctx, in.Run, query.NoContent)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ type stepArgs struct {
 	Offset int    `json:"offset,omitempty" jsonschema:"with field: the byte to start at, the next_offset of the previous reply"`
 }
 
-func getStep(ctx context.Context, s Reader, in stepArgs) (any, error) {
+func getStep(ctx context.Context, s query.Reader, in stepArgs) (any, error) {
 	if (in.Index == nil) == (in.StepID == "") {
 		return nil, errors.New("give either index or step_id")
 	}
@@ -129,7 +129,7 @@ func getStep(ctx context.Context, s Reader, in stepArgs) (any, error) {
 		return nil, err
 	}
 	if in.Index != nil {
-		d, err := s.Detail(ctx, run.Ref, store.NoContent)
+		d, err := s.Detail(ctx, run.Ref, query.NoContent)
 		if err != nil {
 			return nil, err
 		}
@@ -168,8 +168,8 @@ func getStep(ctx context.Context, s Reader, in stepArgs) (any, error) {
 	}{run.Ref, briefOfStep(step), step.FinishReason, step.Usage, step.Findings, fields}, nil
 }
 
-func getFindings(ctx context.Context, s Reader, in pagedRunArgs) (any, error) {
-	d, err := s.Detail(ctx, in.Run, store.NoContent)
+func getFindings(ctx context.Context, s query.Reader, in pagedRunArgs) (any, error) {
+	d, err := s.Detail(ctx, in.Run, query.NoContent)
 	if err != nil {
 		return nil, err
 	}
@@ -194,7 +194,7 @@ func getFindings(ctx context.Context, s Reader, in pagedRunArgs) (any, error) {
 	}{d.Ref, counts, found}, err
 }
 
-func diagnoseRun(ctx context.Context, s Reader, in runArg) (any, error) {
+func diagnoseRun(ctx context.Context, s query.Reader, in runArg) (any, error) {
 	_, result, err := diagnose.Inspect(ctx, s, in.Run)
 	return result, err
 }
@@ -205,7 +205,7 @@ type compareArgs struct {
 	paging
 }
 
-func compareRuns(ctx context.Context, s Reader, in compareArgs) (any, error) {
+func compareRuns(ctx context.Context, s query.Reader, in compareArgs) (any, error) {
 	r, err := compare.Stored(ctx, s, in.A, in.B)
 	if err != nil {
 		return nil, err

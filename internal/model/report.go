@@ -16,6 +16,9 @@ type Summary struct {
 	Dropped map[string]int64 `json:"dropped"`
 }
 
+// Others names the Group that adds up what a long list leaves out.
+const Others = "(other)"
+
 // Group is the activity of one model, tool, agent, session, day or period.
 type Group struct {
 	Name string `json:"name"`
@@ -31,7 +34,7 @@ type Group struct {
 type Overview struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
-	// BucketSeconds is the width of each Point.
+	// BucketSeconds is the width of a Point. The first and last can be narrower, and days differ where clocks change.
 	BucketSeconds int64   `json:"bucket_seconds"`
 	Total         Group   `json:"total"`
 	Series        []Point `json:"series"`
@@ -42,7 +45,8 @@ type Overview struct {
 
 // Point is one period of an Overview.
 type Point struct {
-	At time.Time `json:"at"`
+	At    time.Time `json:"at"`
+	Until time.Time `json:"until"`
 	Group
 }
 

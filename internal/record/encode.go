@@ -27,6 +27,12 @@ type Record struct {
 	Rest []byte
 }
 
+// Size is about how many bytes the record takes.
+func (r Record) Size() int {
+	const facts = 200
+	return facts + len(r.Attrs) + len(r.Rest)
+}
+
 // Origin is a resource and an instrumentation scope, which many records share.
 type Origin struct {
 	// Body is an OTLP traces request with that resource and scope, and no span.

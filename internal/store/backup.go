@@ -8,13 +8,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // Backup writes a consistent copy of the database to a new file, with mode
 // 0600, while writes go on. The file appears only once it is whole.
 func (s *Store) Backup(ctx context.Context, dest string) error {
 	if _, err := os.Lstat(dest); !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w: %s exists already", ErrInvalid, dest)
+		return fmt.Errorf("%w: %s exists already", query.ErrInvalid, dest)
 	}
 	if err := s.backup(ctx, dest); err != nil {
 		return fmt.Errorf("cannot write the backup %s: %w", dest, explain(err))

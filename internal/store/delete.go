@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // Deleting goes in transactions of at most this many records and runs, and
@@ -13,14 +15,6 @@ const (
 	runsPerDelete    = 100
 	pagesPerVacuum   = 256
 )
-
-// Retention says what to keep. A zero field is no limit.
-type Retention struct {
-	// MaxAge is counted from the end of a run's last step.
-	MaxAge time.Duration
-	// MaxBytes bounds the database file.
-	MaxBytes int64
-}
 
 // DeleteRun deletes the run with exactly this Ref.
 func (s *Store) DeleteRun(ctx context.Context, ref string) error {
@@ -42,7 +36,7 @@ func (s *Store) DeleteSession(ctx context.Context, ref string) error {
 		return err
 	}
 	if id < 0 {
-		return fmt.Errorf("session %q: %w", ref, ErrNotFound)
+		return fmt.Errorf("session %q: %w", ref, query.ErrNotFound)
 	}
 	_, err = s.deleteRuns(ctx, func(t *txn) ([]int64, error) {
 		return column[int64](t, `SELECT id FROM run_rollups WHERE session = ? LIMIT ?`, id, runsPerDelete)
@@ -51,9 +45,9 @@ func (s *Store) DeleteSession(ctx context.Context, ref string) error {
 }
 
 // Prune deletes the oldest runs until the rest are within the limits, and gives the number deleted.
-func (s *Store) Prune(ctx context.Context, keep Retention) (runs int64, err error) {
+func (s *Store) Prune(ctx context.Context, keep query.Retention) (runs int64, err error) {
 	if keep.MaxAge < 0 || keep.MaxBytes < 0 {
-		return 0, fmt.Errorf("%w: limits of age and size cannot be negative", ErrInvalid)
+		return 0, fmt.Errorf("%w: limits of age and size cannot be negative", query.ErrInvalid)
 	}
 	choose := func(q querier) ([]int64, error) { return oldest(q, keep) }
 	// Most calls find nothing to do, and need not disturb the writer.
@@ -65,7 +59,7 @@ func (s *Store) Prune(ctx context.Context, keep Retention) (runs int64, err erro
 }
 
 // oldest chooses the next runs that retention removes.
-func oldest(q querier, keep Retention) (ids []int64, err error) {
+func oldest(q querier, keep query.Retention) (ids []int64, err error) {
 	var cutoff, used, records int64
 	if keep.MaxAge > 0 {
 		cutoff = time.Now().Add(-keep.MaxAge).UnixNano()

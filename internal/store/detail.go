@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -10,19 +11,8 @@ import (
 
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
-)
-
-// Content says how much of each step Detail loads.
-type Content int
-
-// The amounts of content.
-const (
-	// NoContent leaves out the steps' input, output, system instructions and attributes.
-	NoContent Content = iota
-	// WithContent leaves out only their attributes.
-	WithContent
-	WithAttributes
 )
 
 // findRun gives the run that ref names: an id, model.NoRun or, unless exact
@@ -32,7 +22,7 @@ func findRun(q querier, ref string, exact bool) (*rollup, error) {
 	if ref == "" && !exact {
 		found, err := one(q, selectRuns+` WHERE listed = 1 AND +session != 0 ORDER BY end_ns DESC, id DESC LIMIT 1`, nil, r.fields()...)
 		if !found && err == nil {
-			err = fmt.Errorf("the latest run: %w: the database has no runs yet", ErrNotFound)
+			err = fmt.Errorf("the latest run: %w: the database has no runs yet", query.ErrNotFound)
 		}
 		return &r, err
 	}
@@ -50,9 +40,9 @@ func findRun(q querier, ref string, exact bool) (*rollup, error) {
 		}
 	}
 	if len(names) > 1 {
-		return nil, fmt.Errorf("run %q is %w: it could be %q or %q", ref, ErrAmbiguous, names[0], names[1])
+		return nil, fmt.Errorf("run %q is %w: it could be %q or %q", ref, query.ErrAmbiguous, names[0], names[1])
 	}
-	return nil, fmt.Errorf("run %q: %w", ref, ErrNotFound)
+	return nil, fmt.Errorf("run %q: %w", ref, query.ErrNotFound)
 }
 
 // Run gives the run that ref names: an id, a unique prefix of one, model.NoRun, or "" for the latest.
@@ -67,23 +57,20 @@ func (s *Store) Run(ctx context.Context, ref string) (run model.Run, err error) 
 	return run, err
 }
 
-// Detail gives a run with its steps.
-func (s *Store) Detail(ctx context.Context, ref string, content Content) (*model.RunDetail, error) {
+// Walk implements query.Reader.
+func (s *Store) Walk(ctx context.Context, ref string) (*model.RunDetail, query.Timeline, error) {
 	r, result, err := s.assembled(ctx, ref)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	d := &model.RunDetail{Waits: result.ModelWaits(), Advice: result.Advice()}
 	if isRunless(r.name) {
 		d.Advice = []model.Advice{{Code: "no_run_id", Text: "These events have no run_id, so they are listed together. Give the events of each run one."}}
 	}
 	if d.Run, err = r.model(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if d.Timeline, err = s.steps(ctx, result, result.Steps, content); err != nil {
-		return nil, err
-	}
-	return d, s.read(ctx, func(q querier) (err error) {
+	err = s.read(ctx, func(q querier) (err error) {
 		read := func(facts []*record.Facts) ([]record.Record, error) { return readRecords(q, facts) }
 		if d.Input, _, err = runInput(read, result.Inputs()); err != nil {
 			return err
@@ -95,10 +82,33 @@ func (s *Store) Detail(ctx context.Context, ref string, content Content) (*model
 		}
 		return nil
 	})
+	return d, func(content query.Content) iter.Seq2[model.Step, error] {
+		return s.steps(ctx, result, result.Steps, content)
+	}, err
 }
 
-// Steps gives the steps with these ids, in the run's order, with all their content.
-// The id of any record of a step finds it too.
+// Detail implements query.Reader.
+func (s *Store) Detail(ctx context.Context, ref string, content query.Content) (*model.RunDetail, error) {
+	d, timeline, err := s.Walk(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	d.Timeline, err = collect(timeline(content), int(d.Steps))
+	return d, err
+}
+
+func collect[T any](items iter.Seq2[T, error], expected int) ([]T, error) {
+	all := make([]T, 0, expected)
+	for item, err := range items {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, nil
+}
+
+// Steps implements query.Reader.
 func (s *Store) Steps(ctx context.Context, ref string, ids ...string) ([]model.Step, error) {
 	_, result, err := s.assembled(ctx, ref)
 	if err != nil {
@@ -113,73 +123,66 @@ func (s *Store) Steps(ctx context.Context, ref string, ids ...string) ([]model.S
 	chosen := slices.DeleteFunc(slices.Clone(result.Steps), func(step *assemble.Step) bool {
 		return !wanted[step.Key] && !slices.ContainsFunc(step.Parts, func(f *record.Facts) bool { return wanted[f.Key] })
 	})
-	return s.steps(ctx, result, chosen, WithAttributes)
+	return collect(s.steps(ctx, result, chosen, query.WithAttributes), len(chosen))
 }
 
-// recordsPerRead keeps each read of a large run brief.
-const recordsPerRead = 1000
-
-func (s *Store) steps(ctx context.Context, result *assemble.Result, chosen []*assemble.Step, content Content) ([]model.Step, error) {
-	steps := make([]model.Step, 0, len(chosen))
-	for group := range slices.Chunk(chosen, recordsPerRead) {
-		var parts []*record.Facts
-		var records []record.Record
-		if content != NoContent {
-			for _, step := range group {
-				parts = append(parts, step.Parts...)
-			}
-			if err := s.read(ctx, func(q querier) (err error) { records, err = readRecords(q, parts); return err }); err != nil {
-				return nil, err
+func (s *Store) steps(ctx context.Context, result *assemble.Result, chosen []*assemble.Step, content query.Content) iter.Seq2[model.Step, error] {
+	return func(yield func(model.Step, error) bool) {
+		var wanted []*record.Facts
+		if content != query.NoContent {
+			for _, step := range chosen {
+				wanted = append(wanted, step.Parts...)
 			}
 		}
-		for _, step := range group {
-			m, n := result.Model(step), 0
-			for _, part := range step.Parts {
-				if n < len(records) && records[n].Facts == part {
-					n++
-				}
-			}
-			if n > 0 {
-				c := record.ContentOf(records[:n])
+		reader := s.newRecordReader(ctx, wanted)
+		for _, step := range chosen {
+			m := result.Model(step)
+			records, err := reader.next(len(step.Parts))
+			if len(records) > 0 {
+				c := record.ContentOf(records)
 				m.Input, m.Output, m.System = c.Input, c.Output, c.System
-				if content == WithAttributes {
-					m.Attributes = record.AttributesOf(records[:n])
+				if content == query.WithAttributes {
+					m.Attributes = record.AttributesOf(records)
 				}
 			}
-			steps, records = append(steps, m), records[n:]
+			if !yield(m, err) || err != nil {
+				return
+			}
 		}
 	}
-	return steps, nil
 }
 
-// Records gives everything stored for a run, as OTLP.
-func (s *Store) Records(ctx context.Context, ref string) (ptrace.Traces, plog.Logs, error) {
+// bytesPerPart is about how much OTLP Records gives at a time.
+const bytesPerPart = 4 << 20
+
+// Records implements query.Reader.
+func (s *Store) Records(ctx context.Context, ref string, visit func(ptrace.Traces, plog.Logs) error) error {
 	var facts []stored
-	err := s.readRun(ctx, ref, func(q querier, r *rollup) (err error) { facts, err = readFacts(q, r); return err })
-	var all []record.Record
-	origins := map[int64]*record.Origin{}
-	for group := range slices.Chunk(factsOf(facts), recordsPerRead) {
+	if err := s.readRun(ctx, ref, func(q querier, r *rollup) (err error) { facts, err = readFacts(q, r); return err }); err != nil {
+		return err
+	}
+	reader := s.newRecordReader(ctx, factsOf(facts))
+	var part []record.Record
+	bytes := 0
+	for left := len(facts); left > 0; left-- {
+		records, err := reader.next(1)
 		if err != nil {
-			break
-		}
-		err = s.read(ctx, func(q querier) error {
-			records, err := readRecords(q, group)
-			for _, rec := range records {
-				id := rec.Origin.Hash
-				if origins[id] == nil {
-					origins[id] = rec.Origin
-					if _, err := one(q, `SELECT body FROM origins WHERE id = ?`, []any{id}, &rec.Origin.Body); err != nil {
-						return err
-					}
-				}
-				rec.Origin = origins[id]
-				all = append(all, rec)
-			}
 			return err
-		})
+		}
+		for _, rec := range records {
+			part, bytes = append(part, rec), bytes+rec.Size()
+		}
+		if bytes < bytesPerPart && left > 1 {
+			continue
+		}
+		td, ld, err := record.Decode(part)
+		if err != nil {
+			return err
+		}
+		if err := visit(td, ld); err != nil {
+			return err
+		}
+		part, bytes = nil, 0
 	}
-	if err != nil {
-		return ptrace.NewTraces(), plog.NewLogs(), err
-	}
-	return record.Decode(all)
+	return nil
 }

@@ -7,16 +7,6 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// The errors that callers tell apart. They come wrapped, in words fit for users.
-var (
-	ErrNoDatabase   = errors.New("there is no database")
-	ErrNotFound     = errors.New("not found")
-	ErrAmbiguous    = errors.New("ambiguous")
-	ErrInvalid      = errors.New("invalid request")
-	ErrNotActive    = errors.New("the run is already over")
-	ErrNotStoppable = errors.New("the run's client cannot hear a request to stop: only clients that post to /v1/events can")
-)
-
 var (
 	errClosed     = errors.New("the database is closed")
 	errOverloaded = errors.New("the database is behind with its writes; try again")

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
 	"github.com/agentcol/agentcol/internal/store"
 )
@@ -54,7 +55,7 @@ func TestOpen_ReadsEveryReleasedFormat(t *testing.T) {
 		if got := d.describeRuns(); !slices.Equal(got, want) {
 			t.Errorf("format %d:\ngot  %q\nwant %q", version, got, want)
 		}
-		run := must(d.Detail(t.Context(), "zz", store.WithContent))
+		run := must(d.Detail(t.Context(), "zz", query.WithContent))
 		step := run.Timeline[0]
 		if got := fmt.Sprintln(run.UserID, step.Name, *step.StepIndex, step.Input, step.Findings); got != "u1 ls 7 {\"path\":\".\"} [{tool_error error ls failed: boom}]\n" {
 			t.Errorf("format %d: got %s", version, got)

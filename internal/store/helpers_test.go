@@ -5,12 +5,12 @@ import (
 	"net/url"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
 	"github.com/agentcol/agentcol/internal/store"
 )
@@ -60,14 +60,14 @@ func (d *db) send(spans ...spantest.Span) {
 	d.check(d.WriteTraces(d.t.Context(), spantest.Traces(spans...)))
 }
 
-func (d *db) runs(f store.Filter) []model.Run {
+func (d *db) runs(f query.Filter) []model.Run {
 	d.t.Helper()
 	runs, _, err := d.Runs(d.t.Context(), f)
 	d.check(err)
 	return runs
 }
 
-func (d *db) sessions(f store.Filter) []model.Session {
+func (d *db) sessions(f query.Filter) []model.Session {
 	d.t.Helper()
 	sessions, _, err := d.Sessions(d.t.Context(), f)
 	d.check(err)
@@ -95,8 +95,8 @@ func (d *db) assertConsistent() {
 	ctx := d.t.Context()
 	var total, ofSessions model.Totals
 	var steps, rows int64
-	for _, run := range d.runs(store.Filter{}) {
-		detail := must(d.Detail(ctx, run.Ref, store.NoContent))
+	for _, run := range d.runs(query.Filter{}) {
+		detail := must(d.Detail(ctx, run.Ref, query.NoContent))
 		if diff := cmp.Diff(detail.Run, run); diff != "" {
 			d.t.Errorf("run %s differs from its recount:\n%s", run.Ref, diff)
 		}
@@ -108,11 +108,11 @@ func (d *db) assertConsistent() {
 			}
 		}
 	}
-	for _, session := range d.sessions(store.Filter{}) {
+	for _, session := range d.sessions(query.Filter{}) {
 		ofSessions.Add(session.Totals)
 	}
 	summary := must(d.Summary(ctx))
-	if diff := cmp.Diff([]model.Totals{total, total, total}, []model.Totals{ofSessions, summary.Totals, must(d.Overview(ctx, time.Time{}, time.Time{})).Total.Totals}); diff != "" {
+	if diff := cmp.Diff([]model.Totals{total, total, total}, []model.Totals{ofSessions, summary.Totals, must(d.Overview(ctx, query.Period{})).Total.Totals}); diff != "" {
 		d.t.Errorf("the runs, sessions, summary and overview disagree:\n%s", diff)
 	}
 	if inView := queryOne[int64](d, `SELECT count(*) FROM traces`); summary.Events != steps || inView != rows {

@@ -108,7 +108,7 @@ func (p *placement) arrive(r *run, rec stored) error {
 		r.facts = append(r.facts, rec)
 	}
 	if r.listed = r.listed || rec.IsAgent(); r.session == 0 {
-		r.end = max(r.end, rec.End) // Retention goes by this until the run is assembled.
+		r.end = max(r.end, rec.End) // query.Retention goes by this until the run is assembled.
 	}
 	return p.index(r, rec.Facts)
 }

@@ -9,24 +9,8 @@ import (
 	"time"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 )
-
-// Filter selects and orders runs or sessions. Its zero value is all of them, newest first.
-type Filter struct {
-	// ID is a prefix of a run or session id, and Session a session's Ref.
-	ID, Session, Agent, User string
-	// Finding is a finding's code or severity.
-	Finding string
-	// Status is a run's, or that of a session's latest run.
-	Status model.RunStatus
-	// Since and Until keep what was active at some time between them.
-	Since, Until time.Time
-	// Sort is recent (or empty), duration, tokens, cost or, for sessions, runs.
-	Sort      string
-	Ascending bool
-	// Limit 0 is no limit.
-	Limit, Offset int
-}
 
 // conditions builds a WHERE clause. Users' text only ever goes into args.
 type conditions struct {
@@ -41,8 +25,8 @@ func (c *conditions) add(clause string, args ...any) {
 // prefixEnd sorts after every string that starts with prefix, since no UTF-8 has this byte.
 func prefixEnd(prefix string) string { return prefix + "\xff" }
 
-// sql gives the clauses after FROM, for the table t and its run r, which for runs are the same.
-func (f Filter) sql(q querier, t string) (string, []any, error) {
+// filterSQL gives the clauses after FROM, for the table t and its run r, which for runs are the same.
+func filterSQL(q querier, f query.Filter, t string) (string, []any, error) {
 	var c conditions
 	sessionColumn := "s.id"
 	if t == "r" {
@@ -76,7 +60,7 @@ func (f Filter) sql(q querier, t string) (string, []any, error) {
 	}
 	if f.Status != "" {
 		if !slices.Contains(model.RunStatuses, f.Status) {
-			return "", nil, fmt.Errorf("%w: the status must be one of %v", ErrInvalid, model.RunStatuses)
+			return "", nil, fmt.Errorf("%w: the status must be one of %v", query.ErrInvalid, model.RunStatuses)
 		}
 		c.add(statusSQL+" = ?", string(f.Status))
 	}
@@ -101,7 +85,7 @@ func (f Filter) sql(q querier, t string) (string, []any, error) {
 		"recent": "@.end_ns", "duration": "@.active_ns", "tokens": "@.input_tokens + @.output_tokens", "cost": "@.cost_nano", "runs": "@.runs",
 	}[cmp.Or(f.Sort, "recent")]
 	if !ok || f.Limit < 0 || f.Offset < 0 {
-		return "", nil, fmt.Errorf("%w: sort by recent, duration, tokens, cost or runs, with a limit and an offset of 0 or more", ErrInvalid)
+		return "", nil, fmt.Errorf("%w: sort by recent, duration, tokens, cost or runs, with a limit and an offset of 0 or more", query.ErrInvalid)
 	}
 	direction, limit := " DESC", -1
 	if f.Ascending {
@@ -139,9 +123,9 @@ func readRuns(q querier, rest string, args ...any) ([]model.Run, error) {
 }
 
 // Runs lists runs, and reports whether more follow.
-func (s *Store) Runs(ctx context.Context, f Filter) (runs []model.Run, more bool, err error) {
+func (s *Store) Runs(ctx context.Context, f query.Filter) (runs []model.Run, more bool, err error) {
 	err = s.readSettled(ctx, func(q querier) error {
-		rest, args, err := f.sql(q, "r")
+		rest, args, err := filterSQL(q, f, "r")
 		if err == nil {
 			runs, err = readRuns(q, rest, args...)
 		}
@@ -165,10 +149,10 @@ func (s *Store) Ended(ctx context.Context, after, until time.Time) (runs []model
 }
 
 // Sessions lists sessions, and reports whether more follow.
-func (s *Store) Sessions(ctx context.Context, f Filter) (sessions []model.Session, more bool, err error) {
+func (s *Store) Sessions(ctx context.Context, f query.Filter) (sessions []model.Session, more bool, err error) {
 	sessions = []model.Session{}
 	err = s.readSettled(ctx, func(q querier) error {
-		rest, args, err := f.sql(q, "s")
+		rest, args, err := filterSQL(q, f, "s")
 		if err != nil {
 			return err
 		}
@@ -195,9 +179,9 @@ func (s *Store) Sessions(ctx context.Context, f Filter) (sessions []model.Sessio
 
 // Session gives the session with that Ref.
 func (s *Store) Session(ctx context.Context, ref string) (model.Session, error) {
-	sessions, _, err := s.Sessions(ctx, Filter{Session: ref, Limit: 1})
+	sessions, _, err := s.Sessions(ctx, query.Filter{Session: ref, Limit: 1})
 	if err == nil && (len(sessions) == 0 || ref == "") {
-		err = fmt.Errorf("session %q: %w", ref, ErrNotFound)
+		err = fmt.Errorf("session %q: %w", ref, query.ErrNotFound)
 	}
 	if err != nil {
 		return model.Session{}, err

@@ -9,8 +9,8 @@ import (
 
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
-	"github.com/agentcol/agentcol/internal/store"
 )
 
 // placements are spans whose runs depend on each other, with the runs they form.
@@ -74,7 +74,7 @@ func placements() (spans []spantest.Span, want []string) {
 // describeRuns gives the runs in the form that placements does.
 func (d *db) describeRuns() []string {
 	var got []string
-	for _, run := range d.runs(store.Filter{}) {
+	for _, run := range d.runs(query.Filter{}) {
 		session := "-"
 		if run.SessionID != nil {
 			session = *run.SessionID

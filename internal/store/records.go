@@ -1,8 +1,8 @@
 package store
 
 import (
+	"context"
 	"encoding/json"
-	"slices"
 
 	"github.com/agentcol/agentcol/internal/record"
 )
@@ -55,31 +55,100 @@ func factsOf(records []stored) []*record.Facts {
 	return facts
 }
 
-// readRecords gives the whole records of which facts are the small part, in the
-// same order. Their origins have only an id, in Hash. Any that are gone are left out.
+// A read of a large run stays brief by ending at this many records, or soon after this many bytes.
+const (
+	recordsPerRead = 500
+	bytesPerRead   = 4 << 20
+)
+
+// recordReader gives the whole records of which facts are the small part, in order and a few at a time.
+type recordReader struct {
+	// in runs a function on one state of the database.
+	in func(func(querier) error) error
+	// wanted are yet to be read. ready are read and not yet given; one that is gone has no Facts.
+	wanted  []*record.Facts
+	ready   []record.Record
+	origins map[int64]*record.Origin
+}
+
+func (s *Store) newRecordReader(ctx context.Context, facts []*record.Facts) *recordReader {
+	return &recordReader{in: func(f func(querier) error) error { return s.read(ctx, f) }, wanted: facts}
+}
+
+// readRecords gives a few records at once.
 func readRecords(q querier, facts []*record.Facts) ([]record.Record, error) {
-	seqs, positions := make([]int64, len(facts)), make(map[int64]int, len(facts))
+	reader := recordReader{in: func(f func(querier) error) error { return f(q) }, wanted: facts}
+	return reader.next(len(facts))
+}
+
+// next gives the next n records, less any that have been deleted.
+func (r *recordReader) next(n int) (records []record.Record, err error) {
+	for ; n > 0 && len(r.ready)+len(r.wanted) > 0; n-- {
+		if len(r.ready) == 0 {
+			if err := r.in(r.fill); err != nil {
+				return nil, err
+			}
+		}
+		if rec := r.ready[0]; rec.Facts != nil {
+			records = append(records, rec)
+		}
+		r.ready = r.ready[1:]
+	}
+	return records, nil
+}
+
+func (r *recordReader) fill(q querier) error {
+	facts := r.wanted[:min(len(r.wanted), recordsPerRead)]
+	seqs := make([]int64, len(facts))
 	for i, f := range facts {
-		seqs[i], positions[f.Seq] = f.Seq, i
+		seqs[i] = f.Seq
 	}
-	list, err := json.Marshal(seqs)
+	rows, err := q.query(`SELECT j.key, s.key, origin, rest, attrs FROM json_each(?) j CROSS JOIN records s ON seq = j.value`, jsonList(seqs))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	records := make([]record.Record, len(facts))
-	origins := map[int64]*record.Origin{}
-	var seq, key, origin int64
-	var rec record.Record
-	err = each(q, `SELECT seq, s.key, origin, rest, attrs FROM json_each(?) j CROSS JOIN records s ON seq = j.value`,
-		[]any{string(list)}, []any{&seq, &key, &origin, &rec.Rest, &rec.Attrs}, func() error {
-			if origins[origin] == nil {
-				origins[origin] = &record.Origin{Hash: origin}
-			}
-			// After a deletion, another record can get the same seq.
-			if rec.Facts, rec.Origin = facts[positions[seq]], origins[origin]; rec.Key == key {
-				records[positions[seq]] = rec
-			}
-			return nil
-		})
-	return slices.DeleteFunc(records, func(r record.Record) bool { return r.Facts == nil }), err
+	defer rows.Close()
+	r.ready = make([]record.Record, len(facts))
+	bytes := 0
+	for rows.Next() {
+		var i, key, origin int64
+		var rec record.Record
+		if err := rows.Scan(&i, &key, &origin, &rec.Rest, &rec.Attrs); err != nil {
+			return err
+		}
+		if facts[i].Key != key {
+			continue // After a deletion, another record can get the same seq.
+		}
+		if rec.Origin, err = r.origin(q, origin); err != nil {
+			return err
+		}
+		rec.Facts = facts[i]
+		r.ready[i] = rec
+		bytes += rec.Size()
+		if bytes > bytesPerRead {
+			r.ready = r.ready[:i+1]
+			break
+		}
+	}
+	r.wanted = r.wanted[len(r.ready):]
+	return rows.Err()
+}
+
+func (r *recordReader) origin(q querier, id int64) (*record.Origin, error) {
+	if o := r.origins[id]; o != nil {
+		return o, nil
+	}
+	if r.origins == nil {
+		r.origins = map[int64]*record.Origin{}
+	}
+	o := &record.Origin{}
+	r.origins[id] = o
+	_, err := one(q, `SELECT hash, body FROM origins WHERE id = ?`, []any{id}, &o.Hash, &o.Body)
+	return o, err
+}
+
+// jsonList gives numbers as one argument for json_each.
+func jsonList(numbers []int64) string {
+	list, _ := json.Marshal(numbers) // Numbers cannot fail.
+	return string(list)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
 	"github.com/agentcol/agentcol/internal/textsearch"
 )
@@ -25,11 +26,12 @@ const (
 // Search finds text in inputs, outputs and errors, ignoring case. It calls
 // found for each record that has it, newest first, until that returns false.
 // There is no index: one would cut ingest to a third, and miss Chinese words.
-func (s *Store) Search(ctx context.Context, query string, found func(model.Hit) bool) error {
-	if query = strings.TrimSpace(query); query == "" || len(query) > maxQuery {
-		return fmt.Errorf("%w: search for 1 to %d bytes of text", ErrInvalid, maxQuery)
+func (s *Store) Search(ctx context.Context, text string, found func(model.Hit) bool) error {
+	text = strings.TrimSpace(text)
+	if text == "" || len(text) > maxQuery {
+		return fmt.Errorf("%w: search for 1 to %d bytes of text", query.ErrInvalid, maxQuery)
 	}
-	scan := scan{pattern: textsearch.Compile(query), before: 1 << 62, runs: map[int64]*rollup{}}
+	scan := scan{pattern: textsearch.Compile(text), before: 1 << 62, runs: map[int64]*rollup{}}
 	for scan.before > 0 {
 		if err := s.read(ctx, scan.next); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // RequestStop asks an active run to stop. Its client learns of it through Stops.
@@ -15,9 +16,9 @@ func (s *Store) RequestStop(ctx context.Context, ref string) (model.Run, error) 
 	case err != nil || run.Status == model.RunStopping:
 		return run, err
 	case !run.Status.Active():
-		return run, fmt.Errorf("cannot stop %s: %w (%s)", run.Ref, ErrNotActive, run.Status)
+		return run, fmt.Errorf("cannot stop %s: %w (%s)", run.Ref, query.ErrNotActive, run.Status)
 	case !run.Stoppable:
-		return run, fmt.Errorf("cannot stop %s: %w", run.Ref, ErrNotStoppable)
+		return run, fmt.Errorf("cannot stop %s: %w", run.Ref, query.ErrNotStoppable)
 	}
 	err = s.write(ctx, func(t *txn) error {
 		r, err := t.findRun(run.Ref)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
 	"github.com/agentcol/agentcol/internal/store"
 )
@@ -46,7 +47,7 @@ func TestStore_SendersSearchesAndRetentionAtOnce(t *testing.T) {
 			}
 		})
 	}
-	prune := func() error { _, err := d.Prune(ctx, store.Retention{MaxAge: time.Hour}); return err }
+	prune := func() error { _, err := d.Prune(ctx, query.Retention{MaxAge: time.Hour}); return err }
 	for _, work := range []func() error{prune, func() error { return d.Search(ctx, "absent", func(model.Hit) bool { return true }) }} {
 		others.Go(func() {
 			for !done.Load() {
@@ -111,7 +112,7 @@ func TestStore_RecoversFromAnotherProgramsWriteLock(t *testing.T) {
 	if err := d.WriteTraces(t.Context(), spantest.Traces(bulky("a", 1, 0)...)); err == nil || !strings.Contains(err.Error(), "write lock") {
 		t.Errorf("got %v, want a refusal that names the lock", err)
 	}
-	if runs := d.runs(store.Filter{}); len(runs) != 0 {
+	if runs := d.runs(query.Filter{}); len(runs) != 0 {
 		t.Errorf("reads under the lock give %d runs", len(runs))
 	}
 	d.check(holder.Rollback())
@@ -125,11 +126,11 @@ func TestStore_PruneLeavesNoRowBehind(t *testing.T) {
 	d.send(spans...)
 	d.send(bulky("larger than one transaction", 2000, 0)...)
 	d.check(d.SaveVerdict(t.Context(), "outer", 1, model.Verdict{}))
-	runs := len(d.runs(store.Filter{}))
-	if n := must(d.Prune(t.Context(), store.Retention{})); n != 0 {
+	runs := len(d.runs(query.Filter{}))
+	if n := must(d.Prune(t.Context(), query.Retention{})); n != 0 {
 		t.Errorf("%d runs were deleted with no limit", n)
 	}
-	if n := must(d.Prune(t.Context(), store.Retention{MaxAge: time.Hour})); int(n) != runs {
+	if n := must(d.Prune(t.Context(), query.Retention{MaxAge: time.Hour})); int(n) != runs {
 		t.Errorf("%d of %d runs were deleted", n, runs)
 	}
 	for table := range strings.SplitSeq(queryOne[string](d, `SELECT group_concat(name) FROM sqlite_master WHERE type = 'table' AND name != 'counters'`), ",") {
@@ -148,8 +149,8 @@ func TestStore_PruneBySizeKeepsTheNewest(t *testing.T) {
 		d.send(bulky(fmt.Sprint(i), 60, i*1000)...) // 1 MB of pages
 	}
 	const limit = 4_000_000
-	must(d.Prune(t.Context(), store.Retention{MaxBytes: limit}))
-	if got := refs(d.runs(store.Filter{})); got != "9 8 7" || size(d.path) > limit {
+	must(d.Prune(t.Context(), query.Retention{MaxBytes: limit}))
+	if got := refs(d.runs(query.Filter{})); got != "9 8 7" || size(d.path) > limit {
 		t.Errorf("runs %q are left, in %d bytes", got, size(d.path))
 	}
 	d.assertConsistent()
@@ -165,7 +166,7 @@ func TestStore_Delete(t *testing.T) {
 		t.Errorf("the session is left as %+v", s)
 	}
 	d.check(d.DeleteSession(t.Context(), "chat"))
-	if got := refs(d.runs(store.Filter{})); got != "c" {
+	if got := refs(d.runs(query.Filter{})); got != "c" {
 		t.Errorf("runs %q are left", got)
 	}
 	d.assertConsistent()
@@ -179,12 +180,12 @@ func TestMemory_IsBounded(t *testing.T) {
 	for i := range int64(runs) { // 160 MB of pages
 		d.send(bulky(fmt.Sprint(i), 100, i)...)
 	}
-	for deadline := time.Now().Add(time.Minute); len(d.runs(store.Filter{})) > runs/2; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); len(d.runs(query.Filter{})) > runs/2; time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("the oldest runs were never deleted")
 		}
 	}
-	if newest := d.runs(store.Filter{Limit: 1}); refs(newest) != "99" {
+	if newest := d.runs(query.Filter{Limit: 1}); refs(newest) != "99" {
 		t.Errorf("the newest run is %q", refs(newest))
 	}
 }

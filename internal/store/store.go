@@ -24,6 +24,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"modernc.org/sqlite"
+
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // Memory is the path of a store that is never written to disk.
@@ -89,7 +91,7 @@ func openShared(path string, create bool) (*Store, error) {
 		return shared, nil
 	}
 	if _, err := os.Stat(s.path); !create && path != Memory && errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w at %s", ErrNoDatabase, path)
+		return nil, fmt.Errorf("%w at %s", query.ErrNoDatabase, path)
 	}
 	if err := s.open(); err != nil {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, explain(err))

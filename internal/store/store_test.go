@@ -14,6 +14,7 @@ import (
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
 	"github.com/agentcol/agentcol/internal/store"
 )
@@ -45,7 +46,7 @@ func TestOpen_RefusesWhatIsNotOurs(t *testing.T) {
 		}
 	}
 	absent := filepath.Join(dir, "absent")
-	if _, err := store.OpenExisting(absent); !errors.Is(err, store.ErrNoDatabase) {
+	if _, err := store.OpenExisting(absent); !errors.Is(err, query.ErrNoDatabase) {
 		t.Errorf("got %v, want ErrNoDatabase", err)
 	}
 }
@@ -92,7 +93,7 @@ func threeRuns(t *testing.T) *db {
 
 func TestStore_Runs(t *testing.T) {
 	d := threeRuns(t)
-	for f, want := range map[store.Filter]string{
+	for f, want := range map[query.Filter]string{
 		{}: "c ab2 ab1", {Limit: 1, Offset: 1}: "ab2", {Sort: "tokens"}: "ab1 ab2 c", {Sort: "duration", Ascending: true}: "ab2 ab1 c",
 		{ID: "ab"}: "ab2 ab1", {ID: "cha"}: "ab2 ab1", {ID: "%"}: "", {Session: "run:c"}: "c", {Session: "other"}: "", {Agent: "bot"}: "c", {User: "u1"}: "ab1",
 		{Status: model.RunFailed}: "ab2", {Status: model.RunRunning}: "c ab1", {Finding: "run_error"}: "ab2", {Finding: "error"}: "ab2", {Finding: "run"}: "",
@@ -102,8 +103,8 @@ func TestStore_Runs(t *testing.T) {
 			t.Errorf("%+v: got %q, want %q", f, got, want)
 		}
 	}
-	for ref, want := range map[string]error{"": nil, "ab1": nil, "ab": store.ErrAmbiguous, "x": store.ErrNotFound, model.NoRun: store.ErrNotFound} {
-		if _, err := d.Detail(t.Context(), ref, store.NoContent); !errors.Is(err, want) {
+	for ref, want := range map[string]error{"": nil, "ab1": nil, "ab": query.ErrAmbiguous, "x": query.ErrNotFound, model.NoRun: query.ErrNotFound} {
+		if _, err := d.Detail(t.Context(), ref, query.NoContent); !errors.Is(err, want) {
 			t.Errorf("Detail(%q): got %v, want %v", ref, err, want)
 		}
 	}
@@ -115,7 +116,7 @@ func TestStore_Sessions(t *testing.T) {
 	if got, want := fmt.Sprintln(s.Title, s.Runs, s.ActiveMS, s.TotalTokens, s.LastStatus, s.UserID), "first question 2 1200 60 failed u1\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	for f, want := range map[store.Filter]string{
+	for f, want := range map[query.Filter]string{
 		{}: "run:c chat ", {Sort: "runs"}: "chat run:c ", {Status: model.RunFailed}: "chat ", {ID: "ab1"}: "chat ", {Finding: "run_error"}: "chat ",
 	} {
 		got := ""
@@ -135,14 +136,14 @@ func TestStore_Groups(t *testing.T) {
 		"session": "chat 60 1 850; run:c 0 0 3000; ", "day": "2026-03-01 60 1 850; 2026-03-02 0 0 3000; ",
 	} {
 		got := ""
-		for _, g := range must(d.Groups(t.Context(), by, time.Time{}, time.Time{})) {
+		for _, g := range must(d.Groups(t.Context(), by, query.Period{})) {
 			got += fmt.Sprintf("%s %d %d %v; ", g.Name, g.TotalTokens, g.Failures, g.MeanMS)
 		}
 		if got != want {
 			t.Errorf("by %s: got %q, want %q", by, got, want)
 		}
 	}
-	if got := must(d.Groups(t.Context(), "agent", spantest.Epoch.Add(time.Minute), time.Time{})); len(got) != 1 || got[0].Name != "bot" {
+	if got := must(d.Groups(t.Context(), "agent", query.Period{Since: spantest.Epoch.Add(time.Minute)})); len(got) != 1 || got[0].Name != "bot" {
 		t.Errorf("after the first minute: got %+v", got)
 	}
 }
@@ -185,17 +186,17 @@ func TestStore_TracesView(t *testing.T) {
 func TestStore_RequestStop(t *testing.T) {
 	d := threeRuns(t)
 	d.send(span(llm, 2, 1, 0, 1).With(attr.RunID, "otlp"))
-	for ref, want := range map[string]error{"ab1": nil, "ab2": store.ErrNotActive, "otlp": store.ErrNotStoppable} {
+	for ref, want := range map[string]error{"ab1": nil, "ab2": query.ErrNotActive, "otlp": query.ErrNotStoppable} {
 		if _, err := d.RequestStop(t.Context(), ref); !errors.Is(err, want) {
 			t.Errorf("stop %s: got %v, want %v", ref, err, want)
 		}
 	}
 	d.restart()
-	if got := must(d.Stops(t.Context(), []string{"ab1", "ab2", "c"})); !slices.Equal(got, []string{"ab1"}) || refs(d.runs(store.Filter{Status: model.RunStopping})) != "ab1" {
+	if got := must(d.Stops(t.Context(), []string{"ab1", "ab2", "c"})); !slices.Equal(got, []string{"ab1"}) || refs(d.runs(query.Filter{Status: model.RunStopping})) != "ab1" {
 		t.Errorf("after a restart the stop list is %q", got)
 	}
 	d.send(event("ab1", 2, "tool_call", tool, 1000, 1000).With(attr.Role, attr.RoleAnnounce, attr.StepSpanID, "9"), event("ab1", 3, "run_end", "", 1100, 1100).With(attr.Role, attr.RoleEnd))
-	if run := must(d.Detail(t.Context(), "ab1", store.NoContent)); run.Status != model.RunStopped || run.Timeline[1].Status != model.StatusStopped {
+	if run := must(d.Detail(t.Context(), "ab1", query.NoContent)); run.Status != model.RunStopped || run.Timeline[1].Status != model.StatusStopped {
 		t.Errorf("the run is %s and its open step %s", run.Status, run.Timeline[1].Status)
 	}
 }
@@ -206,7 +207,7 @@ func TestStore_SilenceEndsARun(t *testing.T) {
 	before := time.Now().Add(-time.Second)
 	d.send(event("quiet", 1, "tool_call", tool, 0, 1).Failing("x"), event("announced", 1, "run_start", "", 0, 0).With(attr.Role, attr.RoleStart))
 	time.Sleep(5 * time.Millisecond)
-	if got := refs(d.runs(store.Filter{Status: model.RunCompleted})) + ", " + refs(must(d.Ended(t.Context(), before, time.Now()))); got != "quiet, quiet" {
+	if got := refs(d.runs(query.Filter{Status: model.RunCompleted})) + ", " + refs(must(d.Ended(t.Context(), before, time.Now()))); got != "quiet, quiet" {
 		t.Errorf("completed and ended: got %q", got)
 	}
 	if got := queryOne[string](d, `SELECT group_concat(status) FROM (SELECT status FROM runs ORDER BY run_id)`); got != "running,completed" {
@@ -246,7 +247,7 @@ func TestStore_LargeRunsAndSessionsSettleBeforeAnyRead(t *testing.T) {
 func TestStore_WatchReportsCorrectionsButNotDeletions(t *testing.T) {
 	d := openDB(t)
 	var tokens []int64
-	defer d.Watch(func(changes []store.Change) {
+	defer d.Watch(func(changes []query.Change) {
 		var n int64
 		for _, c := range changes {
 			n += c.Input
@@ -255,7 +256,7 @@ func TestStore_WatchReportsCorrectionsButNotDeletions(t *testing.T) {
 	})()
 	d.send(span(agent, 1, 0, 0, 9).Tokens(300, 0))
 	d.send(span(llm, 2, 1, 0, 5).Tokens(100, 0))
-	must(d.Prune(t.Context(), store.Retention{MaxAge: time.Hour}))
+	must(d.Prune(t.Context(), query.Retention{MaxAge: time.Hour}))
 	if !slices.Equal(tokens, []int64{300, -200}) {
 		t.Errorf("got changes of %v tokens", tokens)
 	}
@@ -283,8 +284,8 @@ func TestStore_EventsWithNoRunFillPages(t *testing.T) {
 		d.send(spans...)
 	}
 	var sizes []int64
-	for _, run := range d.runs(store.Filter{Ascending: true}) {
-		if sizes = append(sizes, must(d.Detail(t.Context(), run.Ref, store.NoContent)).Steps); run.RunID != nil {
+	for _, run := range d.runs(query.Filter{Ascending: true}) {
+		if sizes = append(sizes, must(d.Detail(t.Context(), run.Ref, query.NoContent)).Steps); run.RunID != nil {
 			t.Errorf("page %s has a run id", run.Ref)
 		}
 	}

@@ -4,18 +4,12 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/agentcol/agentcol/internal/query"
 )
 
-// Token is an access token. The store has only its hash.
-type Token struct {
-	ID, Name, Role string
-	Hash           []byte
-	// ExpiresAt is zero for a token that does not expire.
-	CreatedAt, ExpiresAt time.Time
-}
-
 // AddToken keeps a new token.
-func (s *Store) AddToken(ctx context.Context, token Token) error {
+func (s *Store) AddToken(ctx context.Context, token query.Token) error {
 	return s.write(ctx, func(t *txn) error {
 		_, err := t.exec(`INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?)`,
 			token.ID, token.Name, token.Role, token.Hash, token.CreatedAt.UnixMilli(), token.ExpiresAt.UnixMilli())
@@ -24,25 +18,25 @@ func (s *Store) AddToken(ctx context.Context, token Token) error {
 }
 
 // Tokens lists all tokens, expired ones too, oldest first.
-func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
+func (s *Store) Tokens(ctx context.Context) ([]query.Token, error) {
 	return s.tokens(ctx, `ORDER BY created_ms, id`)
 }
 
 // TokenByHash finds a token, whether or not it has expired.
-func (s *Store) TokenByHash(ctx context.Context, hash []byte) (Token, error) {
+func (s *Store) TokenByHash(ctx context.Context, hash []byte) (query.Token, error) {
 	tokens, err := s.tokens(ctx, `WHERE hash = ?`, hash)
 	if err != nil {
-		return Token{}, err
+		return query.Token{}, err
 	}
 	if len(tokens) == 0 {
-		return Token{}, fmt.Errorf("token: %w", ErrNotFound)
+		return query.Token{}, fmt.Errorf("token: %w", query.ErrNotFound)
 	}
 	return tokens[0], nil
 }
 
-func (s *Store) tokens(ctx context.Context, rest string, args ...any) ([]Token, error) {
-	tokens := []Token{}
-	var t Token
+func (s *Store) tokens(ctx context.Context, rest string, args ...any) ([]query.Token, error) {
+	tokens := []query.Token{}
+	var t query.Token
 	var created, expires int64
 	err := s.read(ctx, func(q querier) error {
 		return each(q, `SELECT * FROM tokens `+rest, args, []any{&t.ID, &t.Name, &t.Role, &t.Hash, &created, &expires}, func() error {
@@ -59,7 +53,7 @@ func (s *Store) DeleteToken(ctx context.Context, id string) error {
 	return s.write(ctx, func(t *txn) error {
 		n, err := t.exec(`DELETE FROM tokens WHERE id = ?`, id)
 		if n == 0 && err == nil {
-			return fmt.Errorf("token %q: %w", id, ErrNotFound)
+			return fmt.Errorf("token %q: %w", id, query.ErrNotFound)
 		}
 		return err
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/drops"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // DefaultMemoryBytes bounds a Memory store that has no MaxBytes of its own.
@@ -19,7 +20,7 @@ type Policy struct {
 	// IdleTimeout and AbandonAfter are how long a run may be silent; 0 is model's default.
 	IdleTimeout, AbandonAfter time.Duration
 	Budgets                   []assemble.Budget
-	Retention                 Retention
+	Retention                 query.Retention
 	Logger                    *zap.Logger
 }
 
@@ -54,7 +55,7 @@ func (s *Store) Configure(p Policy) {
 	})
 	wg.Go(func() {
 		s.repeat(ctx, time.Second, 0, "cannot apply retention", func(ctx context.Context) error {
-			if keep := s.policy.Load().Retention; keep != (Retention{}) {
+			if keep := s.policy.Load().Retention; keep != (query.Retention{}) {
 				_, err := s.Prune(ctx, keep)
 				return err
 			}

@@ -2,18 +2,54 @@ package term
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
+	_ "time/tzdata" // Containers and Windows have no zone files.
+
+	"github.com/agentcol/agentcol/internal/query"
 )
 
-// ParseTime reads a time as people give it: an age before now, a date in UTC, or RFC 3339.
-func ParseTime(text string, now time.Time) (time.Time, error) {
+// ParsePeriod reads the bounds of a period and its time zone, any of which may be empty.
+func ParsePeriod(since, until, zone string, now time.Time) (p query.Period, err error) {
+	if p.Zone, err = parseZone(zone); err != nil {
+		return p, err
+	}
+	if p.Since, err = ParseTime(since, now, p.Zone); err != nil {
+		return p, fmt.Errorf("since: %w", err)
+	}
+	if p.Until, err = ParseTime(until, now, p.Zone); err != nil {
+		return p, fmt.Errorf("until: %w", err)
+	}
+	if until != "" && p.Since.After(p.Until) {
+		return p, errors.New("the period's start (since) is after its end (until)")
+	}
+	return p, nil
+}
+
+func parseZone(name string) (*time.Location, error) {
+	if strings.EqualFold(name, "local") {
+		return time.Local, nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, errors.New("tz: want a time zone's name, such as Europe/Berlin, UTC or local")
+	}
+	return zone, nil
+}
+
+// ParseTime reads a time as people give it: an age before now, a date in zone, or RFC 3339. No text is the zero time.
+func ParseTime(text string, now time.Time, zone *time.Location) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
 	if age, err := ParseAge(text); err == nil {
 		return now.Add(-age), nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
+		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
 			return t, nil
 		}
 	}

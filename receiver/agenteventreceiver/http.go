@@ -15,7 +15,7 @@ import (
 	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/event"
 	"github.com/agentcol/agentcol/internal/httpguard"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 type api struct {
@@ -23,7 +23,7 @@ type api struct {
 	out    *outlet
 	budget httpguard.Budget
 	// store is nil if nothing can ask a run to stop.
-	store *store.Store
+	store query.Database
 }
 
 // reply answers POST /v1/events, whatever its status.

@@ -14,8 +14,9 @@ import (
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
 
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/httpguard"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 type eventReceiver struct {
@@ -23,7 +24,7 @@ type eventReceiver struct {
 	settings receiver.Settings
 	next     consumer.Traces
 
-	store         *store.Store
+	store         query.Database
 	server        *http.Server
 	offsets       storage.Client
 	stopFollowing context.CancelFunc
@@ -48,7 +49,7 @@ func (r *eventReceiver) serve(ctx context.Context, host component.Host) error {
 		return err
 	}
 	if r.config.Store != "" {
-		if r.store, err = store.Open(r.config.Store); err != nil {
+		if r.store, err = engine.Open(r.config.Store); err != nil {
 			return fmt.Errorf("store: %w", err)
 		}
 	}

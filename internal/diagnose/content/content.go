@@ -8,17 +8,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
-// Reader is the part of the store that reads one run. A view that withholds content is one too.
-type Reader interface {
-	Detail(ctx context.Context, ref string, c store.Content) (*model.RunDetail, error)
-	Steps(ctx context.Context, ref string, ids ...string) ([]model.Step, error)
-}
-
 // Fill loads the content of the steps at the given indexes into d, which was read without it.
-func Fill(ctx context.Context, s Reader, d *model.RunDetail, indexes []int) error {
+func Fill(ctx context.Context, s query.Reader, d *model.RunDetail, indexes []int) error {
 	wanted := make(map[string]*model.Step, len(indexes))
 	var ids []string
 	for _, i := range indexes {

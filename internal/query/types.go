@@ -1,0 +1,67 @@
+package query
+
+import (
+	"errors"
+	"time"
+
+	"github.com/agentcol/agentcol/internal/assemble"
+	"github.com/agentcol/agentcol/internal/model"
+)
+
+// The errors that callers tell apart. They come wrapped, in words fit for users.
+var (
+	ErrNoDatabase   = errors.New("there is no database")
+	ErrNotFound     = errors.New("not found")
+	ErrAmbiguous    = errors.New("ambiguous")
+	ErrInvalid      = errors.New("invalid request")
+	ErrNotActive    = errors.New("the run is already over")
+	ErrNotStoppable = errors.New("the run's client cannot hear a request to stop: only clients that post to /v1/events can")
+)
+
+// Filter selects and orders runs or sessions. Its zero value is all of them, newest first.
+type Filter struct {
+	// ID is a prefix of a run or session id, and Session a session's Ref.
+	ID, Session, Agent, User string
+	// Finding is a finding's code or severity.
+	Finding string
+	// Status is a run's, or that of a session's latest run.
+	Status model.RunStatus
+	// Since and Until keep what was active at some time between them.
+	Since, Until time.Time
+	// Sort is recent (or empty), duration, tokens, cost or, for sessions, runs.
+	Sort      string
+	Ascending bool
+	// Limit 0 is no limit.
+	Limit, Offset int
+}
+
+// Period bounds a report, to the minute. A zero time is no bound.
+type Period struct {
+	Since, Until time.Time
+	// Zone is where days begin; nil is UTC.
+	Zone *time.Location
+}
+
+// Retention says what to keep. A zero field is no limit.
+type Retention struct {
+	// MaxAge is counted from the end of a run's last step.
+	MaxAge time.Duration
+	// MaxBytes bounds the database file.
+	MaxBytes int64
+}
+
+// Token is an access token, of which only the hash is kept.
+type Token struct {
+	ID, Name, Role string
+	Hash           []byte
+	// ExpiresAt is zero for a token that does not expire.
+	CreatedAt, ExpiresAt time.Time
+}
+
+// Change is what one commit added to the totals of a model, a tool or an
+// agent's runs. It is negative where a late record corrected an earlier figure.
+type Change struct {
+	// Group is "model" or "tool" with its Name, or "run".
+	Agent, Group, Name string
+	assemble.Sums
+}
