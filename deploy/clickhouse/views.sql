@@ -27,7 +27,8 @@ SELECT
     toUInt64OrZero(a['gen_ai.usage.input_tokens']) AS input,
     toUInt64OrZero(a['gen_ai.usage.output_tokens']) AS output,
     toUInt64OrZero(a['gen_ai.usage.cache_read.input_tokens']) AS cached,
-    toFloat64OrNull(a['agentcol.cost_usd']) AS cost
+    toFloat64OrNull(a['agentcol.cost_usd']) AS cost,
+    mapContains(a, 'agentcol.cost.bound') AS is_bound
 FROM (
     SELECT Timestamp, Duration, TraceId, SpanId, ParentSpanId, ScopeName, ServiceName, StatusCode, SpanAttributes AS a
     FROM otel_traces
@@ -92,7 +93,7 @@ WITH
             HAVING uniqExact(scope) > 1
         )
     )
-SELECT * EXCEPT (has_usage, input, output, cached, cost, next_report),
+SELECT * EXCEPT (has_usage, input, output, cached, cost, is_bound, next_report),
     -- A call around a call of the same kind is that call again, or its retries.
     kind IN ('llm', 'tool') AND role = '' AND (trace, span, kind, tool) NOT IN (SELECT trace, parent, kind, tool FROM records WHERE role = '') AS is_call,
     -- A parent's usage counts only if nothing inside it reports any. Times cannot tell it from a child with the same ones.
@@ -100,7 +101,7 @@ SELECT * EXCEPT (has_usage, input, output, cached, cost, next_report),
     AND NOT (next_report BETWEEN started_at AND ended_at AND NOT (is_call AND kind = 'llm')
         AND (trace, span) IN (SELECT trace, parent FROM records)) AS counts,
     if(counts, input, 0) AS input_tokens, if(counts, output, 0) AS output_tokens, if(counts, cached, 0) AS cache_read_tokens,
-    if(counts, cost, NULL) AS cost_usd, counts AND has_usage AND cost IS NULL AS unpriced
+    if(counts, cost, NULL) AS cost_usd, counts AND has_usage AND (cost IS NULL OR is_bound) AS unpriced
 FROM (
     SELECT *, minIf(started_at, has_usage) OVER (
         PARTITION BY trace ORDER BY started_at DESC, ended_at, kind = 'llm' DESC, parent = '', id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS next_report

@@ -47,7 +47,7 @@ var counters = [...]counter{
 	{"agentcol_cache_read_tokens_total", "Input tokens read from a cache.", hasUsage, func(s *sums) int64 { return s.CacheRead }, 1},
 	{"agentcol_cache_write_tokens_total", "Input tokens written to a cache.", hasUsage, func(s *sums) int64 { return s.CacheWrite }, 1},
 	{"agentcol_reasoning_tokens_total", "Output tokens spent on reasoning.", hasUsage, func(s *sums) int64 { return s.Reasoning }, 1},
-	{"agentcol_unpriced_calls_total", "Calls whose tokens have no known price.", hasUsage, func(s *sums) int64 { return s.Unpriced }, 1},
+	{"agentcol_unpriced_calls_total", "Calls that have no known price, or only a lower bound.", hasUsage, func(s *sums) int64 { return s.Unpriced }, 1},
 	{"agentcol_cost_usd_total", "Cost in US dollars, where known.", hasCost, func(s *sums) int64 { return s.CostNano }, 1e9},
 }
 

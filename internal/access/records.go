@@ -17,7 +17,8 @@ var bareAttributes = []string{
 	attr.OriginTraceID, attr.Kind, attr.Name, attr.Status, attr.EventType, attr.Role, attr.StepSpanID, attr.Noise, attr.Operation,
 	attr.Turn, attr.Estimated, attr.OpenStart, attr.Provider, attr.RequestModel, attr.ResponseModel, attr.ResponseID,
 	attr.FinishReasons, attr.Streamed, attr.InputTokens, attr.OutputTokens, attr.CacheReadTokens, attr.CacheWriteTokens,
-	attr.ReasoningTokens, attr.Cost, attr.CostReported, attr.Preferred, attr.ToolName, attr.ToolCallID, attr.Hits,
+	attr.ReasoningTokens, attr.Cost, attr.CostReported, attr.CostPrices, attr.CostDetails, attr.CostBound,
+	attr.Preferred, attr.ToolName, attr.ToolCallID, attr.Hits,
 }
 
 func copyBare(from, to pcommon.Map) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/record"
 )
@@ -26,8 +27,12 @@ func (r *Result) Advice() []model.Advice {
 	} else if s := first(r.Steps, missing); s != nil {
 		add("no_usage", `Calls to %s report no usage, so tokens and cost are lower bounds. The usual cause is streaming without stream_options: {"include_usage": true}.`, s.StepName())
 	}
-	if s := first(r.Steps, func(s *Step) bool { return s.counted == model.CountedYes && !s.Has(record.HasCost) }); s != nil {
+	if s := first(r.Steps, func(s *Step) bool { return s.isUnpriced() && !s.Has(record.CostBound) }); s != nil {
 		add("no_price", "No price is known for %s, so its calls add nothing to the cost. Give one under prices in the agent_span processor.", cmp.Or(s.Model, "a model with no name"))
+	}
+	if s := first(r.Steps, func(s *Step) bool { return s.Has(record.CostBound) && s.counted != model.CountedBelow }); s != nil {
+		add("partial_price", "A rate is missing for a call to %s, so the cost is a lower bound. The step's %s says which. Give it under prices or prices_file in the agent_span processor.",
+			cmp.Or(s.Model, "a model with no name"), attr.CostBound)
 	}
 	return advice
 }

@@ -157,7 +157,7 @@ func (r *Result) Model(s *Step) model.Step {
 		}
 	}
 	if s.Has(record.HasCost) && s.counted != model.CountedBelow {
-		m.CostUSD = new(float64(s.CostNano) / 1e9)
+		m.CostUSD, m.CostIsBound = new(float64(s.CostNano)/1e9), s.hasBoundCost()
 	}
 	if s.State().Failed() {
 		m.Error = s.Note

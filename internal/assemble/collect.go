@@ -127,14 +127,10 @@ func (s *Step) absorb(other *Step) {
 	s.Parts = append(s.Parts, other.Parts...)
 	s.reports += other.reports
 	if !f.Has(record.HasUsage) && o.Has(record.HasUsage) {
-		f.Flags &^= record.HasCost | record.CostReported
+		f.Flags &^= costFlags
 		f.Usage = o.Usage
 	}
-	sameUsage := f.Usage.Input == o.Usage.Input && f.Usage.Output == o.Usage.Output
-	if o.Has(record.HasCost) && !f.Has(record.CostReported) && (o.Has(record.CostReported) || (sameUsage && !f.Has(record.HasCost))) {
-		f.CostNano = o.CostNano
-		f.Flags |= o.Flags & (record.HasCost | record.CostReported)
-	}
+	takeBetterCost(f, o)
 	if !f.Has(record.HasStepIndex) {
 		f.StepIndex = o.StepIndex
 	}

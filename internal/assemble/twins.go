@@ -125,10 +125,8 @@ func sameTool(a, b *Step) bool {
 func (r *Result) merge(s, other *Step, otherWins bool) {
 	f := s.edit()
 	if otherWins && other.Has(record.HasUsage) {
+		dropCostFor(f, other.Usage)
 		f.Usage, f.Model = other.Usage, cmp.Or(other.Model, f.Model)
-		if !f.Has(record.CostReported) {
-			f.Flags &^= record.HasCost
-		}
 	}
 	if (other.Has(record.Preferred) && other.Status != "") || (f.Status == "" && !f.Has(record.Preferred)) {
 		f.Status, f.Note = other.Status, cmp.Or(other.Note, f.Note)

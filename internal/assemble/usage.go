@@ -108,9 +108,9 @@ func (s *Sums) addStep(step *Step) {
 		s.Missing++
 	case model.CountedYes:
 		s.Add(&Sums{Usage: step.Usage}, 1)
-		if !step.Has(record.HasCost) {
-			s.Unpriced++
-		}
+	}
+	if step.isUnpriced() || step.hasBoundCost() {
+		s.Unpriced++
 	}
 }
 

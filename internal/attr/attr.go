@@ -124,6 +124,12 @@ const (
 	Cost = "agentcol.cost_usd"
 	// CostReported (bool) marks a Cost that came from the client, not a price list.
 	CostReported = "agentcol.cost.reported"
+	// CostPrices says which prices gave a Cost that was not reported: "own", or the date of a list.
+	CostPrices = "agentcol.cost.prices"
+	// CostDetails lists what the price depended on besides plain tokens, such as a service tier.
+	CostDetails = "agentcol.cost.details"
+	// CostBound says why Cost is only a lower bound, or is absent although the model has a price.
+	CostBound = "agentcol.cost.bound"
 	// CallKey pairs two reports of one call that share no ResponseID or
 	// ToolCallID. Steps of one Kind that have the same key, overlap in time and
 	// come from different instrumentation scopes are one step.

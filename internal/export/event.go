@@ -162,6 +162,9 @@ func stepEvent(run *model.RunDetail, s *model.Step, parent string) *event {
 	if s.CostUSD != nil {
 		e.set("cost_usd", *s.CostUSD)
 	}
+	if s.CostUSD == nil || s.CostIsBound {
+		e.text("cost_bound", attrs[attr.CostBound].Str)
+	}
 	if attrs[attr.EventType].Exists() {
 		e.addClientFields(s.Attributes)
 	}

@@ -36,7 +36,7 @@ type Totals struct {
 	// UsageMissing counts the successful model calls that reported no usage.
 	// Above 0, tokens and cost are lower bounds.
 	UsageMissing int64 `json:"usage_missing"`
-	// Unpriced counts the steps with usage but no price. Above 0, cost is a lower bound.
+	// Unpriced counts the steps with usage but no price, or only a part of one. Above 0, cost is a lower bound.
 	Unpriced int64 `json:"unpriced_calls"`
 }
 

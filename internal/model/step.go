@@ -34,6 +34,8 @@ type Step struct {
 	// Usage is nil when the step reported none.
 	Usage   *Usage   `json:"usage"`
 	CostUSD *float64 `json:"cost_usd"`
+	// CostIsBound says that a rate was missing, so that CostUSD is a lower bound.
+	CostIsBound bool `json:"cost_is_bound,omitzero"`
 	// Reports is the number of times that the client reported this call, if more than once.
 	Reports int `json:"reports,omitempty"`
 	// Wrapper marks a model or tool span that only contains the real calls, and is not counted as one.

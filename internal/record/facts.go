@@ -99,6 +99,8 @@ const (
 	MemorySave
 	RemoteParent
 	BuiltFromLogs // agent_log built the span
+	CostBound     // attr.CostBound is set
+	CostDetailed  // attr.CostDetails is set
 )
 
 // Has reports whether any of the flags is set.

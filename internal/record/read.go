@@ -131,6 +131,10 @@ func (r *reader) read(key string, v pcommon.Value) {
 		r.set(Streamed, v.Bool())
 	case attr.CostReported:
 		r.set(CostReported, v.Bool())
+	case attr.CostBound:
+		r.set(CostBound, v.Str() != "")
+	case attr.CostDetails:
+		r.set(CostDetailed, v.Str() != "")
 	case attr.Preferred:
 		r.set(Preferred, v.Bool())
 	case attr.Estimated:

@@ -50,7 +50,7 @@ func Usage(t model.Totals) string {
 		parts = append(parts, Count(t.UsageMissing, "call")+" without usage")
 	}
 	if t.Unpriced > 0 {
-		parts = append(parts, Count(t.Unpriced, "call")+" without a price")
+		parts = append(parts, Count(t.Unpriced, "call")+" without a full price")
 	}
 	return strings.Join(parts, " · ")
 }
@@ -88,11 +88,14 @@ func StepUsage(s *model.Step) string {
 	if u == nil {
 		return StepTokens(s)
 	}
-	text := Usage(model.Totals{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, TotalTokens: u.TotalTokens, CacheReadTokens: u.CacheReadTokens, CostUSD: s.CostUSD})
 	if s.Counted == model.CountedBelow {
 		return Count(u.TotalTokens, "token") + ", counted in the steps below it"
 	}
-	return text
+	t := model.Totals{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, TotalTokens: u.TotalTokens, CacheReadTokens: u.CacheReadTokens, CostUSD: s.CostUSD}
+	if s.CostIsBound {
+		t.Unpriced = 1
+	}
+	return Usage(t)
 }
 
 // StepTime says how long a step took, and when in its run it began.
