@@ -70,6 +70,15 @@ func (p *placement) index(r *run, f *record.Facts) error {
 				return err
 			}
 			p.doubt(f.Trace.String())
+			// What the root's run took in for want of a parent may have one now.
+			if err := p.doubtAll(`SELECT run FROM anchors WHERE trace = ? AND run != ?`, rootKey(f.Trace), r.id); err != nil {
+				return err
+			}
+		}
+		if f.Parent == 0 && f.Has(record.Pinned) && !f.Has(record.Moved) {
+			if _, err := p.exec(`INSERT OR IGNORE INTO anchors VALUES (?, ?)`, rootKey(f.Trace), r.id); err != nil {
+				return err
+			}
 		}
 	}
 	if f.Session == "" {
@@ -80,6 +89,8 @@ func (p *placement) index(r *run, f *record.Facts) error {
 		return p.markTurn(r, f, markOpen, f.Start)
 	case f.Turn == record.TurnEcho:
 		return p.markTurn(r, f, markEcho, f.Start)
+	case f.Kind == model.KindLLM && f.Has(record.Pinned) && f.Has(record.BuiltFromLogs):
+		return p.markCall(r, f)
 	case f.Turn == record.TurnResume:
 		if err := p.markTurn(r, f, markResume, f.Start); err != nil || f.Status != model.StatusInterrupted {
 			return err
@@ -105,6 +116,15 @@ func (p *placement) markTurn(r *run, f *record.Facts, mark int, at int64) error 
 	p.doubt(f.Session)
 	return p.doubtAll(`SELECT run FROM turns WHERE session = ?1 AND at BETWEEN ?2 - ?3 AND ?2 + ?3 UNION
 		SELECT * FROM (SELECT run FROM turns WHERE session = ?1 AND at < ?2 AND mark <= ?4 ORDER BY at DESC, key LIMIT 1)`, f.Session, at, echoSlack, markEcho)
+}
+
+// markCall notes a logged call, and doubts the run of an echo that may have no opening but this.
+func (p *placement) markCall(r *run, f *record.Facts) error {
+	if _, err := p.exec(`INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?)`, callsOf(f.Session), memberTime(f), f.Key, markCall, r.id); err != nil {
+		return err
+	}
+	return p.doubtAll(`SELECT run FROM (SELECT run, mark FROM turns WHERE session = ?1 AND at <= ?2 AND mark <= ?3 ORDER BY at DESC, key LIMIT 1)
+		WHERE mark = ?3 AND run != ?4`, f.Session, memberTime(f), markEcho, r.id)
 }
 
 // doubtTwins doubts the runs that hold lone copies of p.calls.

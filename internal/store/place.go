@@ -52,6 +52,7 @@ type resolver struct {
 }
 
 type traceInfo struct {
+	// name is the run of the spans that nothing else claims, or "" until it is looked up.
 	name string
 	// spread is set if some span of the trace is, or may be, in a run other than the trace's own.
 	spread bool
@@ -62,7 +63,7 @@ func (t *txn) homes(records []*record.Facts, current string) (names []string, er
 	r := &resolver{txn: t, records: records, current: current, traces: map[pcommon.TraceID]traceInfo{}, lastTurn: map[string]turn{}}
 	for _, f := range records {
 		if !f.Trace.IsEmpty() && (f.Turn != record.TurnNone || f.Has(record.Pinned) || isLone(f)) {
-			r.traces[f.Trace] = traceInfo{traceRun(f), true}
+			r.traces[f.Trace] = traceInfo{spread: true}
 		}
 	}
 	names = make([]string, len(records))
@@ -80,15 +81,24 @@ func (r *resolver) trace(f *record.Facts) (info traceInfo, err error) {
 	if f.Trace.IsEmpty() {
 		return traceInfo{name: traceRun(f)}, nil
 	}
-	info, ok := r.traces[f.Trace]
-	if !ok {
-		if info.name = traceRun(f); r.hasAnchors {
-			info.spread, err = one(r, `SELECT 1 FROM anchors WHERE trace = ? LIMIT 1`, []any{f.Trace[:]}, new(int))
-		}
-		r.traces[f.Trace] = info
+	info = r.traces[f.Trace]
+	if info.name != "" {
+		return info, nil
 	}
+	info.name = traceRun(f)
+	if r.hasAnchors && !info.spread {
+		info.spread, err = one(r, `SELECT 1 FROM anchors WHERE trace = ? LIMIT 1`, []any{f.Trace[:]}, new(int))
+	}
+	if r.hasAnchors && info.spread && err == nil {
+		// A span between the root and its steps may be lost, or not sampled.
+		info.name, err = r.runName(info.name, `SELECT max(run) FROM anchors WHERE trace = ? HAVING count(*) = 1`, rootKey(f.Trace))
+	}
+	r.traces[f.Trace] = info
 	return info, err
 }
+
+// rootKey stands in anchors for the root of a trace, if that names its run.
+func rootKey(trace pcommon.TraceID) []byte { return append(trace[:], 0) }
 
 // home gives the name of the run that f belongs in: that of the nearest record
 // with a claim of its own, among itself and its ancestors, or else its trace's.
@@ -164,7 +174,12 @@ const (
 	markEcho
 	markPause
 	markResume
+	// markCall is a coding agent's logged model call that names its run. It is kept under callsOf its session.
+	markCall
 )
+
+// callsOf keeps a session's many calls out of the way of the search for its few turns.
+func callsOf(session string) string { return "\x00" + session }
 
 // echoSlack is how far apart two reports of one turn's opening may be.
 const echoSlack = int64(2 * time.Second)
@@ -186,6 +201,9 @@ func (r *resolver) claim(f *record.Facts) (name string, ok bool, err error) {
 	case f.Turn == record.TurnEcho:
 		name, err = r.runName("", `SELECT run FROM turns WHERE session = ?1 AND at BETWEEN ?2 - ?3 AND ?2 + ?3 AND mark = ?4 ORDER BY abs(at - ?2), key LIMIT 1`,
 			f.Session, f.Start, echoSlack, markOpen)
+		if name == "" && err == nil { // Some versions of Claude Code log no prompt.
+			name, err = r.runName("", `SELECT run FROM turns WHERE session = ? AND at BETWEEN ? AND ? ORDER BY at, key LIMIT 1`, callsOf(f.Session), f.Start, f.End)
+		}
 	}
 	return name, name != "", err
 }

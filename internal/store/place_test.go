@@ -35,6 +35,15 @@ func placements() (spans []spantest.Span, want []string) {
 		span(llm, 4, 3, 3, 5).Tokens(1, 0).With(attr.SessionID, "s1", attr.RunID, "wrong", attr.RunInferred, true),
 		span(agent, 5, 3, 10, 50).With(attr.RunID, "inner"), span(llm, 6, 5, 11, 12).Tokens(2, 0), span(llm, 7, 5, 13, 14).Tokens(4, 0),
 		span(llm, 8, 1, 91, 95).Tokens(8, 0))...)
+	// The span between a named root and its steps is lost. One that is only late still decides.
+	add("whole -: 2 steps, 1 tokens; part -: 1 steps, 2 tokens", inTrace(24,
+		span(agent, 1, 0, 0, 100).With(attr.RunID, "whole"), span(llm, 3, 2, 3, 5).Tokens(1, 0),
+		span(agent, 4, 1, 10, 50).With(attr.RunID, "part"), span(llm, 5, 4, 11, 12).Tokens(2, 0))...)
+	// A coding agent logs no prompt, so only its logged call links its spans to the run that it names.
+	add("p1 s4: 1 steps, 5 tokens", inTrace(25,
+		span(agent, 1, 0, 0, 9000).With(turn("s4", attr.TurnEcho)...),
+		span(llm, 2, 1, 5000, 6000).Tokens(5, 0).With(turn("s4", attr.TurnMember)...).With(attr.ResponseID, "c"),
+		span(llm, 3, 9, 5000, 6000).Tokens(5, 0).With(attr.SessionID, "s4", attr.RunID, "p1", attr.Key, 3, attr.ResponseID, "c").From(attr.LogScope))...)
 	// No agent step: not listed.
 	spans = append(spans, inTrace(2, span("", 1, 0, 0, 9), span("", 2, 1, 0, 5))...)
 	// Lone copies of a call join its run; two lone copies of another call become one.
