@@ -41,6 +41,9 @@ type Event struct {
 // RunID is empty for an event that names no run.
 func (e *Event) RunID() string { return e.runID }
 
+// Fields is the number of fields besides the type.
+func (e *Event) Fields() int { return len(e.fields) }
+
 // EndAt supplies a time known from outside the event, which is therefore no
 // part of its identity. The event's own timestamp wins.
 func (e *Event) EndAt(timestamp string) {

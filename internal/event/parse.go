@@ -25,6 +25,8 @@ type parser struct {
 	out []byte
 	// unquoteNumbers turns nested strings that hold a number into numbers.
 	unquoteNumbers bool
+	// uncached keeps the parser from using compactItems.
+	uncached bool
 }
 
 // object appends the fields of the object that starts in. Afterwards pos is at
@@ -168,14 +170,14 @@ func (p *parser) container(opening, closing byte, depth int) error {
 	if !more {
 		p.pos++
 	}
+	list := items{start: p.pos}
 	for more {
+		var err error
 		if opening == '{' {
-			if err := p.key(true); err != nil {
-				return err
-			}
-			p.out = append(p.out, ':')
+			err = p.member(depth + 1)
+		} else {
+			err = p.item(&list, depth+1)
 		}
-		err := p.value(depth + 1)
 		if err != nil {
 			return err
 		}
@@ -188,6 +190,14 @@ func (p *parser) container(opening, closing byte, depth int) error {
 	}
 	p.out = append(p.out, closing)
 	return nil
+}
+
+func (p *parser) member(depth int) error {
+	if err := p.key(true); err != nil {
+		return err
+	}
+	p.out = append(p.out, ':')
+	return p.value(depth)
 }
 
 // literal reads a number or a bare word. JSON has no NaN or Infinity, so they become strings.

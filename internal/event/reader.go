@@ -1,6 +1,7 @@
 package event
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -47,7 +48,25 @@ type Reader struct {
 
 // NewReader reads a whole input: UTF-8 or, with a byte order mark, UTF-16.
 func NewReader(r io.Reader) *Reader {
-	return Resume(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), Position{}, false)
+	buffered := bufio.NewReader(r)
+	if start, _ := buffered.Peek(2); isUTF16(start) { // Next meets any error again.
+		return Resume(transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), Position{}, false)
+	}
+	return Resume(buffered, Position{}, false)
+}
+
+// NewBytesReader is NewReader for an input that is in memory, which it does not copy.
+func NewBytesReader(input []byte) *Reader {
+	if isUTF16(input) {
+		return NewReader(bytes.NewReader(input))
+	}
+	r := Resume(nil, Position{}, false)
+	r.buf, r.err = input, io.EOF
+	return r
+}
+
+func isUTF16(start []byte) bool {
+	return bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff"))
 }
 
 // Resume reads UTF-8 from r, which is at a Position of its input. If the input
