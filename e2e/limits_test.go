@@ -75,19 +75,17 @@ func TestLimits_InputPastEachIsRefused(t *testing.T) {
 	}
 }
 
-func TestLimits_OverloadIsRefusedAndPasses(t *testing.T) {
+func TestLimits_OverloadLosesNothingAndPasses(t *testing.T) {
 	a := startAgentcol(t)
 	body := gzipped(strings.Repeat(`{"type":"tool_call","run_id":"r","result":"`+strings.Repeat("word ", 4000)+`"}`, 400))
-	var stored, refused atomic.Int64
+	var stored atomic.Int64
 	var senders sync.WaitGroup
 	for range 60 {
 		senders.Go(func() {
 			switch status, reply := postWith(t, "http://"+a.Events+"/v1/events", body, "Content-Encoding", "gzip"); status {
 			case http.StatusOK:
 				stored.Add(400)
-			case http.StatusTooManyRequests:
-				refused.Add(1)
-			case http.StatusServiceUnavailable:
+			case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 			default:
 				t.Errorf("got %d %s", status, reply)
 			}
@@ -95,11 +93,11 @@ func TestLimits_OverloadIsRefusedAndPasses(t *testing.T) {
 	}
 	senders.Wait()
 	a.SendEvents(`{"type":"after"}`)
-	if got := storedSteps(a); got != stored.Load()+1 || stored.Load() == 0 || refused.Load() == 0 {
-		t.Errorf("stored %d, acknowledged %d, refused %d requests", got, stored.Load()+1, refused.Load())
+	if got := storedSteps(a); got != stored.Load()+1 || stored.Load() == 0 {
+		t.Errorf("stored %d, acknowledged %d", got, stored.Load()+1)
 	}
 	// Taken all at once, these requests would need several gigabytes.
-	if peak := a.peakMemoryMB(); peak > 800 {
+	if peak := a.peakMemoryMB(); peak > 600 {
 		t.Errorf("peak memory: %d MB", peak)
 	}
 }

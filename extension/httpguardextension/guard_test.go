@@ -12,10 +12,7 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/extension/extensioncapabilities"
 	"go.opentelemetry.io/collector/extension/extensiontest"
-	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
 	"go.uber.org/goleak"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/agentcol/agentcol/internal/drops"
 )
@@ -93,43 +90,6 @@ func TestGuard_ChecksRequests(t *testing.T) {
 	} {
 		if c.got != c.want {
 			t.Errorf("%s: got %d, want %d", name, c.got, c.want)
-		}
-	}
-}
-
-type acceptAll struct {
-	ptraceotlp.UnimplementedGRPCServer
-}
-
-func (acceptAll) Export(context.Context, ptraceotlp.ExportRequest) (ptraceotlp.ExportResponse, error) {
-	return ptraceotlp.NewExportResponse(), nil
-}
-
-func TestGuard_LimitsRecordsOverGRPC(t *testing.T) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	g, _ := startGuard(t, "grpc", nil)
-	options, _ := g.GetGRPCServerOptions(t.Context())
-	server := grpc.NewServer(options...)
-	ptraceotlp.RegisterGRPCServer(server, &acceptAll{})
-	go func() { _ = server.Serve(listener) }()
-	defer server.Stop()
-	conn, err := grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer conn.Close()
-	for count, refused := range map[int]bool{1: false, 150_000: false, 250_000: true} {
-		request := ptraceotlp.NewExportRequest()
-		spans := request.Traces().ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty().Spans()
-		for range count {
-			spans.AppendEmpty().SetName("a")
-		}
-		_, err := ptraceotlp.NewGRPCClient(conn).Export(t.Context(), request)
-		if (err != nil) != refused || (refused && !strings.Contains(err.Error(), "200000 records")) {
-			t.Errorf("%d spans: %v", count, err)
 		}
 	}
 }

@@ -17,6 +17,9 @@ const (
 	heapHeadroom = 56 << 20
 	// maxPercent keeps a heap that grows suddenly from overshooting before the next adjustment.
 	maxPercent = 300
+	// softLimit is the memory past which collecting more often is better than
+	// doubling the heap. It gives way to a job that keeps more than that alive.
+	softLimit = 420 << 20
 )
 
 // paceGC sets the pace after each collection from now on, unless the user has set GOGC.
@@ -26,10 +29,13 @@ func paceGC() {
 	}
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
-	percent := 100
-	if live := sample[0].Value.Uint64(); live > busyHeap {
+	percent, live := 100, int64(sample[0].Value.Uint64())
+	if live > busyHeap {
 		percent = min(max(percent, int(100*heapHeadroom/live)), maxPercent)
 	}
 	debug.SetGCPercent(percent)
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(max(softLimit, live+live/4))
+	}
 	runtime.AddCleanup(new(*int), func(struct{}) { paceGC() }, struct{}{})
 }

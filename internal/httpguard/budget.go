@@ -1,59 +1,106 @@
 package httpguard
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// DefaultBudget is the usual limit of a Budget, in bytes. Decoding and storing
-// take a few times a body's size.
+// DefaultBudget is the usual limit of a Budget, in bytes.
 const DefaultBudget = 32 << 20
 
 // ReadTimeout is how long a client has to send one request.
 const ReadTimeout = 30 * time.Second
 
-// ErrOverloaded is the read error of a request that does not fit its Budget.
+// ErrOverloaded is the error of a request for which there is no room now.
 var ErrOverloaded = errors.New("too much data is waiting to be stored: send this again shortly")
 
-// Budget bounds the body bytes of all requests in flight. Bytes are charged as
-// they arrive, so a client that announces much and sends little holds little.
-// It is safe for concurrent use.
+// ErrRecordTooLarge is a pipeline's refusal of a request for the size of one record.
+var ErrRecordTooLarge = errors.New("one span, event or log record is too large to be forwarded (record_limit), so nothing of the request was taken")
+
+// Budget bounds the bodies of all requests in flight, before they are decoded.
+// Bytes are charged as they arrive, so a client that announces much and sends
+// little holds little. It is safe for concurrent use.
 type Budget struct {
-	// Limit may be passed only by a request that is alone in flight.
-	Limit int64
-	used  atomic.Int64
+	// Limit may be passed by one request at a time, so that a large one gets in among small ones.
+	Limit     int64
+	used      atomic.Int64
+	overdrawn atomic.Bool
 }
 
-// Charge wraps a request's body. The caller must Release it after the reply.
-func (b *Budget) Charge(body io.Reader) *Charged { return &Charged{budget: b, body: body} }
-
-// Charged is a body whose bytes count against a Budget.
-type Charged struct {
-	budget *Budget
-	body   io.Reader
-	held   int64
+// Body is a request's body, held against a Budget.
+type Body struct {
+	buffer    *bytes.Buffer
+	budget    *Budget
+	held      int64
+	overdrawn bool
 }
 
-func (c *Charged) Read(p []byte) (int, error) {
-	n, err := c.body.Read(p)
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// Read reads all of a body, or gives ErrOverloaded. If it succeeds, the caller must Release the body.
+func (b *Budget) Read(r io.Reader) (*Body, error) {
+	body := &Body{buffer: buffers.Get().(*bytes.Buffer), budget: b}
+	if _, err := body.buffer.ReadFrom(charging{r, body}); err != nil {
+		body.Release()
+		return nil, err
+	}
+	return body, nil
+}
+
+type charging struct {
+	source io.Reader
+	*Body
+}
+
+func (c charging) Read(p []byte) (int, error) {
+	n, err := c.source.Read(p)
+	if n == 0 || c.overdrawn {
+		return n, err
+	}
 	c.held += int64(n)
-	if used := c.budget.used.Add(int64(n)); n > 0 && used > c.budget.Limit && used > c.held {
-		// Giving way at once lets the competing requests finish.
-		c.Release()
+	if c.budget.used.Add(int64(n)) <= c.budget.Limit {
+		return n, err
+	}
+	c.refund()
+	c.overdrawn = c.budget.overdrawn.CompareAndSwap(false, true)
+	if !c.overdrawn {
 		return 0, ErrOverloaded
 	}
 	return n, err
 }
 
-// Release gives back what has been read.
-func (c *Charged) Release() {
-	c.budget.used.Add(-c.held)
-	c.held = 0
+func (b *Body) refund() {
+	b.budget.used.Add(-b.held)
+	b.held = 0
+}
+
+// Bytes is valid until Discard or Release.
+func (b *Body) Bytes() []byte { return b.buffer.Bytes() }
+
+// Discard frees the bytes, which still count until Release: what was decoded from
+// them takes their place. Buffers of the usual batch's size are used again.
+func (b *Body) Discard() {
+	if b.buffer != nil && b.buffer.Cap() <= 8<<20 {
+		b.buffer.Reset()
+		buffers.Put(b.buffer)
+	}
+	b.buffer = nil
+}
+
+// Release ends the request.
+func (b *Body) Release() {
+	b.Discard()
+	b.refund()
+	if b.overdrawn {
+		b.budget.overdrawn.Store(false)
+	}
 }
 
 // ReadFailure gives the reply to a request whose body could not be read, and

@@ -2,7 +2,7 @@
 //
 // Listening on loopback does not keep web pages out: a page can post to
 // 127.0.0.1, or point its own DNS name there and read the replies. Handler
-// stops both. Budget and CheckOTLP bound the memory that requests can take.
+// stops both. Budget, Admit and the checks of OTLP bound the memory that requests can take.
 package httpguard
 
 import (

@@ -3,11 +3,13 @@ package httpguard
 import (
 	"bytes"
 	"errors"
-	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
+	"testing/synctest"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -59,25 +61,52 @@ func TestIsLoopback(t *testing.T) {
 	}
 }
 
-func TestBudget(t *testing.T) {
+func TestBudget_LetsOneRequestPastItsLimit(t *testing.T) {
 	budget := Budget{Limit: 10}
-	read := func(size int) (*Charged, error) {
-		body := budget.Charge(bytes.NewReader(make([]byte, size)))
-		_, err := io.ReadAll(body)
-		return body, err
+	read := func(size int, want error) *Body {
+		t.Helper()
+		body, err := budget.Read(iotest.OneByteReader(bytes.NewReader(make([]byte, size))))
+		if !errors.Is(err, want) || (err == nil && len(body.Bytes()) != size) {
+			t.Fatalf("%d bytes: got %v, want %v", size, err, want)
+		}
+		return body
 	}
-	alone, err := read(15)
-	if err != nil {
-		t.Fatalf("a lone request: %v", err)
-	}
-	if _, err := read(1); !errors.Is(err, ErrOverloaded) {
-		t.Errorf("past the limit: %v", err)
-	}
-	alone.Release()
-	_, err1 := read(5)
-	if _, err2 := read(5); err1 != nil || err2 != nil {
-		t.Errorf("after a release: %v, %v", err1, err2)
-	}
+	small, large := read(5, nil), read(50, nil)
+	read(6, ErrOverloaded)
+	read(5, nil).Release()
+	large.Release()
+	read(50, nil)
+	small.Release()
+	read(10, nil)
+}
+
+func TestAdmit_ServesInOrderOrSaysToRetry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var order []int64
+		queue := func(cost int64) {
+			go func() {
+				if leave, err := Admit(t.Context(), cost); err == nil {
+					order = append(order, cost)
+					leave()
+				}
+			}()
+			synctest.Wait()
+		}
+		leave, _ := Admit(t.Context(), 1)
+		queue(10 * Capacity)
+		queue(2)
+		leave()
+		synctest.Wait()
+		if !slices.Equal(order, []int64{10 * Capacity, 2}) {
+			t.Errorf("admitted %v", order)
+		}
+
+		leave, _ = Admit(t.Context(), Capacity)
+		defer leave()
+		if _, err := Admit(t.Context(), 1); !errors.Is(err, ErrOverloaded) {
+			t.Errorf("with no room: %v", err)
+		}
+	})
 }
 
 func wrap(number protowire.Number, message []byte) []byte {
@@ -92,19 +121,32 @@ func TestCheckOTLP(t *testing.T) {
 	}
 	realProto, _ := (&ptrace.ProtoMarshaler{}).MarshalTraces(traces)
 	realJSON, _ := (&ptrace.JSONMarshaler{}).MarshalTraces(traces)
+	errOf := func(_ Load, err error) error { return err }
+	for _, load := range []Load{must(CheckOTLPProto(realProto)), must(CheckOTLPJSON(realJSON))} {
+		if load.Records < 10_000 || load.Records > 10_010 || load.Parts < 20_000 {
+			t.Errorf("10,000 spans of one attribute weigh %+v", load)
+		}
+	}
 	inSpans := func(text string) []byte {
 		return []byte(`{"resourceSpans":[{"scopeSpans":[{"spans":[` + text + `]}]}]}`)
 	}
 	for name, c := range map[string]struct{ got, want error }{
-		"real protobuf":    {CheckOTLPProto(realProto), nil},
-		"real JSON":        {CheckOTLPJSON(realJSON), nil},
-		"deep JSON":        {CheckOTLPJSON(inSpans(strings.Repeat(`{"arrayValue":{"values":[`, 50))), errOTLPDepth},
-		"empty JSON spans": {CheckOTLPJSON(inSpans(strings.Repeat(`{},`, maxOTLPRecords))), errOTLPRecords},
-		"empty spans":      {CheckOTLPProto(wrap(1, wrap(2, bytes.Repeat(wrap(2, nil), SmallOTLP)))), errOTLPRecords},
-		"empty events":     {CheckOTLPProto(wrap(1, wrap(2, wrap(2, bytes.Repeat(wrap(11, nil), maxOTLPParts+1))))), errOTLPParts},
+		"real protobuf":    {errOf(CheckOTLPProto(realProto)), nil},
+		"real JSON":        {errOf(CheckOTLPJSON(realJSON)), nil},
+		"deep JSON":        {errOf(CheckOTLPJSON(inSpans(strings.Repeat(`{"arrayValue":{"values":[`, 50)))), errOTLPDepth},
+		"empty JSON spans": {errOf(CheckOTLPJSON(inSpans(strings.Repeat(`{},`, maxOTLPRecords)))), errOTLPRecords},
+		"empty spans":      {errOf(CheckOTLPProto(wrap(1, wrap(2, bytes.Repeat(wrap(2, nil), maxOTLPRecords))))), errOTLPRecords},
+		"empty events":     {errOf(CheckOTLPProto(wrap(1, wrap(2, wrap(2, bytes.Repeat(wrap(11, nil), maxOTLPParts+1)))))), errOTLPParts},
 	} {
 		if !errors.Is(c.got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
 		}
 	}
+}
+
+func must(load Load, err error) Load {
+	if err != nil {
+		panic(err)
+	}
+	return load
 }

@@ -13,8 +13,6 @@ const (
 	maxOTLPDepth   = 100
 	maxOTLPRecords = 200_000
 	maxOTLPParts   = 2_500_000
-	// SmallOTLP is the size up to which protobuf needs no check.
-	SmallOTLP = 1 << 20
 	// recordLevel is the depth of spans, log records and metrics, below resources and scopes.
 	recordLevel = 3
 )
@@ -25,30 +23,28 @@ var (
 	errOTLPParts   = fmt.Errorf("the OTLP request has more than %d attributes and other parts: send smaller batches", maxOTLPParts)
 )
 
-type otlpCount struct{ records, parts int }
-
-func (c *otlpCount) add(level int) {
+func (l *Load) add(level int) {
 	if level <= recordLevel {
-		c.records++
+		l.Records++
 	} else {
-		c.parts++
+		l.Parts++
 	}
 }
 
-func (c *otlpCount) err() error {
+func (l *Load) err() error {
 	switch {
-	case c.records > maxOTLPRecords:
+	case l.Records > maxOTLPRecords:
 		return errOTLPRecords
-	case c.parts > maxOTLPParts:
+	case l.Parts > maxOTLPParts:
 		return errOTLPParts
 	}
 	return nil
 }
 
-// CheckOTLPJSON refuses a request that would take far more memory to decode than
-// its size. It leaves syntax to the decoder.
-func CheckOTLPJSON(body []byte) error {
-	var count otlpCount
+// CheckOTLPJSON weighs a request, and refuses one that would take too much
+// memory to decode. It leaves syntax to the decoder.
+func CheckOTLPJSON(body []byte) (Load, error) {
+	load := Load{Bytes: len(body)}
 	depth := 0
 	for i := 0; i < len(body); i++ {
 		switch body[i] {
@@ -59,46 +55,46 @@ func CheckOTLPJSON(body []byte) error {
 				}
 			}
 		case '{':
-			count.add(depth)
+			load.add(depth)
 			if depth++; depth > maxOTLPDepth {
-				return errOTLPDepth
+				return load, errOTLPDepth
 			}
 		case '}':
 			depth = max(depth-1, 0)
 		}
 	}
-	return count.err()
+	return load, load.err()
 }
 
 // CheckOTLPProto is CheckOTLPJSON for protobuf.
-func CheckOTLPProto(body []byte) error {
-	var count otlpCount
-	if len(body) > SmallOTLP {
-		count.walk(body, 1)
-	}
-	return count.err()
+func CheckOTLPProto(body []byte) (Load, error) {
+	load := Load{Bytes: len(body)}
+	load.walk(body, 1)
+	return load, load.err()
 }
 
 // walk needs no schema. It stops two levels below a record, where metrics keep
 // their data points and above any attribute's text.
-func (c *otlpCount) walk(message []byte, level int) {
+func (l *Load) walk(message []byte, level int) {
 	for len(message) > 0 {
-		number, kind, tagLen := protowire.ConsumeTag(message)
-		if tagLen < 0 {
+		number, kind, n := protowire.ConsumeTag(message)
+		if n < 0 {
 			return
 		}
-		message = message[tagLen:]
-		valueLen := protowire.ConsumeFieldValue(number, kind, message)
-		if valueLen < 0 {
-			return
-		}
+		message = message[n:]
 		if kind == protowire.BytesType {
-			c.add(level)
+			var value []byte
+			value, n = protowire.ConsumeBytes(message)
+			l.add(level)
 			if level < recordLevel+2 {
-				value, _ := protowire.ConsumeBytes(message)
-				c.walk(value, level+1)
+				l.walk(value, level+1)
 			}
+		} else {
+			n = protowire.ConsumeFieldValue(number, kind, message)
 		}
-		message = message[valueLen:]
+		if n < 0 {
+			return
+		}
+		message = message[n:]
 	}
 }

@@ -26,7 +26,7 @@ func (in *input) takeOTLPJSON(ctx context.Context, line int, request *event.OTLP
 		in.result.SkippedMetrics++
 		return nil
 	}
-	if err := httpguard.CheckOTLPJSON(request.Body); err != nil {
+	if _, err := httpguard.CheckOTLPJSON(request.Body); err != nil {
 		in.reject(line, event.CauseTooLarge, err.Error())
 		return nil
 	}
@@ -56,7 +56,8 @@ func (in *input) readProtobuf(ctx context.Context, content io.Reader) error {
 	if err != nil {
 		return in.broken(0, err)
 	}
-	if err = httpguard.CheckOTLPProto(body); len(body) > maxOTLPSize {
+	_, err = httpguard.CheckOTLPProto(body)
+	if len(body) > maxOTLPSize {
 		err = fmt.Errorf("the OTLP request is larger than %d MiB", maxOTLPSize>>20)
 	}
 	if err != nil {

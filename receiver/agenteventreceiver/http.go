@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"time"
 
@@ -50,52 +49,37 @@ func (a *api) routes() http.Handler {
 }
 
 func (a *api) postEvents(w http.ResponseWriter, r *http.Request) {
-	body := a.budget.Charge(r.Body)
-	defer body.Release()
-	batch := &event.Batch{Traceparent: traceparent(r), Stoppable: a.store != nil}
-	var rejections event.Rejections
-	refused := a.read(w, body, batch, &rejections)
-	if refused == nil {
-		refused = a.deliver(r.Context(), w, batch, &rejections)
+	body, err := a.budget.Read(r.Body)
+	if err != nil {
+		a.refuseUnread(w, r, err)
+		return
 	}
-	if refused != nil {
-		a.refuse(w, r, refused, &rejections)
+	defer body.Release()
+	in, leave, err := a.admit(r, body.Bytes())
+	if err != nil {
+		a.refuseUnread(w, r, err)
+		return
+	}
+	defer leave()
+	body.Discard()
+	batch, rejections := &in.batch, &in.rejections
+	if refused := a.deliver(r.Context(), w, in); refused != nil {
+		a.refuse(w, r, refused, rejections)
 		return
 	}
 	// The events are stored, so a failure here must not make the client send them again.
 	stop, _ := a.stops(r.Context(), batch.RunIDs())
-	answer := newReply(&rejections)
+	answer := newReply(rejections)
 	answer.Accepted, answer.Stop = batch.Len(), append(answer.Stop, stop...)
 	writeJSON(w, http.StatusOK, answer)
 }
 
-// traceparent ignores a header that is too long to be one, since every event gets a copy.
-func traceparent(r *http.Request) string {
-	if value := r.Header.Get("traceparent"); len(value) <= 256 {
-		return value
+func (a *api) deliver(ctx context.Context, w http.ResponseWriter, in *request) *refusal {
+	batch, rejections := &in.batch, &in.rejections
+	if in.load.Records > a.config.MaxEventsPerRequest {
+		return &refusal{http.StatusRequestEntityTooLarge, httpguard.CauseTooLarge,
+			fmt.Sprintf("the request has more than %d events (max_events_per_request): send smaller batches", a.config.MaxEventsPerRequest)}
 	}
-	return ""
-}
-
-func (a *api) read(w http.ResponseWriter, body io.Reader, batch *event.Batch, rejections *event.Rejections) *refusal {
-	reader := event.NewReader(body)
-	for batch.Len()+rejections.Count <= a.config.MaxEventsPerRequest {
-		e, err := reader.Next()
-		switch {
-		case err == nil:
-			batch.Add(e)
-		case errors.Is(err, io.EOF):
-			return nil
-		case !rejections.Add(err):
-			status, message := httpguard.ReadFailure(w, err)
-			return &refusal{status, httpguard.Cause(status), message}
-		}
-	}
-	return &refusal{http.StatusRequestEntityTooLarge, httpguard.CauseTooLarge,
-		fmt.Sprintf("the request has more than %d events (max_events_per_request): send smaller batches", a.config.MaxEventsPerRequest)}
-}
-
-func (a *api) deliver(ctx context.Context, w http.ResponseWriter, batch *event.Batch, rejections *event.Rejections) *refusal {
 	if batch.Len() == 0 || (a.config.Strict && rejections.Count > 0) {
 		a.out.dropAll(ctx, rejections)
 		refused := &refusal{http.StatusBadRequest, "no_events", "the request holds no usable event"}
@@ -114,7 +98,10 @@ func (a *api) deliver(ctx context.Context, w http.ResponseWriter, batch *event.B
 		return &refusal{http.StatusServiceUnavailable, "unavailable", err.Error()}
 	}
 	a.out.dropAll(ctx, rejections)
-	if err != nil {
+	switch {
+	case errors.Is(err, httpguard.ErrRecordTooLarge):
+		return &refusal{http.StatusRequestEntityTooLarge, "pipeline", httpguard.ErrRecordTooLarge.Error()}
+	case err != nil:
 		return &refusal{http.StatusBadRequest, "pipeline", err.Error()}
 	}
 	return nil
@@ -133,6 +120,11 @@ func (a *api) refuse(w http.ResponseWriter, r *http.Request, refused *refusal, r
 // refuseEarly answers when authentication, decompression or the guard fails.
 func (a *api) refuseEarly(w http.ResponseWriter, r *http.Request, message string, status int) {
 	a.refuse(w, r, &refusal{status, httpguard.Cause(status), message}, &event.Rejections{})
+}
+
+func (a *api) refuseUnread(w http.ResponseWriter, r *http.Request, err error) {
+	status, message := httpguard.ReadFailure(w, err)
+	a.refuseEarly(w, r, message, status)
 }
 
 func newReply(rejections *event.Rejections) reply {

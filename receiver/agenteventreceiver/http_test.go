@@ -162,7 +162,7 @@ func TestPost_SaysWhetherToRetry(t *testing.T) {
 func TestPost_OverloadIsRefusedAndPasses(t *testing.T) {
 	entered, proceed := make(chan bool, 2), make(chan bool)
 	s := serve(t, func(s *server, c *Config) {
-		c.MaxBytesInFlight = int64(len(good))
+		c.MaxBytesInFlight = int64(len(good)) - 1
 		s.before = func() error { entered <- true; <-proceed; return nil }
 	})
 	held := make(chan answer)
