@@ -21,6 +21,9 @@ processors:
   - gomod: github.com/agentcol/agentcol v0.0.0
     import: github.com/agentcol/agentcol/processor/redactprocessor
     path: .
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/processor/recordlimitprocessor
+    path: .
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
 
 exporters:

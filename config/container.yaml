@@ -19,6 +19,8 @@ receivers:
         auth: {authenticator: bearertokenauth/ingest}
       http:
         endpoint: ${env:AGENTCOL_HOST:-0.0.0.0}:4318
+        # A sidecar takes 20 MiB, and may add a copy of the content under the standard names.
+        max_request_body_size: 50331648
         auth: {authenticator: bearertokenauth/ingest}
   agent_event:
     endpoint: ${env:AGENTCOL_HOST:-0.0.0.0}:4319

@@ -14,6 +14,11 @@ receivers:
   agent_event:
     store: ""
 
+processors:
+  # Refuses at the door a record that has grown past what the gateway takes.
+  record_limit:
+    max_size: 50000000
+
 exporters:
   # While the queue is full, senders are told to try again later.
   otlp_http/gateway:
@@ -31,8 +36,8 @@ exporters:
       sizer: bytes
       queue_size: 1073741824
       num_consumers: 4
-      # The gateway takes 20 MiB a request.
-      batch: {flush_timeout: 200ms, min_size: 262144, max_size: 20000000}
+      # The gateway takes 48 MiB a request.
+      batch: {flush_timeout: 200ms, min_size: 262144, max_size: 50331648}
 
 extensions:
   # /healthz and /metrics.
@@ -43,7 +48,7 @@ extensions:
     # The queue is the only copy, so success means synced to disk.
     fsync: true
 
-  # Keeps data queued while the gateway refuses the token or the path, and warns of outages.
+  # Keeps a batch queued until the gateway takes it, and sets aside on disk what it never will.
   keep_queued:
 
   bearertokenauth/gateway:
@@ -53,6 +58,8 @@ service:
   extensions: [http_guard, agent_status, file_storage, keep_queued, bearertokenauth/gateway]
   pipelines:
     traces:
+      processors: [memory_limiter, agent_span, redact, record_limit]
       exporters: [otlp_http/gateway]
     logs:
+      processors: [memory_limiter, agent_span, redact, record_limit]
       exporters: [otlp_http/gateway]

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -138,6 +139,38 @@ func TestFleet_AFullSidecarSaysSo(t *testing.T) {
 		}
 	}
 	t.Error("a queue of 300 KB took 1 MB")
+}
+
+func TestFleet_ASidecarTakesOnlyWhatReachesTheGateway(t *testing.T) {
+	gateway := newAgentcol(t)
+	env, caFile, _ := gatewayEnv(t)
+	gateway.Env = env
+	gateway.Start("--config=builtin:gateway")
+	sidecar := newSidecar(t, gateway.HTTP, caFile)
+	sidecar.startSidecar()
+	// Many strings, since redact would cut one long one.
+	call := func(text string, messages int) string {
+		return `{"type":"llm_call","run_id":"large","input":[` + strings.Repeat(`{"role":"user","content":"`+text+`"},`, messages) + `{}]}`
+	}
+	words := strings.Repeat("word ", 2000)
+	sidecar.SendEvents(call(words, 1100))
+	sidecar.SendEvents(call(words, 1650))
+
+	var fields strings.Builder
+	for i := range 450 {
+		fmt.Fprintf(&fields, `,"%x":1`, i)
+	}
+	sidecar.SendEvents(strings.Repeat(`{"type":"graph_node","run_id":"wide"`+fields.String()+"}\n", 5000))
+
+	// Each of these characters is written as six.
+	status, reply := post(t, "http://"+sidecar.Events+"/v1/events", "application/json", []byte(call(strings.Repeat("\x01", 10000), 1000)))
+	if status != http.StatusRequestEntityTooLarge || !strings.Contains(reply, "record_limit") {
+		t.Errorf("an event that grows past the gateway's limit: %d %s", status, reply)
+	}
+	eventually(t, "an empty queue", func() bool { return sidecar.metric("otelcol_exporter_queue_size") == 0 })
+	if got := storedSteps(gateway); got != 5002 {
+		t.Errorf("the gateway has %d steps, want 5002", got)
+	}
 }
 
 func TestFleet_EveryPortAsksForItsToken(t *testing.T) {

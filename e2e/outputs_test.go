@@ -91,7 +91,7 @@ func TestOutputs_CatchUpAcrossRestarts(t *testing.T) {
 }
 
 func TestOutputs_ErrorReplies(t *testing.T) {
-	for status, kept := range map[int]bool{401: true, 403: true, 404: true, 429: true, 503: true, 400: false, 413: false, 500: false} {
+	for status, kept := range map[int]bool{302: true, 401: true, 408: true, 429: true, 500: true, 503: true, 400: false, 413: false} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			t.Parallel()
 			b, a := newMockBackend(t, grafanaCloud).Listen(), newAgentcol(t)
@@ -99,6 +99,9 @@ func TestOutputs_ErrorReplies(t *testing.T) {
 			b.answer.Store(int64(status))
 			sendBatch(a, chats(0, 3, "first")...)
 			eventually(t, "a warning", func() bool { return strings.Contains(a.Log(), fmt.Sprint(" ", status)) })
+			if !kept {
+				a.awaitMetric(3, "otelcol_extension_keep_queued_set_aside_records", "backend", b.exporter)
+			}
 			b.answer.Store(0)
 			sendBatch(a, chats(3, 1, "second")...)
 			if kept {
@@ -108,6 +111,16 @@ func TestOutputs_ErrorReplies(t *testing.T) {
 			// A batch that can never be taken is counted, and does not hold up the next.
 			b.Await(1)
 			a.awaitMetric(3, "otelcol_exporter_send_failed_spans", "exporter", b.exporter)
+			files, _ := filepath.Glob(filepath.Join(a.Dir, "agentcol-data", "unsent", "otlp_http_grafana", "*"))
+			other := newAgentcol(t)
+			other.Run(append([]string{"import"}, files...)...)
+			if got := storedSteps(other); got != 3 {
+				t.Errorf("importing what was set aside gave %d steps, want 3", got)
+			}
+			a.Stop()
+			a.Start(a.aimAt(b.config, b)...)
+			sendBatch(a, chats(4, 1, "third")...)
+			eventually(t, "what was set aside", func() bool { spans, _, _ := b.Received(); return spans == 5 })
 		})
 	}
 }
@@ -126,7 +139,8 @@ func TestOutputs_OneBackendCannotHoldUpTheRest(t *testing.T) {
 	if got := storedSteps(a); got != 1000 {
 		t.Errorf("SQLite has %d steps, want 1000", got)
 	}
-	if grafana.turnedAway.Load() == 0 || a.metric("otelcol_exporter_queue_size", "exporter", grafana.exporter) < 5e6 {
+	eventually(t, "a request to Grafana", func() bool { return grafana.turnedAway.Load() > 0 })
+	if a.metric("otelcol_exporter_queue_size", "exporter", grafana.exporter) < 5e6 {
 		t.Error("Grafana's data is not waiting in its queue")
 	}
 	if lost := a.metric("otelcol_exporter_enqueue_failed_spans", "exporter", "otlp_grpc/jaeger"); lost < 900 || !strings.Contains(a.Log(), "queue is full") {

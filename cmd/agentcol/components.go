@@ -13,6 +13,7 @@ import (
 	httpguardextension "github.com/agentcol/agentcol/extension/httpguardextension"
 	keepqueuedextension "github.com/agentcol/agentcol/extension/keepqueuedextension"
 	agentspanprocessor "github.com/agentcol/agentcol/processor/agentspanprocessor"
+	recordlimitprocessor "github.com/agentcol/agentcol/processor/recordlimitprocessor"
 	redactprocessor "github.com/agentcol/agentcol/processor/redactprocessor"
 	agenteventreceiver "github.com/agentcol/agentcol/receiver/agenteventreceiver"
 	agenttelemetry "github.com/agentcol/agentcol/telemetry/agenttelemetry"
@@ -114,6 +115,7 @@ func components() (otelcol.Factories, error) {
 	factories.Processors, err = otelcol.MakeFactoryMap[processor.Factory](
 		agentspanprocessor.NewFactory(),
 		redactprocessor.NewFactory(),
+		recordlimitprocessor.NewFactory(),
 		memorylimiterprocessor.NewFactory(),
 	)
 	if err != nil {
@@ -122,6 +124,7 @@ func components() (otelcol.Factories, error) {
 	factories.ProcessorModules = makeModulesMap(factories.Processors, map[component.Type]string{
 		agentspanprocessor.NewFactory().Type():     "github.com/agentcol/agentcol v0.0.0",
 		redactprocessor.NewFactory().Type():        "github.com/agentcol/agentcol v0.0.0",
+		recordlimitprocessor.NewFactory().Type():   "github.com/agentcol/agentcol v0.0.0",
 		memorylimiterprocessor.NewFactory().Type(): "go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0",
 	})
 

@@ -12,7 +12,7 @@ extensions:
     # Set a damaged queue aside rather than fail to start: SQLite has the data.
     recreate: true
 
-  # Keeps data queued while a backend refuses the key or the path, and warns of outages.
+  # Keeps a batch queued until the backend takes it, and sets aside on disk what it never will.
   keep_queued:
 
 service:

@@ -1,37 +1,67 @@
-// Package keepqueuedextension is a client middleware that makes the OTLP
-// exporters wait out a wrong key or address.
+// Package keepqueuedextension is a client middleware that keeps the OTLP
+// exporters from losing what is in their queues.
 //
-// They drop a batch that is answered with "unauthorized" or "not found", so an
-// expired key would empty a whole queue. Such replies say nothing about the
-// batch, and this middleware turns them into the kind of error that is retried.
+// They follow redirects, and drop a batch on most errors. Here a batch leaves
+// its queue only when the backend has taken it, whole or in parts, or when what
+// it will not take has been set aside on disk.
 package keepqueuedextension
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"path/filepath"
 	"sync"
 
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/extension"
 	"go.opentelemetry.io/collector/extension/extensioncapabilities"
 	"go.opentelemetry.io/collector/extension/extensionmiddleware"
+	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
+
+	"github.com/agentcol/agentcol/internal/wiring"
 )
 
-// Config is empty: keep_queued has no settings.
-type Config struct{}
+// Config is the configuration of keep_queued.
+type Config struct {
+	// Directory holds what is set aside. It defaults to "unsent" in file_storage's directory.
+	Directory string `mapstructure:"directory"`
+	// MaxSize bounds, in bytes, what is set aside for one backend.
+	MaxSize int64 `mapstructure:"max_size"`
+}
+
+// Validate implements the Collector's configuration check.
+func (c *Config) Validate() error {
+	if c.MaxSize <= 0 {
+		return errors.New("max_size must be above 0")
+	}
+	return nil
+}
 
 // NewFactory gives the factory of the keep_queued extension.
 func NewFactory() extension.Factory {
-	return extension.NewFactory(component.MustNewType("keep_queued"), func() component.Config { return &Config{} },
-		func(_ context.Context, set extension.Settings, _ component.Config) (extension.Extension, error) {
-			return &middleware{logger: set.Logger}, nil
+	return extension.NewFactory(component.MustNewType("keep_queued"), func() component.Config { return &Config{MaxSize: 1 << 30} },
+		func(_ context.Context, set extension.Settings, cfg component.Config) (extension.Extension, error) {
+			setAside, err := set.MeterProvider.Meter("github.com/agentcol/agentcol/extension/keepqueuedextension").Int64Counter(
+				"otelcol_extension_keep_queued_set_aside_records", metric.WithUnit("{record}"),
+				metric.WithDescription("Spans and log records that a backend refused, and that were saved on disk."))
+			return &middleware{config: *cfg.(*Config), logger: set.Logger, setAside: setAside, backends: map[string]*backend{}}, err
 		}, component.StabilityLevelBeta)
 }
 
 type middleware struct {
 	component.StartFunc
 	component.ShutdownFunc
-	logger *zap.Logger
+	logger   *zap.Logger
+	setAside metric.Int64Counter
+	// These two are complete before any exporter starts. exporters lists those aimed at each host:port.
+	config    Config
+	exporters map[string][]string
+
+	mu       sync.Mutex
+	backends map[string]*backend
 }
 
 var (
@@ -40,22 +70,43 @@ var (
 	_ extensioncapabilities.ConfigSnapshotWatcher = (*middleware)(nil)
 )
 
-// outage warns once for each spell of one trouble with one backend. The
-// exporters report their retries only at the info level, where it would pass unseen.
-type outage struct {
-	logger  *zap.Logger
-	mu      sync.Mutex
-	trouble string
-}
-
-// note takes the outcome of a request: a word for its trouble, or "" if it will not be retried.
-func (o *outage) note(backend, trouble string, err error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if trouble != "" && trouble != o.trouble {
-		o.logger.Warn("A backend is not taking data, which waits in its queue", zap.String("backend", backend), zap.Error(err))
+// NotifyConfigSnapshot learns what a middleware is not told: where the exporters send, and where their queues are.
+func (m *middleware) NotifyConfigSnapshot(_ context.Context, snapshot extensioncapabilities.ConfigSnapshot) error {
+	conf := snapshot.Effective()
+	m.config.Directory = cmp.Or(m.config.Directory, filepath.Join(queueDirectory(conf), "unsent"))
+	m.exporters = map[string][]string{}
+	for _, typ := range []string{"otlp_grpc", "otlp_http", "otlp", "otlphttp"} {
+		for _, id := range wiring.Used(conf, "exporters", typ) {
+			endpoint, _ := conf.Get("exporters::" + id + "::endpoint").(string)
+			if err := refuseLoop(conf, id, endpoint); err != nil {
+				return err
+			}
+			m.exporters[address(endpoint)] = append(m.exporters[address(endpoint)], id)
+		}
 	}
-	o.trouble = trouble
+	return nil
 }
 
-const advice = "check the endpoint and the key"
+func queueDirectory(conf *confmap.Conf) string {
+	for _, id := range wiring.Used(conf, "extensions", "file_storage") {
+		if directory, ok := conf.Get("extensions::" + id + "::directory").(string); ok {
+			return directory
+		}
+	}
+	return "agentcol-data"
+}
+
+// backend gives the one backend at a host:port.
+func (m *middleware) backend(address string) *backend {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.backends[address] == nil {
+		// Exporters that share an address may be different tenants, and a request does not say whose it is.
+		name, oneSender := address, len(m.exporters[address]) == 1
+		if oneSender {
+			name = m.exporters[address][0]
+		}
+		m.backends[address] = newBackend(m, name, oneSender)
+	}
+	return m.backends[address]
+}

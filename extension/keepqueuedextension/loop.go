@@ -1,40 +1,40 @@
 package keepqueuedextension
 
 import (
-	"context"
 	"fmt"
 	"net"
 	"strings"
 
-	"go.opentelemetry.io/collector/extension/extensioncapabilities"
+	"go.opentelemetry.io/collector/confmap"
 
 	"github.com/agentcol/agentcol/internal/wiring"
 )
 
-// NotifyConfigSnapshot fails the start if an exporter is aimed at this
-// Collector's own receiver, whose queue would then go round for ever. It is an
-// easy mistake, since most backends take 4317 and 4318 by default too.
-func (*middleware) NotifyConfigSnapshot(_ context.Context, snapshot extensioncapabilities.ConfigSnapshot) error {
-	conf := snapshot.Effective()
-	for _, exporter := range append(wiring.Used(conf, "exporters", "otlp_grpc"), wiring.Used(conf, "exporters", "otlp_http")...) {
-		target, _ := conf.Get("exporters::" + exporter + "::endpoint").(string)
-		for _, receiver := range wiring.Used(conf, "receivers", "otlp") {
-			for _, protocol := range []string{"grpc", "http"} {
-				if listener, _ := conf.Get("receivers::" + receiver + "::protocols::" + protocol + "::endpoint").(string); reaches(target, listener) {
-					return fmt.Errorf("exporters::%s would send to this collector's own port %s: give the backend another", exporter, listener)
-				}
+// refuseLoop fails if an exporter is aimed at this Collector's own receiver,
+// since its queue would then go round for ever. It is an easy mistake, as most
+// backends take 4317 and 4318 by default too.
+func refuseLoop(conf *confmap.Conf, exporter, target string) error {
+	for _, receiver := range wiring.Used(conf, "receivers", "otlp") {
+		for _, protocol := range []string{"grpc", "http"} {
+			if listener, _ := conf.Get("receivers::" + receiver + "::protocols::" + protocol + "::endpoint").(string); reaches(target, listener) {
+				return fmt.Errorf("exporters::%s would send to this collector's own port %s: give the backend another", exporter, listener)
 			}
 		}
 	}
 	return nil
 }
 
-// reaches reports whether a URL or host:port is plainly the address of a listener on this machine.
-func reaches(target, listener string) bool {
+// address gives the host, and the port if any, of a URL or a gRPC target.
+func address(target string) string {
 	if _, rest, isURL := strings.Cut(target, "://"); isURL {
 		target, _, _ = strings.Cut(strings.TrimLeft(rest, "/"), "/")
 	}
-	to, port, err := net.SplitHostPort(target)
+	return target[strings.LastIndexByte(target, '@')+1:]
+}
+
+// reaches reports whether a URL or host:port is plainly the address of a listener on this machine.
+func reaches(target, listener string) bool {
+	to, port, err := net.SplitHostPort(address(target))
 	on, ownPort, _ := net.SplitHostPort(listener)
 	if err != nil || port != ownPort {
 		return false

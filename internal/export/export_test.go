@@ -141,6 +141,15 @@ func TestSender_ReportsRefusals(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "401") || sent.Spans != 0 {
 		t.Errorf("401: sent %+v, %v", sent, err)
 	}
+	requests := 0
+	sent, err = send(t, s, 1e6, func(w http.ResponseWriter, _ int, _ ptrace.Traces) {
+		requests++
+		w.Header().Set("Location", "/v1/traces?again")
+		w.WriteHeader(http.StatusTemporaryRedirect)
+	})
+	if err == nil || !strings.Contains(err.Error(), "307") || sent.Spans != 0 || requests != 1 {
+		t.Errorf("redirect: sent %+v in %d requests, %v", sent, requests, err)
+	}
 	sent, err = send(t, s, 1e6, func(w http.ResponseWriter, _ int, _ ptrace.Traces) {
 		reply := ptraceotlp.NewExportResponse()
 		reply.PartialSuccess().SetRejectedSpans(2)

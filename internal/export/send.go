@@ -70,6 +70,8 @@ func NewSender(ctx context.Context, dest Destination) (*Sender, error) {
 	factory := otlphttpexporter.NewFactory()
 	if dest.GRPC {
 		factory, settings["endpoint"], settings["tls"] = otlpexporter.NewFactory(), u.Host, map[string]any{"insecure": u.Scheme == "http"}
+	} else {
+		settings["middlewares"] = []any{map[string]any{"id": noRedirectsID.String()}}
 	}
 	cfg := factory.CreateDefaultConfig()
 	if err := confmap.NewFromStringMap(settings).Unmarshal(cfg); err != nil {
@@ -87,7 +89,7 @@ func NewSender(ctx context.Context, dest Destination) (*Sender, error) {
 	}
 	s := &Sender{withLogs: dest.Logs, components: []component.Component{traces, logs}}
 	s.requests = newRequests(dest.MaxRequestBytes, partial.rejected, traces.ConsumeTraces, logs.ConsumeLogs)
-	if err := errors.Join(traces.Start(ctx, noHost{}), logs.Start(ctx, noHost{})); err != nil {
+	if err := errors.Join(traces.Start(ctx, host{}), logs.Start(ctx, host{})); err != nil {
 		return nil, errors.Join(err, s.Close(ctx))
 	}
 	return s, nil
@@ -110,10 +112,6 @@ func (s *Sender) Close(ctx context.Context) (err error) {
 	}
 	return err
 }
-
-type noHost struct{}
-
-func (noHost) GetExtensions() map[component.ID]component.Component { return nil }
 
 // partialSuccess is a log sink that adds up the records which an endpoint
 // rejected from a request that it took. The exporters tell this only to their logger.
