@@ -35,7 +35,13 @@ type captureTotals struct {
 
 type captureTruth struct {
 	captureTotals
+	Client  string   `json:"client"`
 	Secrets []string `json:"secrets"`
+	Billed  struct {
+		Input     int64 `json:"input_tokens"`
+		Cached    int64 `json:"cached_input_tokens"`
+		Reasoning int64 `json:"reasoning_tokens"`
+	} `json:"billed"`
 }
 
 func readTruth(t *testing.T, name string) (truth captureTruth) {
@@ -81,7 +87,13 @@ func assertTruth(a *agentcol, truth captureTruth) {
 	if diff := cmp.Diff(truth.captureTotals, got, cmpopts.EquateEmpty()); diff != "" {
 		a.t.Errorf("the runs differ from expected.json:\n%s", diff)
 	}
-	if summary := runJSON[model.Summary](a, "summary"); summary.Runs != truth.Runs || summary.TotalTokens != truth.TotalTokens || len(summary.Dropped) > 0 {
+	summary := runJSON[model.Summary](a, "summary")
+	// OpenTelemetry's own instrumentation sends neither count.
+	detailed := truth.Billed.Cached > 0 && truth.Billed.Reasoning > 0 && !strings.Contains(truth.Client, "@opentelemetry/instrumentation-openai")
+	if b := truth.Billed; detailed && b.Input == truth.InputTokens && (summary.CacheReadTokens != b.Cached || summary.ReasoningTokens != b.Reasoning) {
+		a.t.Errorf("%d tokens were cached and %d reasoning, but the bill has %d and %d", summary.CacheReadTokens, summary.ReasoningTokens, b.Cached, b.Reasoning)
+	}
+	if summary.Runs != truth.Runs || summary.TotalTokens != truth.TotalTokens || len(summary.Dropped) > 0 {
 		a.t.Errorf("the summary has %d runs and %d tokens, and dropped %v", summary.Runs, summary.TotalTokens, summary.Dropped)
 	}
 	a.AssertAbsent(truth.Secrets...)
@@ -121,14 +133,24 @@ func backwards(t *testing.T, files []string) []string {
 	return files
 }
 
-func TestCorpus(t *testing.T) {
-	truths, _ := filepath.Glob(filepath.Join(corpusDir(t), "*", "expected.json"))
-	if len(truths) == 0 {
-		t.Fatal("the corpus has no captures")
+// allCaptures names the captures of both folders, relative to the corpus.
+func allCaptures(t *testing.T) (names []string) {
+	t.Helper()
+	for _, folder := range []string{".", "../captures"} {
+		truths, _ := filepath.Glob(filepath.Join(corpusDir(t), folder, "*", "expected.json"))
+		if len(truths) == 0 {
+			t.Fatalf("%s has no captures", filepath.Join(corpusDir(t), folder))
+		}
+		for _, path := range truths {
+			names = append(names, filepath.Join(folder, filepath.Base(filepath.Dir(path))))
+		}
 	}
-	for _, path := range truths {
-		name := filepath.Base(filepath.Dir(path))
-		t.Run(name, func(t *testing.T) {
+	return names
+}
+
+func TestCorpus(t *testing.T) {
+	for _, name := range allCaptures(t) {
+		t.Run(filepath.Base(name), func(t *testing.T) {
 			files, truth := captureFiles(t, name), readTruth(t, name)
 			a := startAgentcol(t)
 			a.Replay(files...)
@@ -183,8 +205,11 @@ func TestCorpus_GeminiWithoutTraceDetails(t *testing.T) {
 
 // A sidecar's output has been labelled and redacted by the time a gateway sees it.
 func TestCorpus_ThroughAGateway(t *testing.T) {
-	for _, name := range []string{"agentmaker-otlp", "codex-logs", "gemini-cli", "openllmetry-anthropic", "openinference-langgraph-double", "otel-openai", "vercel-ai6"} {
-		t.Run(name, func(t *testing.T) {
+	for _, name := range allCaptures(t) {
+		if kind := filepath.Ext(captureFiles(t, name)[0]); kind != ".pb" && kind != ".json" {
+			continue // Files are imported, and pass no sidecar.
+		}
+		t.Run(filepath.Base(name), func(t *testing.T) {
 			gateway := startAgentcol(t)
 			sidecar := startAgentcol(t,
 				"--set=exporters.otlp_http={endpoint: 'http://"+gateway.HTTP+"', sending_queue: {enabled: false}}",
@@ -196,7 +221,7 @@ func TestCorpus_ThroughAGateway(t *testing.T) {
 			if diff := cmp.Diff(outlines(sidecar), outlines(gateway)); diff != "" {
 				t.Errorf("the gateway has other steps:\n%s", diff)
 			}
-			if name == "codex-logs" || name == "gemini-cli" {
+			if strings.HasPrefix(name, "codex") || name == "gemini-cli" {
 				return // The gateway may build a step from its log record first, with the attributes in another order.
 			}
 			for _, run := range namedRuns(sidecar) {

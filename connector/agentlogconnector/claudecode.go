@@ -7,8 +7,6 @@ import (
 )
 
 var claudeCode = &client{
-	session: []string{"session.id"},
-	user:    []string{"user.id", "user.account_uuid"},
 	turn:    []string{"prompt.id"},
 	content: []string{"prompt", "tool_input", "response"},
 	events: map[string]func(*event){

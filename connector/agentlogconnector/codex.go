@@ -9,8 +9,6 @@ import (
 )
 
 var codex = &client{
-	session: []string{"conversation.id"},
-	user:    []string{"user.account_id"},
 	content: []string{"prompt", "arguments", "output"},
 	events: map[string]func(*event){
 		"user_prompt":       openTurn,

@@ -14,9 +14,8 @@ import (
 
 // A client is one coding agent's vocabulary.
 type client struct {
-	// The attributes that name the session, the user and, if it does so reliably, the turn.
-	// The user is never an email address, which would outlive its masking under another name.
-	session, user, turn []string
+	// turn lists the attributes that name the turn, if the agent does so reliably.
+	turn []string
 	// content lists the attributes that a step restates, and so need not copy.
 	content []string
 	events  map[string]func(*event)
@@ -41,7 +40,7 @@ func (c *logConnector) ConsumeLogs(ctx context.Context, ld plog.Logs) error {
 			for _, record := range sl.LogRecords().All() {
 				agent, name := dialect.CodingAgentEvent(rl.Resource(), sl.Scope().Name(), record)
 				if from := clients[agent]; from != nil && from.events[name] != nil {
-					from.events[name](c.newEvent(from, name, rl.Resource(), record, spans))
+					from.events[name](c.newEvent(agent, name, rl.Resource(), record, spans))
 				}
 			}
 		}

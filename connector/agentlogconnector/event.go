@@ -1,7 +1,6 @@
 package agentlogconnector
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,10 +17,10 @@ import (
 
 // An event is a log record that becomes spans. Clients log a thing when it ends.
 type event struct {
-	client       *client
-	attrs        pcommon.Map
-	end          pcommon.Timestamp
-	session, run string
+	client             *client
+	attrs              pcommon.Map
+	end                pcommon.Timestamp
+	session, user, run string
 	// identity stands for the record's content, and sender for its resource.
 	identity string
 	sender   pcommon.Resource
@@ -29,14 +28,14 @@ type event struct {
 	out      ptrace.SpanSlice
 }
 
-func (c *logConnector) newEvent(from *client, name string, resource pcommon.Resource, record plog.LogRecord, out ptrace.SpanSlice) *event {
-	e := &event{client: from, attrs: record.Attributes(), end: dialect.LogTime(record), sender: resource, turns: c.turns, out: out}
+func (c *logConnector) newEvent(agent, name string, resource pcommon.Resource, record plog.LogRecord, out ptrace.SpanSlice) *event {
+	e := &event{client: clients[agent], attrs: record.Attributes(), end: dialect.LogTime(record), sender: resource, turns: c.turns, out: out}
 	e.identity = strconv.FormatUint(dialect.LogKey(name, record), 16)
 	if e.end == 0 {
 		e.end = pcommon.NewTimestampFromTime(time.Now())
 	}
-	e.session = cmp.Or(e.text(from.session...), dialect.Text(dialect.Get(resource.Attributes(), from.session...)))
-	e.run = e.text(from.turn...)
+	e.session, e.user = dialect.Owner(agent, resource, e.attrs)
+	e.run = e.text(e.client.turn...)
 	return e
 }
 
@@ -79,7 +78,7 @@ func (e *event) span(kind model.Kind, name string) step {
 	e.attrs.CopyTo(s.Attributes())
 	s.Attributes().RemoveIf(func(name string, _ pcommon.Value) bool { return slices.Contains(e.client.content, name) })
 	s.Attributes().PutInt(attr.Key, int64(key))
-	s.put(attr.Kind, string(kind), attr.SessionID, e.session, attr.UserID, e.text(e.client.user...))
+	s.put(attr.Kind, string(kind), attr.SessionID, e.session, attr.UserID, e.user)
 	return s
 }
 

@@ -10,8 +10,6 @@ import (
 
 // gemini has no turn attribute, since its prompt_id repeats after a session is resumed.
 var gemini = &client{
-	session: []string{"session.id"},
-	user:    []string{"installation.id"},
 	content: []string{"prompt", "request_text", "response_text", "function_args"},
 	events: map[string]func(*event){
 		"user_prompt":      openTurn,

@@ -3,6 +3,8 @@ package assemble
 import (
 	"cmp"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
@@ -27,12 +29,53 @@ func (r *Result) Advice() []model.Advice {
 	} else if s := first(r.Steps, missing); s != nil {
 		add("no_usage", `Calls to %s report no usage, so tokens and cost are lower bounds. The usual cause is streaming without stream_options: {"include_usage": true}.`, s.StepName())
 	}
-	if s := first(r.Steps, func(s *Step) bool { return s.isUnpriced() && !s.Has(record.CostBound) }); s != nil {
+	r.adviseOnCounts(add)
+	if s := r.firstOfAll(func(s *Step) bool { return s.isUnpriced() && !s.Has(record.CostBound) }); s != nil {
 		add("no_price", "No price is known for %s, so its calls add nothing to the cost. Give one under prices in the agent_span processor.", cmp.Or(s.Model, "a model with no name"))
 	}
 	if s := first(r.Steps, func(s *Step) bool { return s.Has(record.CostBound) && s.counted != model.CountedBelow }); s != nil {
 		add("partial_price", "A rate is missing for a call to %s, so the cost is a lower bound. The step's %s says which. Give it under prices or prices_file in the agent_span processor.",
 			cmp.Or(s.Model, "a model with no name"), attr.CostBound)
 	}
+	if r.skewed != nil {
+		direction := "behind"
+		if r.skew < 0 {
+			direction = "ahead"
+		}
+		add("clock_skew", "The clock of %s is about %v %s, so its spans are shown within their parents. Synchronise its machine's time.",
+			cmp.Or(r.skewed.Service, "a service"), time.Duration(r.skew).Abs().Round(100*time.Millisecond), direction)
+	}
+	if r.restart != nil {
+		add("run_id_reused", "This run's id was used again after it had ended, so several executions are shown as one. Give each a new run_id.")
+	}
 	return advice
+}
+
+// adviseOnCounts names the signs that the run used more than is on record.
+func (r *Result) adviseOnCounts(add func(code, format string, args ...any)) {
+	unread := r.firstOfAll(func(s *Step) bool {
+		apart := !s.reported && (s.parent == nil || s.parent.Kind != model.KindLLM)
+		return s.Has(record.Unrecognised) && (s.short || apart && strings.Contains(s.Guesses, " as input_tokens"))
+	})
+	if unread != nil {
+		add("unrecognised_spans", "The span %s, of the scope %q, looks like a model call but is not read as one. To count it, set attributes: %s in the agent_span processor.",
+			unread.SpanName, unread.Scope, unread.Mapping())
+	} else if s := r.firstOfAll(func(s *Step) bool { return s.short && !s.Has(record.HasUsage) }); s != nil {
+		add("no_model_calls", "%s ran, but no model call is on record, so tokens and cost are lower bounds. Instrument the model's SDK as well as the framework.", s.StepName())
+	}
+	if s := first(r.Steps, func(s *Step) bool { return s.short && s.Has(record.HasUsage) }); s != nil {
+		add("partial_usage", "A call to %s reports no input, or a total above its input and output, so tokens and cost are lower bounds.", s.StepName())
+	}
+	if s := r.firstOfAll(func(s *Step) bool { return s.Tally == record.TallyTotal && s.counted == model.CountedYes }); s != nil {
+		add("hidden_calls", "%s made model calls that have no span. Their tokens and cost are counted from its own total, but the number of calls is a lower bound.", s.StepName())
+	}
+	// A call that is not on record would have had both input and output.
+	larger := r.firstOfAll(func(s *Step) bool {
+		return s.counted == model.CountedBelow && s.Tally == record.TallyOwn && s.Usage.Input > r.Sums.Input && s.Usage.Output > r.Sums.Output
+	})
+	replayed := first(r.Steps, func(s *Step) bool { return s.Tally == record.TallyReplayed })
+	if larger != nil && replayed == nil && r.Sums.Missing == 0 {
+		add("usage_mismatch", "%s reports %d tokens, but the run's calls add up to %d, which is what is counted. Either some calls are not traced, or its count includes earlier runs.",
+			larger.StepName(), larger.Usage.Input+larger.Usage.Output, r.Sums.Input+r.Sums.Output)
+	}
 }

@@ -17,6 +17,9 @@ type Options struct {
 	// Budgets are checked if they apply to the run's agent.
 	Budgets       []Budget
 	StopRequested bool
+	// StopAt is the Seq of the last record stored when the stop was requested, or
+	// 0 if that is not known. The request is void once the run's id is used again.
+	StopAt int64
 }
 
 // Result is an assembled run.
@@ -45,10 +48,15 @@ type Result struct {
 	start, end int64
 	// Markers for the run's start and end, and the roots that agent_span made.
 	starts, ends []*Step
-	closedBy     int64
-	lastSeq      int64
+	// restart is the latest start that follows an end: the client has used the run's id again.
+	restart  *Step
+	closedBy int64
+	lastSeq  int64
 	// doubled is set when two spans reported one call.
 	doubled bool
+	// skewed is a step that was moved for its clock, by skew nanoseconds.
+	skewed *Step
+	skew   int64
 }
 
 // Step is one step, with the records that reported it.
@@ -72,10 +80,16 @@ type Step struct {
 	reports int
 	// wrapper marks a model call that only contains the real calls.
 	wrapper bool
+	// redone marks a tool call that stopped for a person, and was made again afterwards.
+	redone  bool
 	root    bool
 	counted model.Counted
 	// reported is set when this step or one below it has usage.
 	reported bool
+	// direct is reported, leaving out what lies within tools and agents.
+	direct bool
+	// short is set when the step shows that more was used than is counted.
+	short bool
 	// mark is scratch space for one pass over the tree.
 	mark int
 	one  [1]*record.Facts
@@ -85,15 +99,19 @@ type Step struct {
 func Run(records []*record.Facts, opts Options) *Result {
 	r := &Result{}
 	steps := r.collect(records)
+	records = r.correctClocks(steps, records)
 	steps = mergeReports(r, steps)
+	steps = completeCalls(steps)
 	r.arrange(steps)
 	r.identify(records)
+	r.correctUsage()
 	r.countUsage()
 	r.measureTime()
 	r.decideStatus()
+	r.findHiddenCalls()
 	r.find()
 	r.checkBudgets(opts.Budgets)
-	r.applyStop(opts.StopRequested)
+	r.applyStop(opts.StopRequested && (opts.StopAt == 0 || r.restart == nil || r.restart.Seq <= opts.StopAt))
 	r.tally()
 	return r
 }
@@ -116,7 +134,7 @@ func (s *Step) edit() *record.Facts {
 func (s *Step) duration() int64 { return s.End - s.Start }
 
 // isCall reports whether the step is one real call of a model or tool.
-func (s *Step) isCall(kind model.Kind) bool { return s.Kind == kind && !s.wrapper }
+func (s *Step) isCall(kind model.Kind) bool { return s.Kind == kind && !s.wrapper && !s.redone }
 
 // State is the step's status, with success for none.
 func (s *Step) State() model.Status { return cmp.Or(s.Status, model.StatusSuccess) }
@@ -195,11 +213,14 @@ func (r *Result) Inputs() []*Step {
 // Output is the step whose output is the run's answer, or nil.
 func (r *Result) Output() *Step {
 	hasOutput := func(s *Step) bool { return s.Has(record.HasOutput) }
-	found := cmp.Or(last(r.ends, hasOutput), last(r.Roots, hasOutput))
-	if call := last(r.Steps, func(s *Step) bool { return s.Kind == model.KindLLM }); found == nil && call != nil && !call.Has(record.AsksForTools) {
-		return call
+	if found := cmp.Or(last(r.ends, hasOutput), last(r.Roots, hasOutput)); found != nil {
+		return found
 	}
-	return found
+	call := last(r.Steps, func(s *Step) bool { return s.Kind == model.KindLLM || s.Has(record.HoldsReply) })
+	if call == nil || call.Has(record.AsksForTools) {
+		return nil
+	}
+	return call
 }
 
 // identify takes the session, agent and user from the earliest record that has each.
@@ -232,6 +253,14 @@ func (r *Result) identify(records []*record.Facts) {
 	if service != nil {
 		r.Run.Agent = service.Service
 	}
+}
+
+// firstOfAll is first, over the roots and then the steps.
+func (r *Result) firstOfAll(ok func(*Step) bool) *Step {
+	if s := first(r.Roots, ok); s != nil {
+		return s
+	}
+	return first(r.Steps, ok)
 }
 
 func first(steps []*Step, ok func(*Step) bool) *Step {

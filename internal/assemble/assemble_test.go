@@ -220,7 +220,7 @@ func TestRun_FindsToolsThatNeverRan(t *testing.T) {
 		want string
 	}{
 		{spans{root, ask, other, span(llm, 3, 1, 50, 60)}, "0 tool_result_missing"},
-		{spans{root, ask, other.With(attr.ToolName, "lookup"), told("Error: 503")}, ""},
+		{spans{root, ask, other.With(attr.ToolName, "lookup"), told("Error: 503")}, "1 tool_hidden_error"},
 		{spans{root, ask, other, told("fine")}, ""},
 		{spans{root, ask, span(llm, 3, 1, 50, 60)}, ""},
 		{spans{root, ask, told("Error: 503")}, "0 tool_result_missing, 1 tool_hidden_error"},
@@ -261,7 +261,7 @@ func TestRun_DeepChain(t *testing.T) {
 }
 
 func TestResult_Advice(t *testing.T) {
-	in := spans{span(agent, 1, 0, 0, 99), span(llm, 2, 1, 0, 10).With(attr.InputTokens, 5), span(llm, 3, 2, 1, 9), span(llm, 4, 1, 20, 30).With(attr.Streamed, true)}
+	in := spans{span(agent, 1, 0, 0, 99), span(llm, 2, 1, 0, 10).With(attr.InputTokens, 5), span(llm, 3, 2, 1, 9).From("sdk"), span(llm, 4, 1, 20, 30).With(attr.Streamed, true)}
 	advice := func(r *assemble.Result) (all string) {
 		for _, a := range r.Advice() {
 			all += a.Code + " "

@@ -62,15 +62,23 @@ func (r *Result) checkBudgets(budgets []Budget) {
 			sums.addStep(s)
 		}
 		waits, waited, now := r.Waits, int64(0), r.start
+		began := r.start
+		if r.restart != nil {
+			began = r.restart.Start
+		}
 		for _, s := range r.Steps {
+			if !r.isCurrent(s) {
+				began = max(began, s.End)
+				continue
+			}
 			sums.addStep(s)
 			if len(s.children) == 0 {
 				now = max(now, s.End)
 			}
 			for ; len(waits) > 0 && waits[0].Start < now; waits = waits[1:] {
-				waited += waits[0].End - waits[0].Start
+				waited += max(waits[0].End-max(waits[0].Start, began), 0)
 			}
-			if passed := b.passed(&sums, time.Duration(now-r.start-waited)); passed != "" {
+			if passed := b.passed(&sums, time.Duration(now-began-waited)); passed != "" {
 				s.report("budget_exceeded", "the run used %s", passed)
 				r.Stop = r.Stop || (b.Stop && r.Open != "" && r.Run.Stoppable)
 				break

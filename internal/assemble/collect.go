@@ -83,11 +83,13 @@ func (r *Result) collect(records []*record.Facts) []*Step {
 	for _, s := range steps {
 		s.parent = byID[s.ParentID()]
 	}
+	breakCycles(steps)
 	if r.layOutEstimated(steps) || len(announced) > 0 {
 		sortSteps(steps)
 	}
 	sortSteps(r.starts)
 	sortSteps(r.ends)
+	r.findRestart(steps)
 	steps = joinRequests(steps)
 	closeOpenStarts(r.starts, steps)
 	return steps
@@ -95,7 +97,8 @@ func (r *Result) collect(records []*record.Facts) []*Step {
 
 // complete adds what the step's announcement said.
 func (s *Step) complete(announcement *Step) {
-	if s.absorb(announcement); s.duration() == 0 && announcement.Start < s.Start {
+	s.absorb(announcement)
+	if s.duration() == 0 && announcement.Start < s.Start {
 		s.Start = announcement.Start
 	}
 	// The step keeps the id it had while it ran.
@@ -104,6 +107,10 @@ func (s *Step) complete(announcement *Step) {
 	if s.Name == "" || s.Name == s.EventType {
 		s.Name = announcement.Name
 	}
+	if s.SpanName == s.EventType {
+		s.SpanName = announcement.SpanName
+	}
+	s.priceBy(announcement.Rates)
 }
 
 func (s *Step) addContent(part *record.Facts) {
@@ -128,7 +135,14 @@ func (s *Step) absorb(other *Step) {
 	s.reports += other.reports
 	if !f.Has(record.HasUsage) && o.Has(record.HasUsage) {
 		f.Flags &^= costFlags
+		f.Usage, f.Tally = o.Usage, o.Tally
+	}
+	if sameTokens(f.Usage, o.Usage) && moreDetailed(o.Usage, f.Usage) {
+		dropCostFor(f, o.Usage)
 		f.Usage = o.Usage
+	}
+	if o.Tally == record.TallyReplayed {
+		f.Tally = o.Tally
 	}
 	takeBetterCost(f, o)
 	if !f.Has(record.HasStepIndex) {
@@ -150,43 +164,9 @@ func (s *Step) absorb(other *Step) {
 	}
 }
 
-// layOutEstimated moves estimated steps back until none overlaps the next. The
-// receiver lays out each batch alone; this joins the batches.
-func (r *Result) layOutEstimated(steps []*Step) bool {
-	var estimated []*Step
-	for _, group := range [][]*Step{r.starts, steps, r.ends} {
-		for _, s := range group {
-			if s.Has(record.Estimated) && s.EventType != "" {
-				estimated = append(estimated, s)
-			}
-		}
-	}
-	indexed := allIndexed(estimated)
-	place := func(s *Step) int {
-		switch s.Role {
-		case record.RoleStart:
-			return -1
-		case record.RoleEnd:
-			return 1
-		}
-		return 0
-	}
-	slices.SortFunc(estimated, func(a, b *Step) int {
-		if order := place(a) - place(b); order != 0 {
-			return order
-		}
-		if indexed && a.StepIndex != b.StepIndex {
-			return cmp.Compare(a.StepIndex, b.StepIndex)
-		}
-		return cmp.Compare(a.Seq, b.Seq)
-	})
-	for i := len(estimated) - 2; i >= 0; i-- {
-		if s, overlap := estimated[i], estimated[i].End-estimated[i+1].Start; overlap > 0 {
-			f := s.edit()
-			f.Start, f.End = f.Start-overlap, f.End-overlap
-		}
-	}
-	return len(estimated) > 0
+// moreDetailed reports whether a tells of cached or reasoning tokens that b does not, and lacks none that b has.
+func moreDetailed(a, b record.Usage) bool {
+	return a != b && a.CacheRead >= b.CacheRead && a.CacheWrite >= b.CacheWrite && a.Reasoning >= b.Reasoning
 }
 
 // allIndexed reports whether the client numbered all of these steps.

@@ -1,6 +1,8 @@
 package assemble
 
 import (
+	"math"
+
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/record"
 )
@@ -40,5 +42,23 @@ func takeBetterCost(f, other *record.Facts) {
 func dropCostFor(f *record.Facts, usage record.Usage) {
 	if !f.Has(record.CostReported) && (!f.Has(record.CostDetailed) || !sameTokens(f.Usage, usage)) {
 		f.Flags &^= costFlags
+	}
+}
+
+// longContext is the shortest prompt for which any model has higher rates.
+const longContext = 128_000
+
+// priceBy prices a step whose end named no model, by the rates that its announcement brought.
+func (s *Step) priceBy(rates record.Usage) {
+	if s.Has(record.HasCost) || !s.Has(record.HasUsage) || rates == (record.Usage{}) {
+		return
+	}
+	f, u := s.edit(), s.Usage
+	cost := float64(max(u.Input-u.CacheRead-u.CacheWrite, 0))*float64(rates.Input) + float64(u.Output)*float64(rates.Output) +
+		float64(u.CacheRead)*float64(rates.CacheRead) + float64(u.CacheWrite)*float64(rates.CacheWrite)
+	const maxNano = 1e15 // As for any one step, so that sums cannot overflow.
+	f.CostNano, f.Flags = int64(min(math.Round(cost/1e6), maxNano)), f.Flags|record.HasCost
+	if u.Input > longContext {
+		f.Flags |= record.CostBound
 	}
 }

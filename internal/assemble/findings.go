@@ -34,6 +34,7 @@ func (r *Result) find() {
 	}
 	r.findLoops()
 	r.findUnansweredAsks()
+	r.findSilentFailures()
 	r.findRunFailure()
 }
 
@@ -96,12 +97,12 @@ func findInOtherEvent(s *Step) {
 // findRunFailure raises run_error for a run that failed at its root or end
 // marker. Those are not steps, so the last step carries it.
 func (r *Result) findRunFailure() {
-	closing := r.closing()
-	if r.Final != model.RunFailed || closing == nil || len(r.Steps) == 0 || outcome(closing.Status) != model.RunFailed {
+	failure := r.failure()
+	if failure == nil || len(r.Steps) == 0 {
 		return
 	}
-	if slices.ContainsFunc(r.Steps, func(s *Step) bool { return s.Kind == model.KindError || (s == closing && len(s.Findings) > 0) }) {
+	if slices.ContainsFunc(r.Steps, func(s *Step) bool { return s.Kind == model.KindError || (s == failure && len(s.Findings) > 0) }) {
 		return
 	}
-	cmp.Or(r.lastAct(), r.Steps[len(r.Steps)-1]).report("run_error", "the run failed%s", closing.because())
+	cmp.Or(r.lastAct(), r.Steps[len(r.Steps)-1]).report("run_error", "the run failed%s", failure.because())
 }

@@ -1,6 +1,8 @@
 package assemble
 
 import (
+	"slices"
+
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/record"
 )
@@ -11,7 +13,7 @@ func (r *Result) decideStatus() {
 	pending := last(r.Steps, running) != nil
 	r.Announced = r.Announced || pending
 	review := last(r.Steps, func(s *Step) bool { return running(s) && s.Kind == model.KindReview })
-	raised := last(r.Steps, func(s *Step) bool { return s.Kind == model.KindError })
+	raised := last(r.Steps, func(s *Step) bool { return s.Kind == model.KindError && r.isCurrent(s) })
 	closing := r.closing()
 
 	r.Final = r.impliedOutcome()
@@ -41,8 +43,8 @@ func (r *Result) decideStatus() {
 
 // closing is the record that says the run is over: its last end marker or root.
 func (r *Result) closing() *Step {
-	if len(r.ends) > 0 {
-		return r.ends[len(r.ends)-1]
+	if end := last(r.ends, r.isCurrent); end != nil {
+		return end
 	}
 	// A span whose parent is yet to come may be a part of the run, not all of it.
 	whole := func(s *Step) bool {
@@ -88,8 +90,83 @@ func (r *Result) impliedOutcome() model.RunStatus {
 	case (s.Kind == model.KindGuardrail || s.Kind == model.KindPolicy) && isRefusal(s.Status):
 		return model.RunBlocked
 	}
+	if r.failedAgent() != nil {
+		return model.RunFailed
+	}
 	return model.RunCompleted
 }
+
+// failedAgent is the agent with whose failure the run ended, although its root, which has no answer, does not say so.
+func (r *Result) failedAgent() *Step {
+	if len(r.Roots) == 0 || r.Roots[len(r.Roots)-1].Has(record.HasOutput) {
+		return nil
+	}
+	for s := r.Roots[len(r.Roots)-1]; s != nil && s.IsContainer(); {
+		if s.Kind == model.KindAgent && s.Status.Failed() {
+			return s
+		}
+		s = last(s.children, func(c *Step) bool { return c.Kind != "" && c.Kind != model.KindOther || len(c.children) > 0 })
+	}
+	return nil
+}
+
+// failure is the record that says why a failed run failed, or nil.
+func (r *Result) failure() *Step {
+	if r.Final != model.RunFailed {
+		return nil
+	}
+	if closing := r.closing(); closing != nil && outcome(closing.Status) == model.RunFailed {
+		return closing
+	}
+	return r.failedAgent()
+}
+
+// Reason is the start of the text that says why the run failed, or was blocked or stopped.
+func (r *Result) Reason() string {
+	if r.Final != model.RunFailed && r.Final != model.RunBlocked && r.Final != model.RunStopped {
+		return ""
+	}
+	raised := last(r.Steps, func(s *Step) bool { return s.Kind == model.KindError })
+	for _, s := range []*Step{r.closing(), raised, r.failedAgent(), r.lastAct()} {
+		if s != nil && s.Note != "" && outcome(s.Status) == r.Final {
+			return s.Note
+		}
+	}
+	return ""
+}
+
+// precedes orders two events by their times or, if those were laid out, by their arrival.
+func precedes(a, b *Step) bool {
+	if a.Has(record.Estimated) || b.Has(record.Estimated) {
+		return a.Seq < b.Seq
+	}
+	return compareRecords(a.Facts, b.Facts) < 0
+}
+
+// findRestart finds a last start that has an end between the first start and itself.
+func (r *Result) findRestart(steps []*Step) {
+	if len(r.starts) < 2 {
+		return
+	}
+	earliest, latest := r.starts[0], r.starts[0]
+	for _, s := range r.starts {
+		if precedes(s, earliest) {
+			earliest = s
+		}
+		if precedes(latest, s) {
+			latest = s
+		}
+	}
+	endsBetween := func(s *Step) bool {
+		return (s.Role == record.RoleEnd || s.Kind == model.KindError) && precedes(earliest, s) && precedes(s, latest)
+	}
+	if slices.ContainsFunc(r.ends, endsBetween) || slices.ContainsFunc(steps, endsBetween) {
+		r.restart = latest
+	}
+}
+
+// isCurrent reports whether a step is of the latest use of the run's id.
+func (r *Result) isCurrent(s *Step) bool { return r.restart == nil || !precedes(s, r.restart) }
 
 // lastAct is the last step that is more than structure, or nil.
 func (r *Result) lastAct() *Step {
@@ -106,8 +183,10 @@ func (r *Result) lastAct() *Step {
 // applyStop turns a request to stop into the run's status, and settles the
 // steps that were still running when the run ended.
 func (r *Result) applyStop(requested bool) {
-	if r.Stop = r.Stop || requested; r.Stop {
-		if r.Final = model.RunStopped; r.Open != "" {
+	r.Stop = r.Stop || requested
+	if r.Stop {
+		r.Final = model.RunStopped
+		if r.Open != "" {
 			r.Open = model.RunStopping
 		}
 	}
@@ -120,7 +199,8 @@ func (r *Result) applyStop(requested bool) {
 func (r *Result) Close() {
 	for _, s := range r.Steps {
 		if s.Status == model.StatusRunning {
-			if s.edit().Status = model.StatusUnfinished; r.Final == model.RunStopped {
+			s.edit().Status = model.StatusUnfinished
+			if r.Final == model.RunStopped {
 				s.Status = model.StatusStopped
 			}
 		}

@@ -69,7 +69,8 @@ func (r *Result) work() (busy []Interval) {
 	const waiting = 1
 	reviewed := map[uint32]bool{}
 	for _, s := range r.Steps {
-		if s.mark = 0; s.Kind == model.KindReview && s.Call != 0 {
+		s.mark = 0
+		if s.Kind == model.KindReview && s.Call != 0 {
 			reviewed[s.Call] = true
 		}
 	}

@@ -168,3 +168,29 @@ func (r *Result) findNamedAsks(calls []*Step, reportsTools bool, settled func(*S
 func isFrameworkTool(name string) bool {
 	return strings.HasPrefix(name, "final_") || strings.HasPrefix(name, "transfer_to_")
 }
+
+// findSilentFailures reports a tool whose span has no outcome, if the next model call was told that it failed.
+func (r *Result) findSilentFailures() {
+	var since []*Step
+	for _, s := range r.Steps {
+		if s.isCall(model.KindTool) {
+			since = append(since, s)
+		}
+		if !s.isCall(model.KindLLM) {
+			continue
+		}
+		for _, reply := range s.Replies {
+			if reply.Text == "" {
+				continue
+			}
+			// Without ids, a reply is known to be a tool's only if that was the one to run.
+			tool := first(since, func(t *Step) bool {
+				return t.Call != 0 && t.Call == reply.Call || (t.Call == 0 || reply.Call == 0) && len(since) == 1 && len(s.Replies) == 1
+			})
+			if tool != nil && tool.Status == "" && !tool.Has(record.HasOutput) && len(tool.Findings) == 0 {
+				tool.report("tool_hidden_error", "%s reported no failure, but the model was told of one: %s", tool.StepName(), reply.Text)
+			}
+		}
+		since = since[:0]
+	}
+}

@@ -11,16 +11,21 @@ import (
 // arrange tells roots from steps, and numbers the steps in the order of the tree.
 func (r *Result) arrange(steps []*Step) {
 	var top []*Step
+	orphans := 0
 	for _, s := range steps {
 		if s.parent == nil {
 			top = append(top, s)
+			if s.Parent != 0 && s.EventType == "" && !s.Has(record.Moved|record.BuiltFromLogs|record.Log) {
+				orphans++
+			}
 		} else {
 			s.parent.children = append(s.parent.children, s)
 		}
 	}
 	var rows []*Step
 	for _, s := range top {
-		if s.root = isRoot(s, len(top)); s.root {
+		s.root = isRoot(s, len(top), len(top)-orphans == 1)
+		if s.root {
 			r.Roots, rows = append(r.Roots, s), append(rows, s.children...)
 		} else {
 			rows = append(rows, s)
@@ -35,7 +40,8 @@ func (r *Result) arrange(steps []*Step) {
 	stack := reversedInOrder(nil, rows)
 	for len(stack) > 0 {
 		s := stack[len(stack)-1]
-		if s.Index = len(r.Steps); s.parent != nil && !s.parent.root {
+		s.Index = len(r.Steps)
+		if s.parent != nil && !s.parent.root {
 			s.Depth = s.parent.Depth + 1
 		}
 		r.Steps = append(r.Steps, s)
@@ -43,8 +49,9 @@ func (r *Result) arrange(steps []*Step) {
 	}
 }
 
-// isRoot reports whether a span with no parent in the run stands for the run itself.
-func isRoot(s *Step, tops int) bool {
+// isRoot reports whether a span with no parent in the run stands for the run
+// itself. alone says that all others of the tops are spans whose parents are lost.
+func isRoot(s *Step, tops int, alone bool) bool {
 	if !s.IsContainer() {
 		return false
 	}
@@ -52,7 +59,7 @@ func isRoot(s *Step, tops int) bool {
 		return s.Parent == 0 || tops == 1 || s.Has(record.Pinned|record.RemoteParent) || s.Turn == record.TurnResume
 	}
 	// A failure needs a step to be shown on.
-	return s.Parent == 0 && (tops == 1 || s.Turn == record.TurnEcho || s.Turn == record.TurnResume) && !s.Status.Failed()
+	return s.Parent == 0 && (alone || s.Turn == record.TurnEcho || s.Turn == record.TurnResume) && !s.Status.Failed()
 }
 
 // reversedInOrder pushes siblings so that the first is popped first. They are
@@ -92,7 +99,8 @@ func reviewsAfterInterrupts(steps, top []*Step) (reviews []*Step) {
 			first(startingFrom(top, s.End), func(next *Step) bool { return next != s && next.IsContainer() && len(next.children) > 0 }),
 			first(startingFrom(steps, s.End), isNext))
 		review := &record.Facts{Key: ^s.Key, Kind: model.KindReview, Name: "human review", Start: s.End, End: s.End, Status: model.StatusRunning}
-		if resumed = 0; next != nil {
+		resumed = 0
+		if next != nil {
 			review.End, review.Status, resumed = next.Start, "", next.Start
 		}
 		if next == nil || next.Kind != model.KindReview {

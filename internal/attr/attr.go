@@ -27,6 +27,9 @@ const (
 	// Key (int) identifies a flat event within its run, in place of its trace
 	// and span id. Records of a run that share a Key are stored once.
 	Key = "agentcol.key"
+	// Digest (int) is a hash of what an event with an event_id of its own says,
+	// which tells a resend from another event with the same id.
+	Digest = "agentcol.digest"
 	// OriginTraceID (hex) is the trace a parentless span came in, before it was
 	// moved under its run's root.
 	OriginTraceID = "agentcol.origin.trace_id"
@@ -51,6 +54,17 @@ const (
 	Role = "agentcol.role"
 	// StepSpanID (hex) is, with RoleAnnounce, the span id that the completed step will have.
 	StepSpanID = "agentcol.step.span_id"
+	// Reply (bool) marks a step whose output is the reply of a model call that
+	// does not hold its own: the call with the same ResponseID, or the one directly below.
+	Reply = "agentcol.reply"
+	// Unrecognised marks a span that looks like an agent's, but that no dialect
+	// reads. It guesses what the span's attributes hold, as in "app.model as
+	// model, app.in as input_tokens". UnrecognisedScope is the span's instrumentation scope.
+	Unrecognised      = "agentcol.unrecognised"
+	UnrecognisedScope = "agentcol.unrecognised.scope"
+	// Sent (int) says which of these names, and what status, a step had when its
+	// client sent it, so that it can be labelled afresh. Only package dialect reads it.
+	Sent = "agentcol.sent"
 	// Noise (bool) marks framework plumbing, which views fold away.
 	Noise = "agentcol.noise"
 	// Operation is the GenAI operation, such as chat, execute_tool or search_memory.
@@ -130,12 +144,36 @@ const (
 	CostDetails = "agentcol.cost.details"
 	// CostBound says why Cost is only a lower bound, or is absent although the model has a price.
 	CostBound = "agentcol.cost.bound"
+	// Rates (four doubles) are, with RoleAnnounce, the dollars that a million of the
+	// model's input, output, cache read and cache write tokens cost. They price
+	// the step if its end names no model.
+	Rates = "agentcol.rates"
 	// CallKey pairs two reports of one call that share no ResponseID or
 	// ToolCallID. Steps of one Kind that have the same key, overlap in time and
 	// come from different instrumentation scopes are one step.
 	CallKey = "agentcol.call"
 	// Preferred (bool) marks the report whose usage and status win in such a pair.
 	Preferred = "agentcol.preferred"
+)
+
+// Tally says what a step's token counts cover, where that is not simply the step.
+const Tally = "agentcol.tally"
+
+// Values of Tally.
+const (
+	// TallyRepeated counts repeat others' in a way that tells nothing, such as an agent's total since it was made.
+	TallyRepeated = "repeated"
+	// TallyTotal counts are the true sum of an agent's own model calls, which
+	// may report less. They leave out its tools and sub-agents.
+	TallyTotal = "total"
+	// TallyRunning counts may include those of the earlier calls in the same tool loop.
+	TallyRunning = "running"
+	// TallyCall counts are those of one model call that has no span of its own.
+	TallyCall = "call"
+	// TallyReplayed counts came with a reply from the client's own cache, and were not billed.
+	TallyReplayed = "replayed"
+	// TallyShort counts are less than the whole: one is missing, or the reported total is larger.
+	TallyShort = "short"
 )
 
 // Content. A step's input is the first present of InputMessages, ToolArguments

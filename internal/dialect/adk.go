@@ -1,7 +1,8 @@
 package dialect
 
 import (
-	"github.com/agentcol/agentcol/internal/attr"
+	"strings"
+
 	"github.com/agentcol/agentcol/internal/model"
 )
 
@@ -12,14 +13,15 @@ var (
 	adkArguments, adkResult = own("gcp.vertex.agent.tool_call_args"), own("gcp.vertex.agent.tool_response")
 )
 
-func init() {
-	fReasoning.alias("gen_ai.usage.experimental.reasoning_tokens")
-	register(having(adkRequest), readADK)
+var adk = dialect{
+	inputs: []field{adkRequest, adkArguments}, outputs: []field{adkResponse, adkResult},
+	matches: func(r *Reader) bool { return r.has(adkRequest) || r.scope == "gcp.vertex.agent" },
+	read:    readADK,
 }
 
 func readADK(r *Reader) {
 	switch {
-	case r.text(fTool) == "(merged tools)":
+	case r.text(fTool) == "(merged tools)" || strings.HasPrefix(r.span.Name(), "execute_tool (merged"):
 		// A summary of parallel calls, each of which has its own span.
 		r.plain = true
 	case r.has(adkArguments):
@@ -31,14 +33,15 @@ func readADK(r *Reader) {
 		} else if !r.ours(fArguments) {
 			r.drop(fArguments)
 		}
-	case r.has(fModel):
-		request, response := parse(r.text(adkRequest)), parse(r.text(adkResponse))
+	case r.has(adkRequest) && r.has(fModel) || r.span.Name() == "call_llm":
+		// The span of a request that failed has only its name.
+		r.classify(model.KindLLM)
+		request := parse(r.text(adkRequest))
 		r.setMessages(fInMessages, parseMessages(request.Get("contents")))
-		r.setMessages(fOutMessages, parseMessages(response.Get("content")))
-		r.offer(fSystem, instructions(request.Get("config.system_instruction").Str))
-		// The span's own counts leave out thoughts and the cache.
-		if r.usage = parseUsage(response.Get("usage_metadata")); r.usage.reported() {
-			r.attrs.PutBool(attr.Preferred, true)
-		}
+		r.setMessages(fOutMessages, parseMessages(parse(r.text(adkResponse)).Get("content")))
+		r.offer(fSystem, instructions(pick(request, "config.system_instruction", "config.systemInstruction").Str))
+		// In some versions the counts on this span, and on the one within it, leave out thoughts and the cache.
+		r.readReply(r.text(adkResponse))
+		r.preferred = r.usage.reported()
 	}
 }

@@ -11,8 +11,11 @@ import (
 
 // Claude Code's spans report the same calls as its log events, which agent_log reads.
 
-func init() {
-	register(func(r *Reader) bool { return strings.HasPrefix(r.span.Name(), "claude_code.") }, readClaudeCode)
+var claudeCode = dialect{
+	inputs:  []field{own("user_prompt"), own("tool_input")},
+	outputs: []field{own("response.model_output")},
+	matches: func(r *Reader) bool { return strings.HasPrefix(r.span.Name(), "claude_code.") },
+	read:    readClaudeCode,
 }
 
 func readClaudeCode(r *Reader) {
@@ -39,6 +42,7 @@ func readClaudeCode(r *Reader) {
 		r.offer(fTool, get("tool_name"))
 		r.offer(fToolCallID, get("tool_use_id"))
 		r.offer(fCallKey, get("tool_name"))
+		r.nameMCPTool()
 		r.offer(fArguments, get("tool_input", "full_command", "file_path", "skill_name", "subagent_type"))
 		for _, event := range r.span.Events().All() {
 			if event.Name() == "tool.output" {
@@ -47,7 +51,8 @@ func readClaudeCode(r *Reader) {
 		}
 	case "tool.execution":
 		// Only this span says that a tool failed. By the call's id it becomes one step with its parent.
-		if r.offer(fToolCallID, get("tool_use_id")); !r.has(fToolCallID) {
+		r.offer(fToolCallID, get("tool_use_id"))
+		if !r.has(fToolCallID) {
 			r.plain = true
 			return
 		}
@@ -70,6 +75,18 @@ func readClaudeCode(r *Reader) {
 		return
 	}
 	r.joinTurn(turn)
+}
+
+// nameMCPTool names a call of an MCP server's tool as Claude Code does to the
+// model. In its telemetry they are all mcp_tool.
+func (r *Reader) nameMCPTool() {
+	if r.text(fTool) != "mcp_tool" {
+		return
+	}
+	details := parse(Text(Get(r.attrs, "tool_parameters")))
+	if tool := details.Get("mcp_tool_name").Str; tool != "" {
+		r.replace(fTool, "mcp__"+details.Get("mcp_server_name").Str+"__"+tool)
+	}
 }
 
 // ClaudeCodeUsage reads the counts of a span or a log event, which are Anthropic's own.

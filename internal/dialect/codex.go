@@ -7,6 +7,7 @@ import "strings"
 
 var rustTarget = own("target")
 
-func init() {
-	register(func(r *Reader) bool { return strings.HasPrefix(r.text(rustTarget), "codex_") }, func(r *Reader) { r.plain = true })
+var codex = dialect{
+	matches: func(r *Reader) bool { return strings.HasPrefix(r.text(rustTarget), "codex_") },
+	read:    func(r *Reader) { r.plain = true },
 }

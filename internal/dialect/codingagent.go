@@ -32,7 +32,8 @@ func CodingAgentEvent(resource pcommon.Resource, scope string, record plog.LogRe
 	// Codex has a source location in the record's own name, and Claude Code the prefix only in the body.
 	short := Get(record.Attributes(), "event.name").Str()
 	for _, full := range [...]string{short, record.EventName(), record.Body().Str()} {
-		if agent, name, _ = strings.Cut(full, "."); agent == ClaudeCode || agent == Codex || agent == GeminiCLI {
+		agent, name, _ = strings.Cut(full, ".")
+		if agent == ClaudeCode || agent == Codex || agent == GeminiCLI {
 			return agent, name
 		}
 	}
@@ -40,6 +41,37 @@ func CodingAgentEvent(resource pcommon.Resource, scope string, record plog.LogRe
 		return ClaudeCode, cmp.Or(short, record.EventName())
 	}
 	return "", ""
+}
+
+// owners are the attributes that name each coding agent's session and user. The
+// user is never an email address, which would outlive its masking under another name.
+var owners = map[string]struct{ session, user []string }{
+	ClaudeCode: {[]string{"session.id"}, []string{"user.id", "user.account_uuid"}},
+	Codex:      {[]string{"conversation.id"}, []string{"user.account_id"}},
+	GeminiCLI:  {[]string{"session.id"}, []string{"installation.id"}},
+}
+
+// Owner gives the session and user of a coding agent's log record.
+func Owner(agent string, resource pcommon.Resource, attrs pcommon.Map) (session, user string) {
+	names := owners[agent]
+	return cmp.Or(Shown(Get(attrs, names.session...)), Text(Get(resource.Attributes(), names.session...))), Shown(Get(attrs, names.user...))
+}
+
+// writeOwner lets a raw log record be found, and deleted, with its session or user.
+func (r *Reader) writeOwner(agent string) {
+	session, user := Owner(agent, r.resource, r.attrs)
+	r.offer(fSession, session)
+	r.offer(fUser, user)
+	r.writeIdentity()
+}
+
+// readLoggedStep adds to a span that agent_log built. What is done here, and not there, also reaches stored runs.
+func (r *Reader) readLoggedStep() {
+	r.nameMCPTool()
+	if r.span.Name() == "assistant_response" {
+		r.holdsReply = true
+		r.offer(fResponseID, Text(Get(r.attrs, "request_id")))
+	}
 }
 
 // LogKey identifies a coding agent's event by its content before any masking.
@@ -72,7 +104,8 @@ func ByPerson(source string) bool { return strings.HasPrefix(strings.ToLower(sou
 
 // Decision translates a decision on a permission.
 func Decision(word string) model.Status {
-	if word = strings.ToLower(word); strings.HasPrefix(word, "approved") || strings.HasSuffix(word, "accept") || word == "modify" {
+	word = strings.ToLower(word)
+	if strings.HasPrefix(word, "approved") || strings.HasSuffix(word, "accept") || word == "modify" {
 		return model.StatusApproved
 	}
 	return model.StatusRejected

@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,10 +48,26 @@ func (r *Reader) arrangeMessages(f field, role string) {
 		if len(r.flat) > 0 {
 			r.setMessages(f, r.flatMessages(f, role))
 		}
-	} else if text := r.text(f); r.recheck || !inOurForm(text) {
-		r.replace(f, Messages(text))
+		return
 	}
+	text := r.text(f)
+	// LiteLLM leaves a reply's tool calls out of its messages, and lists them apart.
+	lacksCalls := f == fOutMessages && len(r.flat) > 0 && !r.labelled && !askPart.MatchString(text)
+	if !r.recheck && !lacksCalls && inOurForm(text) {
+		return
+	}
+	list := parseMessages(parse(text))
+	if lacksCalls && len(list) > 0 {
+		for _, m := range r.flatMessages(f, role) {
+			if bytes.HasPrefix(m.parts, []byte(`{"type":"tool_call"`)) {
+				list[0].parts = append(comma(list[0].parts), m.parts...)
+			}
+		}
+	}
+	r.replace(f, encode(list...))
 }
+
+var askPart = regexp.MustCompile(`"type": ?"tool_call"`)
 
 func (r *Reader) setMessages(f field, list []message) {
 	r.offer(f, encode(list...))
@@ -91,7 +109,8 @@ func unwrap(text string) string {
 
 // toolResult takes a result out of LangChain's ToolMessage, which also says whether the tool failed.
 func (r *Reader) toolResult(text string) string {
-	if text = unwrap(text); !strings.Contains(text, `"tool_call_id"`) {
+	text = unwrap(text)
+	if !strings.Contains(text, `"tool_call_id"`) {
 		return text
 	}
 	doc := parse(text)
@@ -120,12 +139,20 @@ func (r *Reader) conversation(doc gjson.Result) []message {
 	if key, _ := sole(doc); r.inner && key == "" {
 		return nil
 	}
-	if list := pick(doc, "messages", "contents", "input", "prompt", "choices.#.message", "output"); list.Type == gjson.JSON {
-		if messages := parseMessages(list); messages != nil {
-			return messages
+	for _, path := range conversationPaths {
+		if list := doc.Get(path); list.Type == gjson.JSON {
+			if messages := parseMessages(list); messages != nil {
+				return messages
+			}
 		}
 	}
 	return parseMessages(doc)
+}
+
+// conversationPaths are where the requests and replies of providers and frameworks keep their messages.
+var conversationPaths = []string{
+	"messages", "contents", "input", "prompt", "choices.#.message", "output", "message",
+	"generations.0.#.message", "candidates.#.content", "candidates.#.message",
 }
 
 // prompt takes the text out of an object that holds nothing else.
@@ -167,6 +194,12 @@ func (r *Reader) arrangeOutput(text string) {
 		r.offer(fStatus, string(model.StatusInterrupted))
 	}
 	messages := r.conversation(doc)
+	if messages == nil && r.kind == model.KindLLM && doc.Get("tool_calls").IsArray() {
+		// A reply that was put together from a stream may lack its role.
+		m, _ := parseMessage(doc)
+		m.role = "assistant"
+		messages = []message{m}
+	}
 	if messages == nil {
 		r.offer(fOutput, prompt(text, doc, "output", "answer", "result", "text"))
 		return

@@ -26,9 +26,10 @@ func parseMessage(v gjson.Result) (m message, ok bool) {
 			return m, false
 		}
 		kind, f = class[len(class)-1].Str, readMembers(v.Get("kwargs"))
-	case "function_call", "reasoning", "function_call_output":
+	case "function_call", "reasoning", "function_call_output", "function_call_result":
 		// OpenAI's Responses API lists these beside its messages.
-		if m.role = "assistant"; kind == "function_call_output" {
+		m.role = "assistant"
+		if strings.HasPrefix(kind, "function_call_") {
 			m.role = "tool"
 		}
 		m.anyPart(v)

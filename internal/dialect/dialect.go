@@ -6,29 +6,43 @@
 // more than a change of name; then every field that our vocabulary lacks is
 // written. Labelling a record again changes nothing.
 //
-// A dialect is one file, whose init function adds aliases and registers a reader.
+// A dialect is one file with one table, listed in dialects.
 package dialect
 
 import (
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/price"
 )
 
-// A dialect's read function runs on each span that it matches.
-type dialect struct {
-	matches func(*Reader) bool
-	read    func(*Reader)
+// Rules is the version of the rules that label and assemble records. Raise it
+// in each release that gives stored records other figures.
+const Rules = 2
+
+// dialects are in order of precedence: where two give a fact, the earlier one's
+// stands. GenAI's names come first, but its reader runs after all of these, so
+// that a framework's own word for a kind of step counts for more than an operation.
+var dialects = []*dialect{
+	&genAI,
+	&adk, &claudeCode, &codex, &geminiCLI, &genkit, &mastra, &agentFramework, &mlflow, &springAI, &strands, &voltAgent,
+	// These trace other frameworks, and may share a span with one.
+	&langfuse, &langSmith, &mcp, &openInference, &openLLMetry, &pydanticAI, &vercel,
 }
 
-var dialects []dialect
+// A dialect is one client's names, and the code for what takes more than a change of name.
+type dialect struct {
+	// aliases are names that mean a field on any record, the best first.
+	aliases map[field][]string
+	// lists are the prefixes of lists that come as numbered attributes.
+	lists []flatList
+	// ignored are names that would be misread by their spelling.
+	ignored []string
+	// inputs and outputs hold content that read restates under our names.
+	inputs, outputs []field
 
-func register(matches func(*Reader) bool, read func(*Reader)) {
-	dialects = append(dialects, dialect{matches, read})
+	matches func(*Reader) bool
+	read    func(*Reader)
 }
 
 // having matches the spans that have a field.
@@ -36,63 +50,29 @@ func having(f field) func(*Reader) bool {
 	return func(r *Reader) bool { return r.has(f) }
 }
 
-// Mapping teaches a Labeler an application's own names.
-type Mapping struct {
-	// Attributes lists, for each fact, the attributes that hold it.
-	Attributes map[string][]string `mapstructure:"attributes"`
-	// Kinds translates the values of the attributes that hold "kind".
-	Kinds map[string]model.Kind `mapstructure:"kinds"`
-}
-
-var mappable = map[string]field{
-	"run_id": fRun, "session_id": fSession, "user_id": fUser, "agent": fAgent,
-	"kind": fKind, "name": fName, "status": fStatus, "input": fInput, "output": fOutput,
-	"provider": fProvider, "model": fModel, "finish_reason": fFinish, "response_id": fResponseID,
-	"usage": fUsage, "input_tokens": fInputTokens, "output_tokens": fOutputTokens, "cost_usd": fCost,
-	"cache_read_tokens": fCacheRead, "cache_write_tokens": fCacheWrite, "reasoning_tokens": fReasoning,
-	"tool": fTool, "tool_call_id": fToolCallID, "hits": fHits, "latency_ms": fLatency,
-}
-
-var kinds = []model.Kind{
-	model.KindLLM, model.KindTool, model.KindMemory, model.KindRetrieval, model.KindContext, model.KindGuardrail,
-	model.KindPolicy, model.KindAgent, model.KindNode, model.KindReview, model.KindError, model.KindOther,
-}
-
-// Check names the first setting that cannot work.
-func (m Mapping) Check() error {
-	claimed := map[string]string{}
-	for _, fact := range slices.Sorted(maps.Keys(m.Attributes)) {
-		if mappable[fact] == 0 {
-			return fmt.Errorf("attributes: %q is not one of %s", fact, strings.Join(slices.Sorted(maps.Keys(mappable)), ", "))
-		}
-		for _, name := range m.Attributes[fact] {
-			if strings.TrimSpace(name) == "" {
-				return fmt.Errorf("attributes::%s: an attribute name is blank", fact)
-			}
-			if other, taken := claimed[name]; taken && other != fact {
-				return fmt.Errorf("attributes: %q is listed under both %s and %s", name, other, fact)
-			}
-			claimed[name] = fact
-		}
-	}
-	for word, kind := range m.Kinds {
-		if !slices.Contains(kinds, kind) {
-			return fmt.Errorf("kinds::%s: %q is not one of %v", word, kind, kinds)
-		}
-	}
-	return nil
+// inScope matches the spans of one instrumentation.
+func inScope(name string) func(*Reader) bool {
+	return func(r *Reader) bool { return r.scope == name }
 }
 
 // Labeler holds the settings for labelling. It is safe for concurrent use.
 type Labeler struct {
 	sources map[string]source
+	lists   []flatList
+	readers []*dialect
 	kinds   map[string]model.Kind
 	prices  *price.List
 }
 
 // NewLabeler makes a Labeler from a Mapping that passed Check.
 func NewLabeler(m Mapping, prices *price.List) *Labeler {
-	l := &Labeler{sources: maps.Clone(sources), kinds: map[string]model.Kind{}, prices: prices}
+	l := &Labeler{sources: indexSources(), kinds: map[string]model.Kind{}, prices: prices}
+	for _, d := range dialects {
+		l.lists = append(l.lists, d.lists...)
+		if d.read != nil {
+			l.readers = append(l.readers, d)
+		}
+	}
 	for fact, names := range m.Attributes {
 		for _, name := range names {
 			s := l.sources[name]
@@ -107,4 +87,31 @@ func NewLabeler(m Mapping, prices *price.List) *Labeler {
 		l.kinds[strings.ToLower(word)] = kind
 	}
 	return l
+}
+
+// indexSources gives what each known attribute name supplies.
+func indexSources() map[string]source {
+	index := map[string]source{}
+	add := func(name string, s source) {
+		if _, taken := index[name]; taken {
+			panic("dialect: attribute declared twice: " + name)
+		}
+		index[name] = s
+	}
+	for f := field(1); int(f) < fieldCount(); f++ {
+		add(f.name(), source{field: f, rank: rankOurs})
+	}
+	aliased := map[field]uint8{}
+	for _, d := range dialects {
+		for f, names := range d.aliases {
+			for _, name := range names {
+				add(name, source{field: f, rank: rankAlias + aliased[f]})
+				aliased[f]++
+			}
+		}
+		for _, name := range d.ignored {
+			add(name, source{})
+		}
+	}
+	return index
 }

@@ -199,7 +199,7 @@ func TestSpan_Width(t *testing.T) {
 
 // FuzzSpan puts any text under any known name, in each dialect.
 func FuzzSpan(f *testing.F) {
-	names := slices.Sorted(maps.Keys(sources))
+	names := slices.Sorted(maps.Keys(indexSources()))
 	names = append(names, "llm.input_messages.0.message.content", "gen_ai.prompt.1.tool_calls.0.arguments")
 	bases := []spanCase{
 		{attrs: kv{attr.Operation: "chat"}},

@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -75,7 +76,7 @@ var eventTypes = map[string]eventType{
 // isEvent recognises the receiver's spans and agentmaker's, whose tracer an
 // application can rename, or use for spans of its own.
 func (r *Reader) isEvent() bool {
-	if r.scope == attr.EventScope {
+	if r.scope == attr.EventScope || r.relabel && !blank(Get(r.earlier, attr.EventType)) {
 		return true
 	}
 	numbered, agentmaker := r.has(fRun) && !r.value(fInferred).Bool(), r.scope == "agentmaker"
@@ -83,20 +84,17 @@ func (r *Reader) isEvent() bool {
 		return false
 	}
 	_, known := eventTypes[r.span.Name()]
-	flat := numbered && r.span.ParentSpanID().IsEmpty() && !r.hasDialect() && (r.has(fStepIndex) || r.has(fLatency))
+	flat := numbered && r.span.ParentSpanID().IsEmpty() && (r.has(fStepIndex) || r.has(fLatency)) &&
+		!r.has(fModel) && !r.has(fTool) && !r.has(fInputTokens) && !r.hasDialect()
 	return known || flat || agentmaker && r.has(fStepIndex)
 }
 
 func (r *Reader) hasDialect() bool {
-	for _, d := range dialects {
-		if d.matches(r) {
-			return true
-		}
-	}
-	return r.has(fModel) || r.has(fTool) || r.has(fInputTokens)
+	return slices.ContainsFunc(r.readers, func(d *dialect) bool { return d.matches(r) })
 }
 
 func (r *Reader) readEvent() *Event {
+	r.event = true
 	name := r.span.Name()
 	t := eventTypes[name]
 	e := &Event{
@@ -104,6 +102,7 @@ func (r *Reader) readEvent() *Event {
 		StepID: r.text(evStepID), ParentStepID: r.text(evParentID), TraceParent: r.text(evTraceParent),
 	}
 	e.Key = r.eventKey(e.Received)
+	r.writeDigest()
 	r.classify(cmp.Or(t.kind, model.KindOther))
 	r.offer(fOperation, t.operation)
 	r.attrs.EnsureCapacity(r.attrs.Len() + 12)
@@ -135,6 +134,8 @@ func (r *Reader) readEvent() *Event {
 // from a repetition of itself is a new step each time.
 func (r *Reader) eventKey(received bool) uint64 {
 	switch {
+	case r.relabel:
+		return uint64(r.value(fKey).Int()) // Masking has changed the content since.
 	case r.has(evEventID):
 		// "agentcol export" writes a record's key as its id, so that it is known when it comes back.
 		if digits, ours := strings.CutPrefix(r.text(evEventID), "agentcol:"); ours {
@@ -150,6 +151,14 @@ func (r *Reader) eventKey(received bool) uint64 {
 	}
 	trace, id := r.span.TraceID(), r.span.SpanID()
 	return Hash(string(trace[:]), string(id[:]))
+}
+
+// writeDigest serves an event whose id was its sender's choice. A retry may have a new timestamp.
+func (r *Reader) writeDigest() {
+	id := r.text(evEventID)
+	if id != "" && !r.relabel && !strings.HasPrefix(id, "agentcol:") && !strings.HasPrefix(id, "auto-") {
+		r.attrs.PutInt(attr.Digest, int64(uint32(Fingerprint(r.span.Name(), r.attrs, "timestamp"))|1))
+	}
 }
 
 func (r *Reader) readEventContent() {
@@ -188,7 +197,7 @@ func (r *Reader) readEventContent() {
 			r.offer(fCost, content(pick(doc, "cost"))) // OpenRouter's
 		}
 	}
-	r.readStreamed(IsTrue(r.value(evStreamed)))
+	r.streamed = IsTrue(r.value(evStreamed))
 }
 
 // promoteMessages shows content that is a conversation as one. An event's other content stays as it was sent.
@@ -229,7 +238,8 @@ func (r *Reader) readEventOutcome(e *Event) {
 		r.adopt(fOutput, evErrorNote)
 	case e.Role == attr.RoleEnd:
 		e.Ends, e.Outcome = true, outcomes[strings.ToLower(string(status))]
-		if r.drop(fStatus); e.Outcome != "" {
+		r.drop(fStatus)
+		if e.Outcome != "" {
 			r.attrs.PutStr(attr.Status, string(e.Outcome))
 		}
 	}

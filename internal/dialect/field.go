@@ -7,20 +7,117 @@ import (
 	"github.com/agentcol/agentcol/internal/attr"
 )
 
-// A field is one fact about a record, which several attribute names may supply.
-type field uint8
+// A field is one fact about a record, which several attribute names may supply. 0 means none.
+type field uint16
 
-// fieldKind says what a field's values must be, and how they are written.
-type fieldKind uint8
-
+// The fields of our vocabulary. Their numbers are stored in attr.Sent: add only at the end.
 const (
-	// private fields are read by one dialect and never written.
-	private fieldKind = iota
-	text
-	count
-	// custom fields have a name in attr, and their own code to write them.
-	custom
+	fRun field = iota + 1
+	fKind
+	fOperation
+	fSession
+	fUser
+	fProvider
+	fModel
+	fResponseModel
+	fResponseID
+	fFinish
+	fInputTokens
+	fOutputTokens
+	fCacheRead
+	fCacheWrite
+	fReasoning
+	fInMessages
+	fOutMessages
+	fSystem
+	fTool
+	fToolCallID
+	fArguments
+	fResult
+	fAgent
+	fErrorType
+	fStreamed
+	fStepIndex
+	fName
+	fStatus
+	fInput
+	fOutput
+	fHits
+	fCost
+	fTurn
+	fCallKey
+	fPreferred
+	fNoise
+	fTally
+	fReply
+	fRole
+	fEventType
+	fKey
+	fInferred
+	fSent
+	fUnrecognised
+	fUnrecognisedScope
+	firstOwnField
 )
+
+var vocabulary = [firstOwnField]string{
+	fRun: attr.RunID, fKind: attr.Kind, fOperation: attr.Operation, fSession: attr.SessionID, fUser: attr.UserID,
+	fProvider: attr.Provider, fModel: attr.RequestModel, fResponseModel: attr.ResponseModel, fResponseID: attr.ResponseID,
+	fFinish: attr.FinishReasons, fInputTokens: attr.InputTokens, fOutputTokens: attr.OutputTokens,
+	fCacheRead: attr.CacheReadTokens, fCacheWrite: attr.CacheWriteTokens, fReasoning: attr.ReasoningTokens,
+	fInMessages: attr.InputMessages, fOutMessages: attr.OutputMessages, fSystem: attr.SystemInstructions,
+	fTool: attr.ToolName, fToolCallID: attr.ToolCallID, fArguments: attr.ToolArguments, fResult: attr.ToolResult,
+	fAgent: attr.AgentName, fErrorType: attr.ErrorType, fStreamed: attr.Streamed, fStepIndex: attr.StepIndex,
+	fName: attr.Name, fStatus: attr.Status, fInput: attr.Input, fOutput: attr.Output, fHits: attr.Hits, fCost: attr.Cost,
+	fTurn: attr.Turn, fCallKey: attr.CallKey, fPreferred: attr.Preferred, fNoise: attr.Noise, fTally: attr.Tally, fReply: attr.Reply,
+	fRole: attr.Role, fEventType: attr.EventType, fKey: attr.Key, fInferred: attr.RunInferred, fSent: attr.Sent,
+	fUnrecognised: attr.Unrecognised, fUnrecognisedScope: attr.UnrecognisedScope,
+}
+
+// ownNames are the names of the fields from firstOwnField on. Their order means nothing.
+var ownNames []string
+
+// own gives the field for an attribute that is read but never written, such as
+// "model" or "input.value". Dialects may share one. Call it only to initialise a variable.
+func own(name string) field {
+	if !slices.Contains(ownNames, name) {
+		ownNames = append(ownNames, name)
+	}
+	return firstOwnField + field(slices.Index(ownNames, name))
+}
+
+// Fields that any dialect may supply, but that are not written.
+var (
+	fTotalTokens = own("gen_ai.usage.total_tokens")
+	// fUsage is a provider's usage object, as JSON.
+	fUsage   = own("gen_ai.usage")
+	fLatency = own("latency_ms")
+)
+
+func fieldCount() int { return int(firstOwnField) + len(ownNames) }
+
+func (f field) name() string {
+	if f < firstOwnField {
+		return vocabulary[f]
+	}
+	return ownNames[f-firstOwnField]
+}
+
+func (f field) isCount() bool {
+	return fInputTokens <= f && f <= fReasoning || f == fHits || f == fTotalTokens
+}
+
+// A fieldSet holds fields of our vocabulary.
+type fieldSet uint64
+
+func setOf(fields ...field) (set fieldSet) {
+	for _, f := range fields {
+		set |= 1 << f
+	}
+	return set
+}
+
+func (set fieldSet) has(f field) bool { return set&(1<<f) != 0 }
 
 // A source is an attribute name's claim on a field. The lowest rank wins.
 type source struct {
@@ -36,97 +133,6 @@ const (
 	rankDerived
 	rankAlias
 	rankGuess uint8 = 255
-)
-
-type fieldInfo struct {
-	name    string
-	kind    fieldKind
-	aliases uint8
-}
-
-// The tables are filled while the package initialises. Field 0 means none.
-var (
-	fields  = []fieldInfo{{}}
-	sources = map[string]source{}
-)
-
-func declare(kind fieldKind, name string) field {
-	if s, taken := sources[name]; taken {
-		if kind != private || fields[s.field].name != name {
-			panic("dialect: attribute declared twice: " + name)
-		}
-		return s.field
-	}
-	if len(fields) > int(^field(0)) {
-		panic("dialect: too many fields")
-	}
-	f := field(len(fields))
-	fields = append(fields, fieldInfo{name: name, kind: kind})
-	sources[name] = source{field: f, rank: rankOurs}
-	return f
-}
-
-// own declares an attribute that only means something within a dialect, such
-// as "model" or "input.value". Dialects may share it.
-func own(name string) field { return declare(private, name) }
-
-// alias adds names that mean f on any record, whatever its dialect.
-func (f field) alias(names ...string) {
-	for _, name := range names {
-		if _, taken := sources[name]; taken {
-			panic("dialect: attribute declared twice: " + name)
-		}
-		sources[name] = source{field: f, rank: rankAlias + fields[f].aliases}
-		fields[f].aliases++
-	}
-}
-
-// The fields of our vocabulary.
-var (
-	fRun         = declare(custom, attr.RunID)
-	fSession     = declare(custom, attr.SessionID)
-	fUser        = declare(custom, attr.UserID)
-	fInferred    = declare(custom, attr.RunInferred)
-	fStepIndex   = declare(custom, attr.StepIndex)
-	fKey         = declare(custom, attr.Key)
-	fKind        = declare(custom, attr.Kind)
-	fEventType   = declare(custom, attr.EventType)
-	fRole        = declare(custom, attr.Role)
-	fStatus      = declare(custom, attr.Status)
-	fFinish      = declare(custom, attr.FinishReasons)
-	fCost        = declare(custom, attr.Cost)
-	fInMessages  = declare(custom, attr.InputMessages)
-	fOutMessages = declare(custom, attr.OutputMessages)
-	fInput       = declare(custom, attr.Input)
-	fOutput      = declare(custom, attr.Output)
-
-	fInputTokens  = declare(count, attr.InputTokens)
-	fOutputTokens = declare(count, attr.OutputTokens)
-	fCacheRead    = declare(count, attr.CacheReadTokens)
-	fCacheWrite   = declare(count, attr.CacheWriteTokens)
-	fReasoning    = declare(count, attr.ReasoningTokens)
-	fTotalTokens  = declare(count, "gen_ai.usage.total_tokens")
-	fHits         = declare(count, attr.Hits)
-
-	fOperation     = declare(text, attr.Operation)
-	fName          = declare(text, attr.Name)
-	fAgent         = declare(text, attr.AgentName)
-	fProvider      = declare(text, attr.Provider)
-	fModel         = declare(text, attr.RequestModel)
-	fResponseModel = declare(text, attr.ResponseModel)
-	fResponseID    = declare(text, attr.ResponseID)
-	fSystem        = declare(text, attr.SystemInstructions)
-	fTool          = declare(text, attr.ToolName)
-	fToolCallID    = declare(text, attr.ToolCallID)
-	fArguments     = declare(text, attr.ToolArguments)
-	fResult        = declare(text, attr.ToolResult)
-	fErrorType     = declare(text, attr.ErrorType)
-	fTurn          = declare(text, attr.Turn)
-	fCallKey       = declare(text, attr.CallKey)
-
-	// fUsage is a provider's usage object, as JSON.
-	fUsage   = own("gen_ai.usage")
-	fLatency = own("latency_ms")
 )
 
 // textFields are the fields that are written as plain strings.

@@ -19,27 +19,26 @@ type flatEntry struct {
 	value pcommon.Value
 }
 
+// A flatList says that a field may come as numbered attributes under a prefix.
 type flatList struct {
 	prefix string
 	field  field
 }
 
-var flatLists []flatList
-
-// flattened declares that f may come as numbered attributes under a prefix.
-func (f field) flattened(prefix string) { flatLists = append(flatLists, flatList{prefix, f}) }
-
-func (r *Reader) takeFlat(key string, value pcommon.Value) {
-	for _, list := range flatLists {
+// takeFlat reports whether the attribute is part of a list.
+func (r *Reader) takeFlat(key string, value pcommon.Value) bool {
+	for _, list := range r.lists {
 		if index, rest, ok := cutIndex(key, list.prefix); ok {
 			r.flat = append(r.flat, flatEntry{list.field, index, rest, value})
-			return
+			return true
 		}
 	}
+	return false
 }
 
 func cutIndex(key, prefix string) (index int, rest string, ok bool) {
-	if key, ok = strings.CutPrefix(key, prefix); !ok {
+	key, ok = strings.CutPrefix(key, prefix)
+	if !ok {
 		return 0, "", false
 	}
 	digits, rest, _ := strings.Cut(key, ".")

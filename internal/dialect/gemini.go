@@ -13,13 +13,17 @@ import (
 
 const geminiScope = "gemini-cli"
 
-func init() {
-	register(func(r *Reader) bool { return r.scope == geminiScope && r.has(fOperation) }, readGemini)
+var geminiInput, geminiOutput = own("gemini_cli.input"), own("gemini_cli.output")
+
+var geminiCLI = dialect{
+	inputs: []field{geminiInput}, outputs: []field{geminiOutput},
+	matches: func(r *Reader) bool { return r.scope == geminiScope && r.has(fOperation) },
+	read:    readGemini,
 }
 
 func readGemini(r *Reader) {
 	// Unless its traces are turned on, a span names only its operation, and has nothing to add to the log events.
-	if !r.has(fModel) && !r.has(fTool) && !r.has(fInMessages) && !r.ours(fKind) {
+	if !r.has(fModel) && !r.has(fTool) && !r.has(fInMessages) && !r.has(geminiInput) && !r.labelled {
 		r.plain = true
 		return
 	}
@@ -35,7 +39,7 @@ func readGemini(r *Reader) {
 		return
 	}
 	// On its other spans the message attributes hold no messages.
-	in, out := r.setAside(fInMessages, "gemini_cli.input"), r.setAside(fOutMessages, "gemini_cli.output")
+	in, out := r.setAside(fInMessages, geminiInput), r.setAside(fOutMessages, geminiOutput)
 	switch operation {
 	case "tool_call":
 		r.classify(model.KindTool)
@@ -61,14 +65,18 @@ func readGemini(r *Reader) {
 }
 
 // setAside moves an attribute that misuses one of our names, and gives its text.
-func (r *Reader) setAside(f field, name string) string {
-	if !r.ours(f) || r.ours(fKind) {
+func (r *Reader) setAside(f, to field) string {
+	if r.labelled {
 		return ""
+	}
+	if r.has(to) || !r.ours(f) {
+		return r.text(to)
 	}
 	text := r.text(f)
 	r.drop(f)
-	r.attrs.PutStr(name, text)
-	r.vacated = append(r.vacated, f)
+	r.attrs.PutStr(to.name(), text)
+	r.sent &^= setOf(f)
+	r.vacated |= setOf(f)
 	return text
 }
 
@@ -98,7 +106,8 @@ func GeminiReply(document string) (messages, id string) {
 			m.anyPart(part)
 		}
 	}
-	if flush(); len(m.parts) == 0 {
+	flush()
+	if len(m.parts) == 0 {
 		return "", id
 	}
 	return encode(m), id

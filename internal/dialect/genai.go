@@ -4,12 +4,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
 )
 
 // The OpenTelemetry GenAI conventions are our own vocabulary. This file adds
 // their earlier names, and the variants that libraries put in their namespace.
-// It is read last, so that a framework's own word for a kind comes first.
 
 var (
 	genToolStatus = own("gen_ai.tool.status")
@@ -17,28 +17,24 @@ var (
 	genDocuments  = own("gen_ai.retrieval.documents")
 	genRecords    = own("gen_ai.memory.records")
 	genRecordN    = own("gen_ai.memory.record.count")
+	liteLLMCached = own("litellm.cache_hit")
 )
 
-func init() {
-	fSession.alias("session_id", "session.id")
-	fUser.alias("enduser.id", "gen_ai.user.id", "gen_ai.request.user")
-	fProvider.alias("gen_ai.system")
-	fFinish.alias("gen_ai.response.finish_reason")
-	fToolCallID.alias("gen_ai.tool.call_id")
-	fInput.alias("gen_ai.prompt", "gen_ai.retrieval.query.text", "gen_ai.memory.query.text")
-	fOutput.alias("gen_ai.completion")
-	fInMessages.flattened("gen_ai.prompt.")
-	fOutMessages.flattened("gen_ai.completion.")
-	fInputTokens.alias("gen_ai.usage.prompt_tokens")
-	fOutputTokens.alias("gen_ai.usage.completion_tokens")
-	fCacheRead.alias("gen_ai.usage.cache_read_input_tokens", "gen_ai.usage.cache_read_tokens", "gen_ai.usage.cached_tokens",
-		"gen_ai.usage.cached_input_tokens", "gen_ai.usage.input_tokens.cached")
-	fCacheWrite.alias("gen_ai.usage.cache_write.input_tokens", "gen_ai.usage.cache_creation_input_tokens",
-		"gen_ai.usage.cache_write_input_tokens", "gen_ai.usage.cache_write_tokens", "gen_ai.usage.cache_creation_tokens",
-		"gen_ai.usage.input_tokens.cache_write")
-	fReasoning.alias("gen_ai.usage.reasoning_tokens", "gen_ai.usage.output_tokens.reasoning")
-	// The last two are LiteLLM's.
-	fCost.alias("gen_ai.usage.cost", "gen_ai.usage.total_cost", "gen_ai.cost.total_cost", "litellm.cost.total")
+var genAI = dialect{
+	aliases: map[field][]string{
+		fSession:      {"session_id", "session.id", "conversation.id"},
+		fUser:         {"enduser.id", "gen_ai.user.id", "gen_ai.request.user"},
+		fProvider:     {"gen_ai.system"},
+		fFinish:       {"gen_ai.response.finish_reason"},
+		fToolCallID:   {"gen_ai.tool.call_id"},
+		fInput:        {"gen_ai.prompt", "gen_ai.retrieval.query.text", "gen_ai.memory.query.text"},
+		fOutput:       {"gen_ai.completion"},
+		fInputTokens:  {"gen_ai.usage.prompt_tokens"},
+		fOutputTokens: {"gen_ai.usage.completion_tokens"},
+		// The last two are LiteLLM's.
+		fCost: {"gen_ai.usage.cost", "gen_ai.usage.total_cost", "gen_ai.cost.total_cost", "litellm.cost.total"},
+	},
+	lists: []flatList{{"gen_ai.prompt.", fInMessages}, {"gen_ai.completion.", fOutMessages}},
 }
 
 var operationKinds = map[string]model.Kind{
@@ -48,6 +44,9 @@ var operationKinds = map[string]model.Kind{
 	"create_memory": model.KindMemory, "search_memory": model.KindMemory, "update_memory": model.KindMemory,
 	"upsert_memory": model.KindMemory, "delete_memory": model.KindMemory,
 	"create_memory_store": model.KindMemory, "delete_memory_store": model.KindMemory,
+
+	// These name a model, but run none.
+	"fetch_response": model.KindOther, "count_tokens": model.KindOther,
 
 	// Operations that the AI SDK, Strands, OpenLLMetry and OpenAI Agents add.
 	"agent_step": model.KindNode, "execute_event_loop_cycle": model.KindNode,
@@ -62,8 +61,15 @@ func (r *Reader) readGenAI() {
 		r.kind = r.guessKind()
 	}
 	switch r.kind {
+	case model.KindLLM:
+		if IsTrue(r.value(liteLLMCached)) {
+			r.offer(fTally, attr.TallyReplayed)
+		}
 	case model.KindTool:
 		r.adopt(fStatus, genToolStatus)
+		if tool, ok := strings.CutPrefix(r.span.Name(), "execute_tool "); ok && !r.has(fTool) {
+			r.offer(fTool, tool)
+		}
 	case model.KindGuardrail:
 		if IsTrue(r.value(genTriggered)) {
 			r.offer(fStatus, string(model.StatusBlocked))
@@ -88,7 +94,8 @@ func (r *Reader) guessKind() model.Kind {
 	switch {
 	case (call || r.has(fProvider) || r.has(fAgent)) && operationKinds[operation] != "":
 		return operationKinds[operation]
-	case r.has(fTool):
+	case r.has(fTool) || operation == "execute_tool":
+		// A tool that throws may leave a span with no attributes.
 		return model.KindTool
 	case call:
 		return model.KindLLM

@@ -31,7 +31,8 @@ func eventMessage(name string, body gjson.Result) message {
 	m := message{role: messageEvents[name], finish: body.Get("finish_reason").Str}
 	if inner := body.Get("message"); inner.Type == gjson.String {
 		// Span events cannot nest, so their message is JSON text or plain text.
-		if body = parse(inner.Str); !body.IsObject() {
+		body = parse(inner.Str)
+		if !body.IsObject() {
 			m.textBody(inner.Str, "")
 			return m
 		}
@@ -109,6 +110,11 @@ func (r *Reader) readDetails(attrs pcommon.Map) {
 
 // Log labels one log record in place, if it is a GenAI event or a coding agent's.
 func (r *Reader) Log(record plog.LogRecord) {
+	r.scan(record.Attributes())
+	r.labelLog(record)
+}
+
+func (r *Reader) labelLog(record plog.LogRecord) {
 	attrs := record.Attributes()
 	if agent, event := CodingAgentEvent(r.resource, r.scope, record); agent != "" && !strings.HasPrefix(event, "gen_ai.") {
 		attrs.PutInt(attr.Key, int64(LogKey(event, record)))
@@ -116,15 +122,16 @@ func (r *Reader) Log(record plog.LogRecord) {
 		if prompt := Shown(Get(attrs, "prompt")); event == "user_prompt" && prompt != "" {
 			attrs.PutStr(attr.Input, prompt)
 		}
+		r.writeOwner(agent)
 		return
 	}
 	name := cmp.Or(Text(Get(attrs, "event.name")), record.EventName())
-	// Gemini CLI reports each call in an event of its own too, which agent_log reads.
-	if !strings.HasPrefix(name, "gen_ai.") || r.scope == geminiScope {
+	if r.scope == geminiScope {
+		// Gemini CLI reports each call in an event of its own too, which agent_log reads.
+		r.writeOwner(GeminiCLI)
 		return
 	}
-	r.scan(attrs)
-	if r.has(fRole) || r.ours(fKind) {
+	if !strings.HasPrefix(name, "gen_ai.") || r.has(fRole) || r.labelled {
 		return
 	}
 	body := parse(Text(record.Body()))
@@ -159,11 +166,15 @@ func (r *Reader) writeContent() {
 // readDetailsRecord makes a step of a record that reports a whole call.
 func (r *Reader) readDetailsRecord(record plog.LogRecord, body gjson.Result) {
 	key := Hash(strconv.FormatUint(Fingerprint(body.Raw, r.attrs), 16), record.SpanID().String(), LogTime(record).String())
+	if r.relabel && r.has(fKey) {
+		key = uint64(r.value(fKey).Int())
+	}
 	for _, f := range []field{fInMessages, fOutMessages, fSystem} {
-		r.offer(f, content(pick(body, gjson.Escape(fields[f].name))))
+		r.offer(f, content(pick(body, gjson.Escape(f.name()))))
 	}
 	r.kind = model.KindLLM
 	r.arrangeContent()
+	r.keepEarlier()
 	if !r.has(fInputTokens) && !r.has(fOutputTokens) {
 		if r.has(fInMessages) || r.has(fOutMessages) {
 			r.writeContent()
@@ -172,15 +183,17 @@ func (r *Reader) readDetailsRecord(record plog.LogRecord, body gjson.Result) {
 	}
 	r.writeStep()
 	r.attrs.PutInt(attr.Key, int64(key))
-	r.write(fUser)
-	if session := r.write(fSession); record.TraceID().IsEmpty() {
-		if session != "" && !r.has(fRun) {
+	r.writeSent(0)
+	run := r.write(fRun)
+	session, _ := r.writeIdentity()
+	if record.TraceID().IsEmpty() {
+		if session != "" && run == "" {
 			r.attrs.PutStr(attr.Turn, attr.TurnMember)
 		} else {
 			record.SetTraceID(TraceID(strconv.FormatUint(key, 16)))
 		}
 	}
-	if r.write(fRun) == "" && !record.TraceID().IsEmpty() {
+	if run == "" && !record.TraceID().IsEmpty() {
 		GuessRun(r.attrs, record.TraceID().String())
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 	"strings"
 	"sync"
 
@@ -31,10 +32,10 @@ func Hash(parts ...string) uint64 {
 // Fingerprint hashes what a client said in a record. It ignores what differs
 // between two deliveries of it: the order of keys, null values, the type of a
 // scalar, the layout of JSON, a request's traceparent, and our own attributes.
-func Fingerprint(name string, attrs pcommon.Map) uint64 {
+func Fingerprint(name string, attrs pcommon.Map, except ...string) uint64 {
 	sum := Hash(name)
 	for key, value := range attrs.All() {
-		if value.Type() == pcommon.ValueTypeEmpty || key == "traceparent" || strings.HasPrefix(key, "agentcol.") {
+		if value.Type() == pcommon.ValueTypeEmpty || key == "traceparent" || strings.HasPrefix(key, "agentcol.") || slices.Contains(except, key) {
 			continue
 		}
 		text := Text(value)

@@ -5,22 +5,28 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
 )
 
 // LangSmith's OpenTelemetry export has its content in gen_ai.prompt and gen_ai.completion.
 
 var (
-	lsKind = own("langsmith.span.kind")
-	lsNode = own("langsmith.metadata.langgraph_node")
-	// LangSmith calls a project a session. Declaring the name keeps it from being taken for one.
-	_ = own("langsmith.trace.session_id")
+	lsKind              = own("langsmith.span.kind")
+	lsNode              = own("langsmith.metadata.langgraph_node")
+	lsName, lsTraceable = own("langsmith.trace.name"), own("langsmith.traceable")
 )
 
-func init() {
-	fSession.alias("langsmith.metadata.session_id", "langsmith.metadata.thread_id", "langsmith.metadata.conversation_id")
-	fUser.alias("langsmith.metadata.user_id")
-	register(having(lsKind), readLangSmith)
+var langSmith = dialect{
+	aliases: map[field][]string{
+		fSession: {"langsmith.metadata.session_id", "langsmith.metadata.thread_id", "langsmith.metadata.conversation_id"},
+		fUser:    {"langsmith.metadata.user_id"},
+		fUsage:   {"langsmith.usage_metadata", "langsmith.metadata.usage_metadata"},
+	},
+	// LangSmith calls a project a session.
+	ignored: []string{"langsmith.trace.session_id"},
+	matches: having(lsKind),
+	read:    readLangSmith,
 }
 
 var langSmithKinds = map[string]model.Kind{
@@ -29,7 +35,14 @@ var langSmithKinds = map[string]model.Kind{
 }
 
 func readLangSmith(r *Reader) {
-	r.classify(langSmithKinds[strings.ToLower(r.text(lsKind))])
+	kind := langSmithKinds[strings.ToLower(r.text(lsKind))]
+	// Its JavaScript SDK may write a streamed call over the span that is current
+	// when the stream ends, which then keeps only its own name.
+	if kind == model.KindLLM && r.has(lsTraceable) && r.has(lsName) && r.text(lsName) != r.span.Name() {
+		kind = model.KindNode
+		r.offer(fTally, attr.TallyCall)
+	}
+	r.classify(kind)
 	r.classify(model.KindOther)
 	r.readLangChain(r.has(lsNode))
 	for _, f := range []field{fInput, fOutput} {
@@ -37,6 +50,9 @@ func readLangSmith(r *Reader) {
 		if v := r.value(f); v.Type() == pcommon.ValueTypeBytes {
 			r.replace(f, string(v.Bytes().AsRaw()))
 		}
+	}
+	if key, only := sole(parse(r.text(fOutput))); key == "outputs" && !r.ours(fOutput) {
+		r.replace(fOutput, content(only)) // A result that is no object is put into one.
 	}
 	if r.kind == model.KindTool {
 		r.offer(fTool, r.span.Name())

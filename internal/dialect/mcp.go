@@ -11,11 +11,12 @@ import (
 
 var mcpMethod = own("mcp.method.name")
 
-func init() {
-	register(func(r *Reader) bool { return r.text(mcpMethod) == "tools/call" }, func(r *Reader) {
+var mcp = dialect{
+	matches: func(r *Reader) bool { return r.text(mcpMethod) == "tools/call" },
+	read: func(r *Reader) {
 		r.classify(model.KindTool)
 		if target, ok := strings.CutPrefix(r.span.Name(), "tools/call "); ok {
 			r.offer(fTool, target)
 		}
-	})
+	},
 }

@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"strings"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -77,13 +79,31 @@ func (m *message) body(v gjson.Result, callID string) {
 	case m.role == "tool" && (callID != "" || !v.IsArray()):
 		m.toolResponse(callID, m.name, content(v))
 	case v.IsArray():
-		v.ForEach(func(_, p gjson.Result) bool {
-			m.anyPart(p)
-			return true
-		})
+		m.addParts(v)
 	default:
 		m.text("text", content(v))
 	}
+}
+
+// addParts joins the pieces in which Gemini, Bedrock and Genkit leave a streamed answer.
+func (m *message) addParts(list gjson.Result) {
+	var pieces []string
+	flush := func() {
+		m.text("text", strings.Join(pieces, ""))
+		pieces = pieces[:0]
+	}
+	list.ForEach(func(_, p gjson.Result) bool {
+		if m.role == "assistant" {
+			if key, text := sole(p); key == "text" && text.Type == gjson.String {
+				pieces = append(pieces, text.Str)
+				return true
+			}
+			flush()
+		}
+		m.anyPart(p)
+		return true
+	})
+	flush()
 }
 
 // anyPart adds a part in the form of OpenAI, Anthropic, Bedrock, Gemini, the AI
@@ -97,7 +117,9 @@ func (m *message) anyPart(p gjson.Result) {
 	if kind == "" {
 		kind, p = untypedPart(p)
 	}
-	id := func() string { return pick(p, "call_id", "toolCallId", "tool_use_id", "toolUseId", "id").String() }
+	id := func() string {
+		return pick(p, "call_id", "toolCallId", "callId", "tool_use_id", "toolUseId", "ref", "id").String()
+	}
 	name := func() string { return pick(p, "name", "toolName", "function.name").Str }
 	switch kind {
 	case "text", "input_text", "output_text":
@@ -106,23 +128,23 @@ func (m *message) anyPart(p gjson.Result) {
 		m.text("reasoning", content(pick(p, "content", "text", "thinking", "reasoning", "summary.0.text")))
 	case "tool_call", "tool-call", "tool_use", "toolUse", "function", "function_call":
 		m.toolCall(id(), name(), content(pick(p, "arguments", "args", "input", "function.arguments")))
-	case "tool_call_response", "tool-result", "tool_result", "toolResult", "function_call_output":
+	case "tool_call_response", "tool-result", "tool_result", "toolResult", "function_call_output", "function_call_result":
 		m.toolResponse(id(), name(), content(pick(p, "response", "result", "output.value", "output", "content")))
 	default:
 		m.parts = append(comma(m.parts), p.Raw...)
 	}
 }
 
-// untypedPart tells a part by its keys, as Gemini and Bedrock do, and gives the object that holds its fields.
+// untypedPart tells a part by its keys, as Gemini, Bedrock and Genkit do, and gives the object that holds its fields.
 func untypedPart(p gjson.Result) (kind string, fields gjson.Result) {
-	if call := pick(p, "functionCall", "function_call", "toolUse"); call.Exists() {
+	if call := pick(p, "functionCall", "function_call", "toolUse", "toolRequest"); call.Exists() {
 		return "tool_call", call
 	}
-	if reply := pick(p, "functionResponse", "function_response", "toolResult"); reply.Exists() {
+	if reply := pick(p, "functionResponse", "function_response", "toolResult", "toolResponse"); reply.Exists() {
 		return "tool_result", reply
 	}
 	switch {
-	case p.Get("thought").Bool():
+	case p.Get("thought").Bool() || p.Get("reasoning").Type == gjson.String:
 		kind = "reasoning"
 	case p.Get("text").Type == gjson.String:
 		kind = "text"

@@ -4,8 +4,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/agentcol/agentcol/internal/model"
 )
 
@@ -21,23 +19,27 @@ var (
 	oiDocuments       = own("retrieval.documents")
 )
 
-func init() {
-	fProvider.alias("llm.provider", "llm.system")
-	fModel.alias("llm.request.model_name", "llm.model_name", "embedding.model_name")
-	fResponseModel.alias("llm.response.model_name")
-	fFinish.alias("llm.finish_reason")
-	fInputTokens.alias("llm.token_count.prompt")
-	fOutputTokens.alias("llm.token_count.completion")
-	fTotalTokens.alias("llm.token_count.total")
-	fCacheRead.alias("llm.token_count.prompt_details.cache_read")
-	fCacheWrite.alias("llm.token_count.prompt_details.cache_write")
-	fReasoning.alias("llm.token_count.completion_details.reasoning")
-	fCost.alias("llm.cost.total")
-	fInMessages.flattened("llm.input_messages.")
-	fOutMessages.flattened("llm.output_messages.")
-	oiDocuments.flattened("retrieval.documents.")
-	oiDocuments.flattened("reranker.output_documents.")
-	register(having(oiKind), readOpenInference)
+var openInference = dialect{
+	aliases: map[field][]string{
+		fProvider:      {"llm.provider", "llm.system"},
+		fModel:         {"llm.request.model_name", "llm.model_name", "embedding.model_name"},
+		fResponseModel: {"llm.response.model_name"},
+		fFinish:        {"llm.finish_reason"},
+		fInputTokens:   {"llm.token_count.prompt"},
+		fOutputTokens:  {"llm.token_count.completion"},
+		fTotalTokens:   {"llm.token_count.total"},
+		fCacheRead:     {"llm.token_count.prompt_details.cache_read"},
+		fCacheWrite:    {"llm.token_count.prompt_details.cache_write"},
+		fReasoning:     {"llm.token_count.completion_details.reasoning"},
+		fCost:          {"llm.cost.total"},
+	},
+	lists: []flatList{
+		{"llm.input_messages.", fInMessages}, {"llm.output_messages.", fOutMessages},
+		{"retrieval.documents.", oiDocuments}, {"reranker.output_documents.", oiDocuments},
+	},
+	inputs: []field{oiInput}, outputs: []field{oiOutput},
+	matches: having(oiKind),
+	read:    readOpenInference,
 }
 
 var openInferenceKinds = map[string]model.Kind{
@@ -47,6 +49,11 @@ var openInferenceKinds = map[string]model.Kind{
 
 func readOpenInference(r *Reader) {
 	word := strings.ToUpper(r.text(oiKind))
+	// For LlamaIndex every method of a model object is an LLM span, even a private one that builds the request.
+	if word == "LLM" && strings.Contains(r.span.Name(), "._") && !r.has(fInputTokens) && len(r.flat) == 0 {
+		r.classify(model.KindOther)
+		r.noise = true
+	}
 	r.classify(openInferenceKinds[word])
 	r.classify(operationKinds[r.text(fOperation)])
 	r.classify(model.KindOther)
@@ -64,7 +71,7 @@ func readOpenInference(r *Reader) {
 		r.offer(fOperation, "embeddings")
 		r.drop(fOutput) // The vectors.
 	case r.kind == model.KindLLM:
-		readOpenInferenceReply(r)
+		r.streamed = !r.has(fInputTokens) && IsTrue(jsonValue(parse(r.text(oiParameters)).Get("stream")))
 	case r.kind == model.KindTool:
 		r.adopt(fTool, oiTool)
 		r.adopt(fToolCallID, oiToolID)
@@ -82,34 +89,5 @@ func readOpenInference(r *Reader) {
 		} else {
 			r.countHits(r.text(oiOutput))
 		}
-	}
-}
-
-// readOpenInferenceReply takes from the raw reply what the convention has no name for.
-func readOpenInferenceReply(r *Reader) {
-	if r.ours(fKind) {
-		return // The reply may have been redacted since the first pass.
-	}
-	reply := parse(r.text(oiOutput))
-	id := pick(reply, "id", "responseId", "response_id")
-	finish := func() gjson.Result {
-		return pick(reply, "choices.0.finish_reason", "stop_reason", "candidates.0.finish_reason", "incomplete_details.reason")
-	}
-	if generation := reply.Get("generations.0.0"); generation.Exists() {
-		id = pick(generation, "message.kwargs.response_metadata.id", "message.kwargs.id")
-		finish = func() gjson.Result {
-			return pick(generation, "generation_info.finish_reason", "generationInfo.finish_reason", "message.kwargs.response_metadata.stop_reason")
-		}
-	}
-	// LangChain makes up an id, which starts with "run", where the provider gave none.
-	if !strings.HasPrefix(id.Str, "run-") && !strings.HasPrefix(id.Str, "lc_run") {
-		r.offer(fResponseID, id.Str)
-	}
-	if !r.has(fFinish) {
-		r.offer(fFinish, finish().Str)
-	}
-	if !r.has(fInputTokens) && !r.has(fOutputTokens) {
-		r.usage = parseUsage(pick(reply, "usage", "usage_metadata", "usageMetadata", "generations.0.0.message.kwargs.usage_metadata"))
-		r.readStreamed(IsTrue(jsonValue(parse(r.text(oiParameters)).Get("stream"))))
 	}
 }

@@ -16,21 +16,23 @@ var (
 	tlNode            = own("traceloop.association.properties.langgraph_node")
 )
 
-func init() {
-	fSession.alias("traceloop.association.properties.session_id", "traceloop.association.properties.thread_id")
-	fUser.alias("traceloop.association.properties.user_id", "llm.user")
-	fModel.alias("llm.request.model")
-	fResponseModel.alias("llm.response.model")
-	fFinish.alias("llm.response.finish_reason", "llm.response.stop_reason")
-	fInputTokens.alias("llm.usage.prompt_tokens")
-	fOutputTokens.alias("llm.usage.completion_tokens")
-	fTotalTokens.alias("llm.usage.total_tokens")
-	fReasoning.alias("llm.usage.reasoning_tokens")
-	fInMessages.flattened("llm.prompts.")
-	fOutMessages.flattened("llm.completions.")
-	register(func(r *Reader) bool {
+var openLLMetry = dialect{
+	aliases: map[field][]string{
+		fSession:       {"traceloop.association.properties.session_id", "traceloop.association.properties.thread_id"},
+		fUser:          {"traceloop.association.properties.user_id", "llm.user"},
+		fModel:         {"llm.request.model"},
+		fResponseModel: {"llm.response.model"},
+		fFinish:        {"llm.response.finish_reason", "llm.response.stop_reason"},
+		fInputTokens:   {"llm.usage.prompt_tokens"},
+		fOutputTokens:  {"llm.usage.completion_tokens"},
+		fTotalTokens:   {"llm.usage.total_tokens"},
+	},
+	lists:  []flatList{{"llm.prompts.", fInMessages}, {"llm.completions.", fOutMessages}},
+	inputs: []field{tlInput}, outputs: []field{tlOutput},
+	matches: func(r *Reader) bool {
 		return r.has(tlKind) || r.has(tlRequestType) || strings.HasPrefix(r.scope, "@traceloop/")
-	}, readOpenLLMetry)
+	},
+	read: readOpenLLMetry,
 }
 
 var openLLMetryKinds = map[string]model.Kind{
@@ -44,6 +46,9 @@ func readOpenLLMetry(r *Reader) {
 	if r.text(tlRequestType) == "embedding" {
 		r.offer(fOperation, "embeddings")
 	}
+	if r.text(tlKind) == "workflow" {
+		r.offer(fOperation, "invoke_workflow")
+	}
 	r.adopt(fInput, tlInput)
 	r.adopt(fOutput, tlOutput)
 	switch r.kind {
@@ -53,8 +58,10 @@ func readOpenLLMetry(r *Reader) {
 		r.adopt(fName, tlName)
 		r.readLangChain(r.has(tlNode))
 	case model.KindLLM:
-		r.readStreamed(IsTrue(r.value(tlStreaming)))
+		r.streamed = IsTrue(r.value(tlStreaming))
 	}
 	// The JavaScript instrumentation passes on Anthropic's input count; the Python one adds the cache to it.
-	r.cacheOutside = r.scope == "@traceloop/instrumentation-anthropic"
+	if r.scope == "@traceloop/instrumentation-anthropic" {
+		r.cacheOutside = true
+	}
 }

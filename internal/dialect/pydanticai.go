@@ -2,8 +2,10 @@ package dialect
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
 )
 
@@ -13,31 +15,31 @@ var (
 	pyAgent, pyHistory, pyAnswer = own("agent_name"), own("pydantic_ai.all_messages"), own("final_result")
 	pyArguments, pyResponse      = own("tool_arguments"), own("tool_response")
 	pyEvents                     = own("events")
+	pyFirstNew, pyDeferral       = own("pydantic_ai.new_message_index"), own("pydantic_ai.tool.deferral.name")
 )
 
-func init() {
-	fCacheRead.alias("gen_ai.usage.details.cache_read_tokens", "gen_ai.usage.details.cache_read_input_tokens",
-		"gen_ai.usage.details.cached_content_tokens")
-	fCacheWrite.alias("gen_ai.usage.details.cache_write_tokens", "gen_ai.usage.details.cache_creation_input_tokens")
-	fReasoning.alias("gen_ai.usage.details.reasoning_tokens", "gen_ai.usage.details.thoughts_tokens", "gen_ai.usage.details.thinking_tokens")
-	fCost.alias("operation.cost")
-	register(func(r *Reader) bool { return r.scope == "pydantic-ai" }, readPydanticAI)
+var pydanticAI = dialect{
+	aliases: map[field][]string{fCost: {"operation.cost"}},
+	inputs:  []field{pyHistory, pyArguments, pyEvents}, outputs: []field{pyAnswer, pyResponse},
+	matches: inScope("pydantic-ai"),
+	read:    readPydanticAI,
 }
 
 func readPydanticAI(r *Reader) {
-	r.recheck = !r.ours(fKind) // Its tool replies are under "result".
+	r.recheck = !r.labelled // Its tool replies are under "result".
+	if r.has(pyDeferral) {
+		r.offer(fStatus, string(model.StatusInterrupted))
+	}
 	r.adopt(fArguments, pyArguments)
 	r.adopt(fResult, pyResponse)
 	if r.has(pyAgent) && !r.has(fTool) && !r.has(fModel) || r.has(pyHistory) {
 		r.classify(model.KindAgent)
 		r.adopt(fAgent, pyAgent)
 		r.adopt(fOutput, pyAnswer)
-		// The history runs on past the prompt, through tool replies sent in the user's name.
-		for _, m := range slices.Backward(parseMessages(parse(r.text(pyHistory)))) {
-			if m.role == "user" && strings.HasPrefix(string(m.parts), `{"type":"text"`) {
-				r.offer(fInMessages, encode(m))
-				break
-			}
+		readPydanticHistory(r)
+		// A run that stops for approvals, or for tools that run elsewhere, answers with a list of them.
+		if answer := parse(r.text(pyAnswer)); answer.Get("calls").IsArray() && pick(answer, "approvals.0.tool_call_id", "calls.0.tool_call_id").Exists() {
+			r.offer(fStatus, string(model.StatusInterrupted))
 		}
 	}
 
@@ -51,4 +53,24 @@ func readPydanticAI(r *Reader) {
 	}
 	r.setMessages(fInMessages, in)
 	r.setMessages(fOutMessages, out)
+}
+
+// readPydanticHistory finds what began the run: a prompt, or the results that an earlier run waited for.
+func readPydanticHistory(r *Reader) {
+	history := parse(r.text(pyHistory)).Array()
+	// Tool replies too are sent in the user's name.
+	isReply := func(m gjson.Result) bool { return m.Get(`parts.#(type=="tool_call_response")`).Exists() }
+	isPrompt := func(m gjson.Result) bool { return m.Get("role").Str == "user" && !isReply(m) }
+	if first, ok := Count(r.value(pyFirstNew)); ok && first < int64(len(history)) {
+		history = history[first:]
+		if isReply(history[0]) {
+			r.offer(fTurn, attr.TurnResume)
+			return
+		}
+	} else {
+		slices.Reverse(history)
+	}
+	if i := slices.IndexFunc(history, isPrompt); i >= 0 {
+		r.setMessages(fInMessages, parseMessages(history[i]))
+	}
 }

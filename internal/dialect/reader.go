@@ -1,6 +1,10 @@
 package dialect
 
 import (
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -15,9 +19,11 @@ type Reader struct {
 	ranks []uint8
 	slots []slot
 	flat  []flatEntry
+	// facts remembers what guessFact said of the names in this batch.
+	facts map[string]string
 
 	resource                      pcommon.Resource
-	scope                         string
+	scope, scopeVersion           string
 	resourceSession, resourceUser string
 
 	record
@@ -34,9 +40,21 @@ type record struct {
 	attrs pcommon.Map
 	span  ptrace.Span
 	kind  model.Kind
+	// sent holds the fields that came under our names.
+	sent fieldSet
+	// labelled says that another agent_span has been here, and redact perhaps after it.
+	labelled bool
+	// relabel is set for a stored record, and earlier then holds the labels that were taken off it.
+	relabel bool
+	earlier pcommon.Map
+	// reply is a model's whole raw reply, if the record has it.
+	reply gjson.Result
+	// event is set for a flat event.
+	event bool
 	// plain keeps a span from becoming a step, whatever it looks like.
 	plain bool
-	noise bool
+	// These are written as attr.Noise, attr.Streamed, attr.Preferred and attr.Reply.
+	noise, streamed, preferred, holdsReply bool
 	// inner marks a node inside a graph, which cannot be a run's root.
 	inner bool
 	// usage is what a dialect knows better than the aliases do.
@@ -46,19 +64,20 @@ type record struct {
 	// recheck has messages parsed even if they look like our form.
 	recheck bool
 	// vacated attributes are removed at the end, since removing an attribute moves the values that slots point to.
-	vacated []field
+	vacated fieldSet
 }
 
 // NewReader starts on a batch.
 func (l *Labeler) NewReader() *Reader {
-	return &Reader{Labeler: l, ranks: make([]uint8, len(fields)), slots: make([]slot, len(fields))}
+	return &Reader{Labeler: l, ranks: make([]uint8, fieldCount()), slots: make([]slot, fieldCount())}
 }
 
 // Enter names the resource and scope of the records that follow.
 func (r *Reader) Enter(resource pcommon.Resource, scope pcommon.InstrumentationScope) {
 	r.resource = resource
 	r.scan(resource.Attributes())
-	r.scope, r.resourceSession, r.resourceUser = scope.Name(), r.text(fSession), r.text(fUser)
+	r.scope, r.scopeVersion = scope.Name(), scope.Version()
+	r.resourceSession, r.resourceUser = r.text(fSession), r.text(fUser)
 }
 
 // scan is the one pass over a record's attributes.
@@ -70,26 +89,36 @@ func (r *Reader) scan(attrs pcommon.Map) {
 		s, known := r.sources[key]
 		switch {
 		case known:
+			if s.rank == rankOurs && s.field < firstOwnField {
+				r.sent |= 1 << s.field
+			}
 			r.take(s.field, s.rank, value)
 			r.take(s.mapped, rankMapped, value)
+		case r.takeFlat(key, value):
 		case namesSession(key):
 			if t := value.Type(); t == pcommon.ValueTypeStr || t == pcommon.ValueTypeInt {
 				r.take(fSession, rankGuess, value)
 			}
 		default:
-			r.takeFlat(key, value)
+			r.take(detailField(key), rankGuess, value)
 		}
 	}
+	r.labelled = r.ours(fKind)
 }
 
 func (r *Reader) take(f field, rank uint8, value pcommon.Value) {
 	if f == 0 || r.has(f) && r.ranks[f] <= rank || blank(value) {
 		return
 	}
-	if fields[f].kind == count {
+	if f.isCount() {
 		if _, ok := Count(value); !ok {
 			return
 		}
+	}
+	// With OpenAI's Responses API, some clients name a conversation by its latest reply, which is new on each turn.
+	if f == fSession && strings.HasPrefix(value.Str(), "resp_") {
+		r.vacated |= setOf(fSession)
+		return
 	}
 	r.ranks[f], r.slots[f] = rank, slot{value: value}
 }
@@ -150,9 +179,23 @@ func (r *Reader) text(f field) string {
 func (r *Reader) write(f field) string {
 	value := r.text(f)
 	if value != "" && (!r.ours(f) || r.slots[f].value.Type() != pcommon.ValueTypeStr) {
-		r.attrs.PutStr(fields[f].name, value)
+		r.attrs.PutStr(f.name(), value)
 	}
 	return value
+}
+
+// originalPrefix starts the name under which a client's value stays when ours takes its place.
+const originalPrefix = "agentcol.original."
+
+func (f field) originalName() string {
+	return originalPrefix + strings.TrimPrefix(f.name(), "gen_ai.usage.")
+}
+
+// keepOriginal saves the client's value of f, before it is overwritten or removed.
+func keepOriginal(attrs pcommon.Map, f field) {
+	if old := Get(attrs, f.name()); !blank(old) {
+		old.CopyTo(attrs.PutEmpty(f.originalName()))
+	}
 }
 
 // classify sets the kind, unless an earlier source has.
@@ -160,4 +203,14 @@ func (r *Reader) classify(kind model.Kind) {
 	if r.kind == "" {
 		r.kind = kind
 	}
+}
+
+// scopeFrom reports whether the instrumentation is known to be of this version or later.
+func (r *Reader) scopeFrom(major, minor int) bool {
+	first, rest, _ := strings.Cut(r.scopeVersion, ".")
+	second, _, _ := strings.Cut(rest, ".")
+	// What is no number counts as 0.
+	x, _ := strconv.Atoi(first)
+	y, _ := strconv.Atoi(second)
+	return x > major || x == major && y >= minor
 }

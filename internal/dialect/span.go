@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -23,25 +24,32 @@ type Label struct {
 	Session, User string
 	// Event is set for a flat event.
 	Event *Event
+	// Unrecognised is the span's attr.Unrecognised.
+	Unrecognised string
 }
 
 // Span labels one span in place.
 func (r *Reader) Span(span ptrace.Span) Label {
 	r.scan(span.Attributes())
+	return r.labelSpan(span)
+}
+
+func (r *Reader) labelSpan(span ptrace.Span) Label {
 	r.span = span
 	label := Label{Guessed: r.value(fInferred).Bool(), Placed: r.has(fKey) || r.has(fRole) || r.has(fInferred)}
 	if r.has(fEventType) && r.has(fKey) || r.text(fRole) == attr.RoleRoot {
 		return label
 	}
-
+	status := sentStatus(span.Status())
 	if r.has(fKind) {
-		if r.kind = r.kinds[strings.ToLower(r.text(fKind))]; r.kind == "" {
-			r.kind = model.KindOther
-		}
+		r.kind = cmp.Or(r.kinds[strings.ToLower(r.text(fKind))], model.KindOther)
 	}
-	if r.isEvent() {
+	switch {
+	case r.isEvent():
 		label.Event = r.readEvent()
-	} else if r.scope != attr.LogScope {
+	case r.scope == attr.LogScope:
+		r.readLoggedStep()
+	default:
 		r.readDialects()
 	}
 	// The latency of something that only begins is not yet time spent.
@@ -51,32 +59,49 @@ func (r *Reader) Span(span ptrace.Span) Label {
 	if !label.Guessed {
 		label.RunID = r.write(fRun)
 	}
-	if r.kind != "" {
+	switch {
+	case r.kind != "":
 		r.readSpanEvents()
 		if label.Event == nil {
+			r.readReply(r.text(fOutput))
 			r.arrangeContent()
 		}
+		r.keepEarlier()
 		r.writeStatus()
 		r.writeStep()
+		r.writeSent(status)
+	case !r.plain:
+		label.Unrecognised = r.markUnrecognised()
 	}
-	label.Kind, label.Session, label.User = r.kind, r.write(fSession), r.write(fUser)
-	for _, f := range r.vacated {
-		if !r.has(f) {
-			r.attrs.Remove(fields[f].name)
-		}
-	}
+	label.Kind = r.kind
+	label.Session, label.User = r.writeIdentity()
 	return label
 }
 
 func (r *Reader) readDialects() {
-	for _, d := range dialects {
+	for _, d := range r.readers {
 		if d.matches(r) {
 			d.read(r)
 		}
 	}
 	if !r.plain {
 		r.readGenAI()
+		r.keepEarlierKind()
 	}
+}
+
+// writeIdentity stores the session and user, and ends the record.
+func (r *Reader) writeIdentity() (session, user string) {
+	if r.vacated.has(fSession) && !r.ours(fSession) {
+		keepOriginal(r.attrs, fSession)
+	}
+	session, user = r.write(fSession), r.write(fUser)
+	for f := field(1); r.vacated>>f != 0; f++ {
+		if r.vacated.has(f) && !r.has(f) {
+			r.attrs.Remove(f.name())
+		}
+	}
+	return session, user
 }
 
 // writeStep stores the fields of a step, be it a span or a log record.
@@ -84,8 +109,15 @@ func (r *Reader) writeStep() {
 	if r.text(fKind) != string(r.kind) || !r.ours(fKind) {
 		r.attrs.PutStr(attr.Kind, string(r.kind))
 	}
-	if r.noise {
-		r.attrs.PutBool(attr.Noise, true)
+	r.writeFlag(fNoise, r.noise)
+	r.writeFlag(fStreamed, r.streamed)
+	r.writeFlag(fPreferred, r.preferred)
+	r.writeFlag(fReply, r.holdsReply)
+	if r.has(fUnrecognised) {
+		// A sidecar lacked the mapping that this collector has.
+		r.drop(fUnrecognised)
+		r.drop(fUnrecognisedScope)
+		r.vacated |= setOf(fUnrecognised, fUnrecognisedScope)
 	}
 	if !r.has(fSession) {
 		r.offer(fSession, r.resourceSession)
@@ -109,6 +141,12 @@ func (r *Reader) writeStep() {
 	r.writeUsage()
 }
 
+func (r *Reader) writeFlag(f field, on bool) {
+	if on {
+		r.attrs.PutBool(f.name(), true)
+	}
+}
+
 // operations gives the GenAI operation by which other backends know a kind.
 var operations = map[model.Kind]string{
 	model.KindLLM: "chat", model.KindTool: "execute_tool", model.KindAgent: "invoke_agent", model.KindRetrieval: "retrieval",
@@ -119,7 +157,7 @@ func (r *Reader) writeCount(f field) {
 		return
 	}
 	if n, ok := Count(r.value(f)); ok {
-		r.attrs.PutInt(fields[f].name, n)
+		r.attrs.PutInt(f.name(), n)
 	}
 }
 
@@ -135,12 +173,6 @@ func (r *Reader) writeFinish() {
 		}
 	} else {
 		reasons.AppendEmpty().SetStr(text)
-	}
-}
-
-func (r *Reader) readStreamed(streamed bool) {
-	if streamed {
-		r.attrs.PutBool(attr.Streamed, true)
 	}
 }
 

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -40,15 +41,20 @@ func (r *Reader) writeStatus() {
 	if status.Failed() || status == "" && r.has(fErrorType) && own.Code() == ptrace.StatusCodeUnset {
 		r.fail("")
 	}
+	kind, message, thrown := r.exception()
+	if thrown && status == "" && !r.recovered() {
+		r.fail("")
+	}
 	if own.Code() == ptrace.StatusCodeError {
-		kind, message := r.exception()
-		switch text := kind + ": " + r.text(fErrorType) + ": " + own.Message(); {
-		case raised(text, "GraphInterrupt") || raised(text, "NodeInterrupt"):
+		// LangSmith wraps every error in a plain Exception, whose message starts with the real one.
+		first, _, _ := strings.Cut(message, "\n")
+		switch text := first + ": " + kind + ": " + r.text(fErrorType) + ": " + own.Message(); {
+		case status == model.StatusInterrupted || raised(text, pauses...):
 			status = model.StatusInterrupted
-			ptrace.NewStatus().CopyTo(own)
+			r.excuse()
 		case raised(text, "ParentCommand") && !r.has(fErrorType):
 			// LangGraph hands over to a parent graph by raising.
-			ptrace.NewStatus().CopyTo(own)
+			r.excuse()
 		default:
 			r.offer(fErrorType, kind)
 			r.fail(message)
@@ -59,17 +65,39 @@ func (r *Reader) writeStatus() {
 	}
 }
 
-// raised reports whether text names an exception, as Python or JavaScript prints it.
-func raised(text, name string) bool {
-	return strings.Contains(text, name+":") || strings.Contains(text, name+"(") || strings.HasSuffix(text, name)
+// pauses are the exceptions by which LangGraph, Pydantic AI, Genkit and Strands stop to wait for a person.
+var pauses = []string{"GraphInterrupt", "NodeInterrupt", "ApprovalRequired", "CallDeferred", "ToolInterruptError", "InterruptException"}
+
+const originalError = originalPrefix + "error"
+
+// excuse clears an error status that is no failure.
+func (r *Reader) excuse() {
+	if message := r.span.Status().Message(); message != "" && !r.labelled {
+		r.attrs.PutStr(originalError, message)
+	}
+	ptrace.NewStatus().CopyTo(r.span.Status())
+}
+
+// recovered reports whether a step that recorded an exception went on to a
+// result, as after a retry. A tool's result may be just the error's text.
+func (r *Reader) recovered() bool {
+	return r.kind != model.KindTool && (r.has(fOutMessages) || r.has(fOutput) || r.usage.counted() || r.value(fOutputTokens).Int() > 0)
+}
+
+// raised reports whether text names one of the exceptions, as Python or JavaScript prints it.
+func raised(text string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.Contains(text, name+":") || strings.Contains(text, name+"(") || strings.HasSuffix(text, name)
+	})
 }
 
 // exception gives the type and message of the span's last exception event.
-func (r *Reader) exception() (kind, message string) {
+func (r *Reader) exception() (kind, message string, found bool) {
 	for _, event := range r.span.Events().All() {
 		if event.Name() == "exception" {
 			kind, message = Text(Get(event.Attributes(), "exception.type")), Text(Get(event.Attributes(), "exception.message"))
+			found = true
 		}
 	}
-	return kind, message
+	return kind, message, found
 }

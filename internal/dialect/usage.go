@@ -5,6 +5,9 @@ import (
 
 	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/model"
 )
 
 // Counter is one of the counts in a Usage.
@@ -33,6 +36,8 @@ type Usage struct {
 	CacheOutside, ReasoningOutside bool
 	// restIsOutput says that what the total has beyond the other counts is thinking.
 	restIsOutput bool
+	// doc is the usage object that the counts were read from, if there was one.
+	doc gjson.Result
 }
 
 // Set records a count, if the value is one.
@@ -53,6 +58,11 @@ func (u *Usage) add(c Counter, n int64) { u.n[c], u.has[c] = u.n[c]+n, true }
 
 func (u *Usage) reported() bool {
 	return u.has[InputTokens] || u.has[OutputTokens] || u.has[TotalTokens]
+}
+
+// counted reports whether the usage is more than a placeholder of zeros.
+func (u *Usage) counted() bool {
+	return u.n[InputTokens]+u.n[OutputTokens]+u.n[TotalTokens] > 0
 }
 
 // settle makes input include the cache, and output the reasoning. Where the
@@ -79,14 +89,14 @@ func (u *Usage) settle() {
 }
 
 // Write settles the counts and stores them under our names. A client's
-// different value under one of those names is kept with originalPrefix.
+// different value under one of those names is kept too.
 func (u *Usage) Write(attrs pcommon.Map) {
 	u.settle()
 	for c, f := range counterFields[:TotalTokens] {
 		if !u.has[c] {
 			continue
 		}
-		name := fields[f].name
+		name := f.name()
 		old := Get(attrs, name)
 		present := !blank(old)
 		n, valid := Count(old)
@@ -96,94 +106,28 @@ func (u *Usage) Write(attrs pcommon.Map) {
 		case valid && n == u.n[c] && old.Type() == pcommon.ValueTypeInt:
 			continue
 		case present && (!valid || n != u.n[c]):
-			old.CopyTo(attrs.PutEmpty(originalPrefix + strings.TrimPrefix(name, "gen_ai.usage.")))
+			keepOriginal(attrs, f)
 		}
 		attrs.PutInt(name, u.n[c])
 	}
 }
 
-const originalPrefix = "agentcol.original."
-
-// usageKeys covers the usage objects of OpenAI (chat and responses), Anthropic,
-// Gemini, Bedrock, Cohere, Ollama, DeepSeek, LangChain, the AI SDK and Langfuse.
-// Keys are in lower case without underscores, since each comes in two styles.
-var usageKeys = map[string]Counter{
-	"prompttokens": InputTokens, "inputtokens": InputTokens, "prompttokencount": InputTokens,
-	"promptevalcount": InputTokens, "input": InputTokens, "requesttokens": InputTokens,
-
-	"completiontokens": OutputTokens, "outputtokens": OutputTokens, "candidatestokencount": OutputTokens,
-	"evalcount": OutputTokens, "output": OutputTokens, "responsetokens": OutputTokens,
-
-	"cachedtokens": CacheReadTokens, "cachereadinputtokens": CacheReadTokens, "cachedcontenttokencount": CacheReadTokens,
-	"promptcachehittokens": CacheReadTokens, "cacheread": CacheReadTokens, "cachereadtokens": CacheReadTokens,
-	"cachedinputtokens": CacheReadTokens,
-
-	"cachecreationinputtokens": CacheWriteTokens, "cachewriteinputtokens": CacheWriteTokens, "cachecreation": CacheWriteTokens,
-	"cachewritetokens": CacheWriteTokens, "cachecreationtokens": CacheWriteTokens,
-
-	"reasoningtokens": ReasoningTokens, "thoughtstokencount": ReasoningTokens, "reasoning": ReasoningTokens,
-	"reasoningoutputtokens": ReasoningTokens, "thinkingtokens": ReasoningTokens,
-
-	"totaltokens": TotalTokens, "totaltokencount": TotalTokens, "total": TotalTokens,
-}
-
-func usageKey(key gjson.Result) string { return strings.ReplaceAll(strings.ToLower(key.Str), "_", "") }
-
-// parseUsage reads a usage object of any major provider.
-func parseUsage(doc gjson.Result) Usage {
-	var u Usage
-	if !doc.IsObject() {
-		return u
-	}
-	var openAI, rawCache bool
-	toolPrompt := empty
-	set := func(key string, v gjson.Result) {
-		// Gateways repeat a count under two names, of which one may be a default of 0.
-		if c, known := usageKeys[key]; known && u.n[c] == 0 {
-			u.Set(c, jsonValue(v))
-		}
-	}
-	doc.ForEach(func(k, v gjson.Result) bool {
-		key := usageKey(k)
-		if v.IsObject() && (strings.HasSuffix(key, "details") || key == "billedunits" || key == "tokens") {
-			v.ForEach(func(k, v gjson.Result) bool {
-				set(usageKey(k), v)
-				return true
-			})
-		}
-		set(key, v)
-		switch key {
-		case "prompttokens":
-			openAI = true
-		case "cachereadinputtokens", "cachecreationinputtokens", "cachewriteinputtokens":
-			rawCache = true
-		case "thoughtstokencount":
-			u.ReasoningOutside = true
-		case "tooluseprompttokencount":
-			toolPrompt = jsonValue(v)
-		}
-		return true
-	})
-	u.Add(InputTokens, toolPrompt)
-	// LiteLLM keeps Anthropic's cache fields, but counts them into prompt_tokens.
-	u.CacheOutside = rawCache && !openAI
-	return u
-}
-
 // writeUsage stores the record's usage and its cost.
 func (r *Reader) writeUsage() {
-	// Counts on a record that has a kind under our name were settled by an earlier pass.
-	settled := r.ours(fKind) && r.ours(fInputTokens)
+	// The counts of a labelled record were settled before anything was masked.
+	settled := r.labelled && r.ours(fInputTokens)
 	u := r.usage
-	if !u.reported() && r.has(fUsage) {
+	if !u.counted() && r.has(fUsage) {
 		u = parseUsage(parse(r.text(fUsage)))
 	}
-	if settled || !u.reported() {
-		u = Usage{CacheOutside: r.cacheOutside && !settled}
-		for c, f := range counterFields {
-			if r.has(f) {
-				u.Set(Counter(c), r.value(f))
-			}
+	if settled || !u.reported() || !u.counted() && r.has(fInputTokens) {
+		u = Usage{CacheOutside: r.cacheOutside && !settled, doc: u.doc}
+	}
+	// A usage object comes before the client's summary of it, which may add only what the object lacks.
+	summarised := !u.reported()
+	for c, f := range counterFields {
+		if !u.has[c] && r.has(f) && (summarised || Counter(c) != TotalTokens) {
+			u.Set(Counter(c), r.value(f))
 		}
 	}
 	// Through most libraries, and its OpenAI-compatible API, Gemini's thoughts show in the total alone.
@@ -191,5 +135,19 @@ func (r *Reader) writeUsage() {
 	if u.has != [counters]bool{} {
 		u.Write(r.attrs)
 	}
+	if r.kind == model.KindLLM && !settled && r.isShort(&u) {
+		r.offer(fTally, attr.TallyShort)
+	}
+	r.write(fTally)
 	r.writeCost(u)
+}
+
+// isShort reports whether a model call's settled counts are evidently not all that it used.
+func (r *Reader) isShort(u *Usage) bool {
+	if !u.reported() {
+		return false
+	}
+	// Clients put 0 for what a stream did not report. No prompt is empty, but an event's sender has the last word.
+	noInput := u.n[InputTokens] == 0 && (!u.has[InputTokens] || !r.event)
+	return noInput || u.n[TotalTokens] > u.n[InputTokens]+u.n[OutputTokens]
 }

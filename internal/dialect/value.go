@@ -86,10 +86,11 @@ func Number(v pcommon.Value) (float64, bool) {
 	case pcommon.ValueTypeDouble:
 		n = v.Double()
 	case pcommon.ValueTypeStr:
-		var err error
-		if n, err = strconv.ParseFloat(strings.TrimSpace(v.Str()), 64); err != nil {
+		parsed, err := strconv.ParseFloat(strings.TrimSpace(v.Str()), 64)
+		if err != nil {
 			return 0, false
 		}
+		n = parsed
 	default:
 		return 0, false
 	}
@@ -150,6 +151,14 @@ func content(v gjson.Result) string {
 
 // jsonValue lets Count and IsTrue read a JSON scalar.
 func jsonValue(v gjson.Result) pcommon.Value { return pcommon.NewValueStr(content(v)) }
+
+// jsonCount is Count for a JSON scalar.
+func jsonCount(v gjson.Result) (int64, bool) {
+	if v.Type == gjson.Number {
+		return int64(v.Num), 0 <= v.Num && v.Num <= maxCount
+	}
+	return Count(jsonValue(v))
+}
 
 // sole gives the only member of an object, or the only item of an array.
 func sole(doc gjson.Result) (key string, value gjson.Result) {

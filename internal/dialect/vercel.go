@@ -19,24 +19,28 @@ var (
 	aiValue, aiValues       = own("ai.value"), own("ai.values")
 )
 
-func init() {
-	fUser.alias("ai.telemetry.metadata.userId", "ai.settings.context.userId")
-	fProvider.alias("ai.model.provider")
-	fModel.alias("ai.model.id")
-	fResponseModel.alias("ai.response.model")
-	fResponseID.alias("ai.response.id")
-	fFinish.alias("ai.response.finishReason")
-	fInputTokens.alias("ai.usage.inputTokens", "ai.usage.promptTokens", "ai.usage.tokens")
-	fOutputTokens.alias("ai.usage.outputTokens", "ai.usage.completionTokens")
-	fTotalTokens.alias("ai.usage.totalTokens")
-	fCacheRead.alias("ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens")
-	fCacheWrite.alias("ai.usage.inputTokenDetails.cacheWriteTokens")
-	fReasoning.alias("ai.usage.outputTokenDetails.reasoningTokens", "ai.usage.reasoningTokens")
-	fTool.alias("ai.toolCall.name")
-	fToolCallID.alias("ai.toolCall.id")
-	fArguments.alias("ai.toolCall.args", "ai.toolCall.input")
-	fResult.alias("ai.toolCall.result", "ai.toolCall.output")
-	register(having(aiOperation), readVercel)
+var vercel = dialect{
+	aliases: map[field][]string{
+		fUser:          {"ai.telemetry.metadata.userId", "ai.settings.context.userId"},
+		fProvider:      {"ai.model.provider"},
+		fModel:         {"ai.model.id"},
+		fResponseModel: {"ai.response.model"},
+		fResponseID:    {"ai.response.id"},
+		fFinish:        {"ai.response.finishReason"},
+		fInputTokens:   {"ai.usage.inputTokens", "ai.usage.promptTokens", "ai.usage.tokens"},
+		fOutputTokens:  {"ai.usage.outputTokens", "ai.usage.completionTokens"},
+		fTotalTokens:   {"ai.usage.totalTokens"},
+		fCacheRead:     {"ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens"},
+		fCacheWrite:    {"ai.usage.inputTokenDetails.cacheWriteTokens"},
+		fReasoning:     {"ai.usage.outputTokenDetails.reasoningTokens", "ai.usage.reasoningTokens"},
+		fTool:          {"ai.toolCall.name"},
+		fToolCallID:    {"ai.toolCall.id"},
+		fArguments:     {"ai.toolCall.args", "ai.toolCall.input"},
+		fResult:        {"ai.toolCall.result", "ai.toolCall.output"},
+	},
+	inputs: []field{aiPrompt, aiMessages, aiValue, aiValues}, outputs: []field{aiText, aiObject, aiReasoning, aiCalls},
+	matches: having(aiOperation),
+	read:    readVercel,
 }
 
 func readVercel(r *Reader) {
@@ -56,7 +60,7 @@ func readVercel(r *Reader) {
 		r.adopt(fInput, aiValue, aiValues)
 	case call:
 		r.classify(model.KindLLM)
-		r.readStreamed(strings.HasSuffix(operation, ".doStream"))
+		r.streamed = strings.HasSuffix(operation, ".doStream")
 		r.adopt(fInput, aiMessages)
 		readVercelReply(r)
 		readVercelCache(r)

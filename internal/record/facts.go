@@ -8,7 +8,9 @@ import (
 	"encoding/binary"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
 )
 
@@ -57,6 +59,14 @@ type Facts struct {
 	Asks, Replies []ToolRef
 	Secrets       string
 
+	Tally Tally
+	// Digest is attr.Digest.
+	Digest uint32
+	// Scope and Guesses are attr.UnrecognisedScope and attr.Unrecognised.
+	Scope, Guesses string
+	// Rates is attr.Rates, in billionths of a dollar for a million tokens. Its Reasoning is not used.
+	Rates Usage
+
 	// envelope holds the span's kind, status code and flags.
 	envelope int64
 }
@@ -101,6 +111,9 @@ const (
 	BuiltFromLogs // agent_log built the span
 	CostBound     // attr.CostBound is set
 	CostDetailed  // attr.CostDetails is set
+	Unrecognised  // the span looks like an agent's, but no dialect reads it
+	HoldsReply    // attr.Reply is set
+	Workflow      // an agent step that need not call a model
 )
 
 // Has reports whether any of the flags is set.
@@ -131,6 +144,23 @@ const (
 	TurnMember
 	TurnResume
 )
+
+// Tally is attr.Tally as a number. The values are part of the file format.
+type Tally int64
+
+// What a step's counts may cover.
+const (
+	TallyOwn Tally = iota
+	TallyRepeated
+	TallyTotal
+	TallyRunning
+	TallyCall
+	TallyReplayed
+	TallyShort
+)
+
+// Mapping gives the value of agent_span's "attributes" setting that would likely read an Unrecognised span, as YAML.
+func (f *Facts) Mapping() string { return attr.Mapping(f.Guesses) }
 
 // kinds numbers the kinds for the file format, and gives the event type that stands for each.
 var kinds = []struct {
@@ -213,6 +243,19 @@ func (f *Facts) IsContainer() bool {
 	return f.Kind == "" || f.Kind == model.KindAgent || f.Kind == model.KindNode || f.Kind == model.KindOther
 }
 
+func (f *Facts) spanKind() ptrace.SpanKind { return ptrace.SpanKind(f.envelope & 7) }
+
+// IsClient reports whether the span is of a request that its service sent.
+func (f *Facts) IsClient() bool { return f.spanKind() == ptrace.SpanKindClient }
+
+// IsServer reports whether the span is of a request that its service answered.
+func (f *Facts) IsServer() bool { return f.spanKind() == ptrace.SpanKindServer }
+
+// IsMessaging reports whether the span is of a message sent or taken, for which nobody waits.
+func (f *Facts) IsMessaging() bool {
+	return f.spanKind() == ptrace.SpanKindProducer || f.spanKind() == ptrace.SpanKindConsumer
+}
+
 // CanBeStep reports whether the record is a step unless it turns out to be a
 // root or a second report.
 func (f *Facts) CanBeStep() bool {
@@ -248,6 +291,9 @@ func (f *Facts) fields(p *Packer) {
 			p.Strings(&(*refs)[i].Text)
 		}
 	}
+	p.Ints((*int64)(&f.Tally), &f.Rates.Input, &f.Rates.Output, &f.Rates.CacheRead, &f.Rates.CacheWrite)
+	p.Hashes(&f.Digest)
+	p.Strings(&f.Scope, &f.Guesses)
 	if p.reading {
 		f.Kind = kinds[min(uint64(kind), uint64(len(kinds)-1))].kind
 		binary.BigEndian.PutUint64(f.Trace[:8], high)

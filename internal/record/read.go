@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/hex"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -69,6 +68,7 @@ func (r *reader) read(key string, v pcommon.Value) {
 		r.Status = model.Status(label(v))
 	case attr.Operation:
 		r.set(MemorySave, strings.HasSuffix(v.Str(), "_memory") && v.Str() != "search_memory")
+		r.set(Workflow, v.Str() == "invoke_workflow")
 	case attr.SessionID:
 		r.Session = v.AsString()
 	case attr.UserID:
@@ -96,7 +96,7 @@ func (r *reader) read(key string, v pcommon.Value) {
 	case attr.ReasoningTokens:
 		r.Usage.Reasoning = r.count(v, 0)
 	case attr.Cost:
-		r.CostNano, r.Flags = int64(math.Round(min(number(v), maxUSD)*1e9)), r.Flags|HasCost
+		r.CostNano, r.Flags = nano(v), r.Flags|HasCost
 	case attr.CallKey:
 		r.CallKey = hashText(v.AsString())
 	case attr.InputMessages:
@@ -145,15 +145,42 @@ func (r *reader) read(key string, v pcommon.Value) {
 		r.set(Noise, v.Bool())
 	case attr.Stoppable:
 		r.set(Stoppable, v.Bool())
+	case attr.Reply:
+		r.set(HoldsReply, v.Bool())
+	case attr.Tally:
+		r.Tally = tallies[v.Str()]
+	case attr.Digest:
+		r.Digest = uint32(v.Int())
+	case attr.Rates:
+		r.readRates(v)
+	case attr.Unrecognised:
+		r.Guesses, r.Flags = Clip(v.Str(), 4*maxLabel), r.Flags|Unrecognised
+	case attr.UnrecognisedScope:
+		r.Scope = label(v)
 	}
 }
+
+func (r *reader) readRates(v pcommon.Value) {
+	rates := [...]*int64{&r.Rates.Input, &r.Rates.Output, &r.Rates.CacheRead, &r.Rates.CacheWrite}
+	if v.Type() == pcommon.ValueTypeSlice && v.Slice().Len() == len(rates) {
+		for i, rate := range v.Slice().All() {
+			*rates[i] = nano(rate)
+		}
+	}
+}
+
+func nano(usd pcommon.Value) int64 { return int64(math.Round(min(number(usd), maxUSD) * 1e9)) }
 
 var (
 	roles = map[string]Role{
 		attr.RoleRoot: RoleRoot, attr.RoleStart: RoleStart, attr.RoleEnd: RoleEnd,
 		attr.RoleAnnounce: RoleAnnounce, attr.RoleRequest: RoleRequest, attr.RoleContent: RoleContent,
 	}
-	turns = map[string]Turn{attr.TurnOpen: TurnOpen, attr.TurnEcho: TurnEcho, attr.TurnMember: TurnMember, attr.TurnResume: TurnResume}
+	turns   = map[string]Turn{attr.TurnOpen: TurnOpen, attr.TurnEcho: TurnEcho, attr.TurnMember: TurnMember, attr.TurnResume: TurnResume}
+	tallies = map[string]Tally{
+		attr.TallyRepeated: TallyRepeated, attr.TallyTotal: TallyTotal, attr.TallyRunning: TallyRunning,
+		attr.TallyCall: TallyCall, attr.TallyReplayed: TallyReplayed, attr.TallyShort: TallyShort,
+	}
 )
 
 func (r *reader) set(flag Flag, on bool) {
@@ -200,9 +227,16 @@ func (r *reader) finish(failed bool, failure string) {
 	if r.EventType == "memory_save" {
 		r.Flags |= MemorySave
 	}
+	if r.Tally == TallyShort && r.Usage == (Usage{}) {
+		// Zeros stand for usage that the client never learnt.
+		r.Tally, r.Flags = TallyOwn, r.Flags&^HasUsage
+		if r.CostNano == 0 {
+			r.Flags &^= HasCost | CostReported
+		}
+	}
 
 	switch {
-	case r.Kind == model.KindLLM || r.Role == RoleContent:
+	case r.Kind == model.KindLLM || r.Role == RoleContent || r.Has(HoldsReply) || r.Tally == TallyCall:
 		r.Call = hashText(r.responseID)
 		r.Asks, r.Replies = toolAsks(r.outputMessages), toolReplies(r.inputMessages)
 		r.set(AsksForTools, len(r.Asks) > 0 || asksForTools(r.Finish))
@@ -228,24 +262,6 @@ func (r *reader) finish(failed bool, failure string) {
 	}
 }
 
-var (
-	colorCode  = regexp.MustCompile("\x1b\\[[0-9;]*m")
-	stackFrame = regexp.MustCompile(`\n[ \t]+at \S`)
-)
-
-// note is the start of a failure's text. A Python traceback has its cause at the
-// end; other languages put their stack after it.
-func note(text string) string {
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, traceback) {
-		text = text[strings.LastIndexByte(text, '\n')+1:]
-	}
-	text = text[:min(len(text), 4*maxNote)]
-	if frame := stackFrame.FindStringIndex(text); frame != nil {
-		text = text[:frame[0]]
-	}
-	return Clip(colorCode.ReplaceAllLiteralString(text, ""), maxNote)
-}
-
 // noteworthy reports whether a finding may need to quote the record.
 func (r *reader) noteworthy() bool {
 	switch r.Status {
@@ -268,19 +284,6 @@ func number(v pcommon.Value) float64 {
 		return n
 	}
 	return 0
-}
-
-// Clip gives the start of s on one line, in about limit bytes.
-func Clip(s string, limit int) string {
-	s = strings.TrimSpace(s)
-	more := ""
-	if len(s) > limit {
-		s, more = strings.ToValidUTF8(s[:limit], ""), "…"
-	}
-	if strings.ContainsAny(s, "\n\r\t") || strings.Contains(s, "  ") {
-		s = strings.Join(strings.Fields(s), " ")
-	}
-	return s + more
 }
 
 // IsTraceID reports whether text is the hex form of id.

@@ -20,8 +20,8 @@ func Truncated(finish string) bool {
 }
 
 func asksForTools(finish string) bool {
-	switch finish {
-	case "tool_calls", "tool_call", "tool-calls", "tool_use", "toolUse", "function_call":
+	switch strings.ToLower(finish) {
+	case "tool_calls", "tool_call", "tool-calls", "tool_use", "tooluse", "function_call":
 		return true
 	}
 	return false
@@ -50,19 +50,47 @@ func toolAsks(messages string) (asks []ToolRef) {
 	return asks
 }
 
+// SinceLastAnswer gives the messages that follow the model's last turn, as a list. It reads
+// backwards, so it costs what is new in a history, not all of it.
+func SinceLastAnswer(messages string) string {
+	depth, end := 0, 0
+	for i := len(messages) - 1; i >= 0; i-- {
+		switch messages[i] {
+		case '"':
+			i = stringStart(messages, i)
+		case '}', ']':
+			depth++
+			if depth == 2 {
+				end = i + 1
+			}
+		case '{', '[':
+			depth--
+			if depth == 1 && gjson.Get(messages[i:end], "role").Str == "assistant" {
+				return "[" + strings.TrimLeft(messages[end:], ", \t\r\n")
+			}
+		}
+	}
+	return messages
+}
+
+// stringStart gives the opening quote of the JSON string that ends at end, or -1.
+// A quote within a string follows a backslash, and an opening one never does.
+func stringStart(text string, end int) int {
+	for {
+		end = strings.LastIndexByte(text[:end], '"')
+		if end <= 0 || text[end-1] != '\\' {
+			return end
+		}
+	}
+}
+
 // toolReplies lists the tool results that follow the model's last turn. Earlier ones are replayed history.
 func toolReplies(messages string) (replies []ToolRef) {
-	if !strings.Contains(messages, `_response"`) {
+	latest := SinceLastAnswer(messages)
+	if !strings.Contains(latest, `_response"`) {
 		return nil
 	}
-	var latest []gjson.Result
-	gjson.Parse(messages).ForEach(func(_, message gjson.Result) bool {
-		if latest = append(latest, message); message.Get("role").Str == "assistant" {
-			latest = latest[:0]
-		}
-		return true
-	})
-	for _, message := range latest {
+	for _, message := range gjson.Parse(latest).Array() {
 		eachPart(message, "tool_call_response", func(part gjson.Result) {
 			response := part.Get("response")
 			if !response.Exists() {

@@ -80,9 +80,9 @@ func (t *txn) saveActivity() error {
 		if _, err := t.exec(addToActivity, values(appendSums(where, sums))...); err != nil {
 			return err
 		}
-		if sums.Steps < 0 || sums.Runs < 0 || sums.Priced < 0 || sums.Unpriced < 0 {
+		if sums.Steps < 0 || sums.Runs < 0 || sums.Priced < 0 || sums.Unpriced < 0 || sums.Missing < 0 {
 			if _, err := t.exec(`DELETE FROM activity WHERE (width, at, agent, type, grp, name) = (?, ?, ?, ?, ?, ?)
-				AND steps = 0 AND runs = 0 AND priced = 0 AND unpriced = 0`, where...); err != nil {
+				AND steps = 0 AND runs = 0 AND priced = 0 AND unpriced = 0 AND missing = 0`, where...); err != nil {
 				return err
 			}
 		}

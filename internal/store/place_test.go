@@ -36,7 +36,7 @@ func placements() (spans []spantest.Span, want []string) {
 		span(agent, 5, 3, 10, 50).With(attr.RunID, "inner"), span(llm, 6, 5, 11, 12).Tokens(2, 0), span(llm, 7, 5, 13, 14).Tokens(4, 0),
 		span(llm, 8, 1, 91, 95).Tokens(8, 0))...)
 	// The span between a named root and its steps is lost. One that is only late still decides.
-	add("whole -: 2 steps, 1 tokens; part -: 1 steps, 2 tokens", inTrace(24,
+	add("whole -: 1 steps, 1 tokens; part -: 1 steps, 2 tokens", inTrace(24,
 		span(agent, 1, 0, 0, 100).With(attr.RunID, "whole"), span(llm, 3, 2, 3, 5).Tokens(1, 0),
 		span(agent, 4, 1, 10, 50).With(attr.RunID, "part"), span(llm, 5, 4, 11, 12).Tokens(2, 0))...)
 	// A coding agent logs no prompt, so only its logged call links its spans to the run that it names.

@@ -28,6 +28,7 @@ type spanProcessor struct {
 	labeler   *dialect.Labeler
 	ancestors *ancestors
 	runs      *runTable
+	unread    *unreadScopes
 	next      consumer.Traces
 	logger    *zap.Logger
 
@@ -47,7 +48,7 @@ type item struct {
 func newSpanProcessor(config *Config, logger *zap.Logger, next consumer.Traces) *spanProcessor {
 	return &spanProcessor{
 		config: config, labeler: config.labeler(), ancestors: newAncestors(), runs: newRunTable(config),
-		next: next, logger: logger, stop: func() {},
+		unread: &unreadScopes{logger: logger}, next: next, logger: logger, stop: func() {},
 	}
 }
 
@@ -64,6 +65,7 @@ func (p *spanProcessor) ConsumeTraces(ctx context.Context, td ptrace.Traces) err
 			}
 		}
 	}
+	p.unread.report(items)
 	p.ancestors.guessRuns(items)
 
 	flat := p.gather(items)

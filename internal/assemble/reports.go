@@ -11,13 +11,12 @@ import (
 
 // mergeReports makes one step of the records that report one call.
 func mergeReports(r *Result, steps []*Step) []*Step {
-	breakCycles(steps)
 	steps = r.mergeNested(steps)
 	if !slices.ContainsFunc(steps, func(s *Step) bool { return s.Source != steps[0].Source }) {
 		return steps
 	}
-	for _, rule := range twinRules {
-		steps = r.mergeTwins(steps, rule)
+	for _, rule := range pairRules {
+		steps = r.mergePairs(steps, rule)
 	}
 	breakCycles(steps)
 	return steps
@@ -66,6 +65,9 @@ func (r *Result) mergeNested(steps []*Step) []*Step {
 		if outer == nil || outer.Kind != s.Kind || (s.Kind == model.KindTool && !sameTool(s, outer)) {
 			continue
 		}
+		if s.Tally == record.TallyRunning && outer.Tally == record.TallyRunning {
+			continue // Each round of a streamed tool loop is within the one before.
+		}
 		if inner == nil {
 			inner = map[*Step][]*Step{}
 		}
@@ -86,7 +88,7 @@ func (r *Result) mergeNested(steps []*Step) []*Step {
 			calls = calls[1-log:][:1]
 		}
 		for len(calls) == 1 && calls[0].into == nil {
-			r.merge(outer, calls[0], true)
+			r.merge(outer, calls[0], !outer.Has(record.Preferred) || calls[0].Has(record.Preferred))
 			calls = inner[calls[0]]
 		}
 		outer.wrapper = len(calls) > 1
@@ -125,8 +127,14 @@ func sameTool(a, b *Step) bool {
 func (r *Result) merge(s, other *Step, otherWins bool) {
 	f := s.edit()
 	if otherWins && other.Has(record.HasUsage) {
-		dropCostFor(f, other.Usage)
-		f.Usage, f.Model = other.Usage, cmp.Or(other.Model, f.Model)
+		f.Model = cmp.Or(other.Model, f.Model)
+		if !sameTokens(f.Usage, other.Usage) || !moreDetailed(f.Usage, other.Usage) {
+			dropCostFor(f, other.Usage)
+			f.Usage = other.Usage
+		}
+		if f.Tally != record.TallyReplayed {
+			f.Tally = other.Tally
+		}
 	}
 	if (other.Has(record.Preferred) && other.Status != "") || (f.Status == "" && !f.Has(record.Preferred)) {
 		f.Status, f.Note = other.Status, cmp.Or(other.Note, f.Note)
@@ -134,18 +142,18 @@ func (r *Result) merge(s, other *Step, otherWins bool) {
 	s.absorb(other)
 	s.reports++
 	const fromLog = record.Log | record.BuiltFromLogs
-	r.doubled = r.doubled || (s.Kind == model.KindLLM && !s.Has(fromLog) && !other.Has(fromLog))
+	r.doubled = r.doubled || (s.Kind == model.KindLLM && s.Source != other.Source && !s.Has(fromLog) && !other.Has(fromLog))
 }
 
-// twinRule says when steps of one kind from different instrumentations are one call.
-type twinRule struct {
-	// key is the same for twins, and 0 where the rule does not apply.
+// pairRule says when steps of one kind from different instrumentations are one call.
+type pairRule struct {
+	// key is the same for two reports of a call, and 0 where the rule does not apply.
 	key func(*Step) uint64
-	// slack is how far apart in time twins may be.
+	// slack is how far apart in time they may be.
 	slack time.Duration
 }
 
-var twinRules = []twinRule{
+var pairRules = []pairRule{
 	{func(s *Step) uint64 { return uint64(s.Call) }, 24 * time.Hour},
 	// Log events give times in whole milliseconds, taken a little after the span's.
 	{func(s *Step) uint64 { return uint64(s.CallKey) }, 25 * time.Millisecond},
@@ -157,8 +165,8 @@ var twinRules = []twinRule{
 	}, 0},
 }
 
-// mergeTwins pairs each step with the nearest earlier one that the rule allows.
-func (r *Result) mergeTwins(steps []*Step, rule twinRule) []*Step {
+// mergePairs pairs each step with the nearest earlier one that the rule allows.
+func (r *Result) mergePairs(steps []*Step, rule pairRule) []*Step {
 	// window bounds the candidates per key, and so the parallel calls that can be told apart.
 	const window = 32
 	type group struct {
@@ -175,7 +183,7 @@ func (r *Result) mergeTwins(steps []*Step, rule twinRule) []*Step {
 		candidates = candidates[max(0, len(candidates)-window):]
 		best := -1
 		for i, c := range candidates {
-			if s.Start <= c.End+int64(rule.slack) && canBeTwins(c, s) && (best < 0 || distance(c, s) < distance(candidates[best], s)) {
+			if s.Start <= c.End+int64(rule.slack) && canBeOneCall(c, s) && (best < 0 || distance(c, s) < distance(candidates[best], s)) {
 				best = i
 			}
 		}
@@ -193,7 +201,7 @@ func (r *Result) mergeTwins(steps []*Step, rule twinRule) []*Step {
 	return dropMerged(steps)
 }
 
-func canBeTwins(a, b *Step) bool {
+func canBeOneCall(a, b *Step) bool {
 	// Equal usage is no evidence against ids that differ.
 	if a.Call != 0 && b.Call != 0 && a.Call != b.Call {
 		return false

@@ -1,0 +1,53 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/agentcol/agentcol/internal/model"
+)
+
+// Mastra follows the GenAI conventions for calls and tools. Its other spans keep their content under their own type.
+
+var (
+	maType, maStepOutput          = own("mastra.span.type"), own("mastra.model_step.output")
+	maAgentInput, maAgentOutput   = own("mastra.agent_run.input"), own("mastra.agent_run.output")
+	maFlowInput, maFlowOutput     = own("mastra.workflow_run.input"), own("mastra.workflow_run.output")
+	maActionInput, maActionOutput = own("mastra.workflow_step.input"), own("mastra.workflow_step.output")
+)
+
+var mastra = dialect{
+	aliases: map[field][]string{
+		fSession: {"mastra.metadata.threadId"},
+		fUser:    {"mastra.metadata.userId", "mastra.metadata.resourceId"},
+	},
+	inputs:  []field{maAgentInput, maFlowInput, maActionInput},
+	outputs: []field{maAgentOutput, maFlowOutput, maActionOutput, maStepOutput},
+	matches: having(maType),
+	read:    readMastra,
+}
+
+func readMastra(r *Reader) {
+	word := r.text(maType)
+	r.classify(operationKinds[r.text(fOperation)])
+	if strings.HasPrefix(word, "workflow_") || word == "model_generation" && !r.has(fInputTokens) {
+		r.classify(model.KindNode)
+	}
+	r.classify(r.guessKind())
+	r.classify(model.KindOther)
+	r.noise = word == "model_chunk" || word == "processor_run" || word == "generic" || word == "mapping"
+	r.adopt(fInput, maAgentInput, maFlowInput, maActionInput)
+	if answer := parse(r.text(maAgentOutput)); answer.Get("text").Str != "" && !answer.Get("object").Exists() {
+		r.offer(fOutput, answer.Get("text").Str)
+	}
+	r.adopt(fOutput, maAgentOutput, maFlowOutput, maActionOutput)
+
+	// A model call's span has no output. The step around it does.
+	reply := parse(r.text(maStepOutput))
+	m := message{role: "assistant"}
+	m.text("text", reply.Get("text").Str)
+	m.calls(reply.Get("toolCalls"))
+	if len(m.parts) > 0 {
+		r.holdsReply = true
+		r.offer(fOutMessages, encode(m))
+	}
+}
