@@ -1,0 +1,8 @@
+title: Spring AI
+package: spring-ai
+skips:
+  approval: It cannot pause at a tool call.
+gaps:
+  - {lacks: reasoning, why: Its spans have no attribute for them.}
+  - {lacks: cache, turns: [stream], why: It drops the count when it joins a stream's chunks.}
+  - {lacks: tool_failure, why: The exception's message is recorded as an ordinary result.}

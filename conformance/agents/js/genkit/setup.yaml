@@ -1,0 +1,2 @@
+title: Genkit
+package: genkit

@@ -1,0 +1,2 @@
+title: Vercel AI SDK
+package: ai

@@ -1,0 +1,2 @@
+title: Microsoft Agent Framework
+package: agent-framework-core

@@ -1,0 +1,4 @@
+import otel  # noqa: F401
+from agentmaker import OTelExporter, Tracer
+
+tracer = Tracer(exporters=[OTelExporter()])

@@ -1,0 +1,18 @@
+import story
+import tracing  # noqa: F401
+from crewai import LLM, Agent, Crew, Task
+from crewai.tools import tool
+from openinference.instrumentation import using_session
+
+
+def ask(turn: story.Turn) -> str:
+    llm = LLM(model=f"openai/{story.GPT}", base_url=f"{story.MODEL_URL}/v1", stream=turn.streamed)
+    expert = Agent(role="expert", goal="Explain returns", backstory=story.EXPERT, llm=llm)
+    tools = [tool(story.get_order), tool(story.check_stock)]
+    support = Agent(role="support", goal="Help", backstory=story.SUPPORT, llm=llm, tools=tools, allow_delegation=True)
+    crew = Crew(agents=[support, expert], tasks=[Task(description="{prompt}", expected_output="An answer", agent=support)])
+    with using_session(turn.session):  # docs
+        return str(crew.kickoff(inputs={"prompt": turn.prompt}))  # docs
+
+
+story.play(ask)

@@ -1,0 +1,4 @@
+title: Google ADK
+package: google-adk
+delegate: {tool: transfer_to_agent, arguments: {agent_name: expert}}
+handoff: true

@@ -1,0 +1,4 @@
+import litellm
+import otel  # noqa: F401
+
+litellm.callbacks = ["otel"]

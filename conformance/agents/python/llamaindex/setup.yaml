@@ -1,0 +1,2 @@
+title: LlamaIndex
+package: llama-index-core

@@ -1,0 +1,2 @@
+title: Pydantic AI
+package: pydantic-ai-slim

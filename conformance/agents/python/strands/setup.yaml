@@ -1,0 +1,2 @@
+title: Strands Agents
+package: strands-agents

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/agentcol/agentcol/conformance/scripted"
+)
+
+// A gap is something that a client does not report. It changes what is expected of agentcol, and only as far as
+// the recording bears it out: a gap that the client has closed fails the suite.
+type gap struct {
+	Lacks lack `yaml:"lacks"`
+	// Turns limits the gap to some turns of the story.
+	Turns []string `yaml:"turns"`
+	// Why tells a user what the client does. It goes into the docs.
+	Why string `yaml:"why"`
+}
+
+// A lack is a kind of gap.
+type lack string
+
+const (
+	lacksCalls        lack = "calls"         // some model calls have no span of their own
+	lacksUsage        lack = "usage"         // some model calls' tokens are reported nowhere
+	lacksCache        lack = "cache"         // no count of tokens read from or written to the cache
+	lacksReasoning    lack = "reasoning"     // no count of reasoning tokens, though the output count includes them
+	lacksPrompt       lack = "prompt"        // the user's words
+	lacksAnswer       lack = "answer"        // the agent's words
+	lacksToolFailure  lack = "tool_failure"  // a tool that threw looks like one that returned
+	lacksModelFailure lack = "model_failure" // a refused request looks like one with no answer
+	lacksPause        lack = "pause"         // nothing marks a wait for approval
+)
+
+type lackRule struct {
+	// label names the lack in the docs.
+	label string
+	// turn is the only turn that the lack can touch, if there is one.
+	turn string
+	// skews is set if the lack makes a figure wrong, so that agentcol must say that it does not know.
+	skews bool
+	// refute finds in the recording what the client is said not to report. Where it is nil, a closed gap
+	// shows only once agentcol reads the new report.
+	refute func(scripted.TurnBill, evidence) string
+}
+
+var lackRules = map[lack]lackRule{
+	lacksCalls: {label: "Each model call", skews: true},
+	lacksUsage: {label: "Every call's tokens", skews: true, refute: func(t scripted.TurnBill, sent evidence) (found string) {
+		for _, c := range t.Charges {
+			if found = sent.count("output|completion|candidates", c.Output); found == "" {
+				break
+			}
+		}
+		return found
+	}},
+	lacksCache: {label: "Cached tokens", skews: true, refute: anyCount("cache", func(u scripted.Usage) []int64 {
+		return []int64{u.CacheRead, u.CacheWrite}
+	})},
+	lacksReasoning: {label: "Reasoning tokens", skews: true, refute: anyCount("reason|thought|think", func(u scripted.Usage) []int64 {
+		return []int64{u.Reasoning}
+	})},
+	lacksPrompt:      {label: "The prompt", refute: func(t scripted.TurnBill, sent evidence) string { return sent.text(t.Prompt) }},
+	lacksAnswer:      {label: "The answer", refute: func(t scripted.TurnBill, sent evidence) string { return sent.text(t.Answer) }},
+	lacksToolFailure: {label: "A tool's failure", turn: scripted.TurnTools},
+	lacksModelFailure: {label: "A failed request", turn: scripted.TurnFailure, skews: true, refute: func(_ scripted.TurnBill, sent evidence) string {
+		return sent.text(scripted.Refused)
+	}},
+	lacksPause: {label: "A wait for approval", turn: scripted.TurnApproval},
+}
+
+// anyCount looks for the counts of each charge, and of the turn as a whole.
+func anyCount(words string, counts func(scripted.Usage) []int64) func(scripted.TurnBill, evidence) string {
+	return func(t scripted.TurnBill, sent evidence) (found string) {
+		all := counts(t.Total())
+		for _, c := range t.Charges {
+			all = append(all, counts(c.Usage)...)
+		}
+		for _, n := range all {
+			found = cmp.Or(found, sent.count(words, n))
+		}
+		return found
+	}
+}
+
+func (g gap) validate() error {
+	if _, ok := lackRules[g.Lacks]; !ok {
+		return fmt.Errorf("%q is no kind of gap", g.Lacks)
+	}
+	for _, turn := range g.Turns {
+		if !slices.Contains(scripted.Turns, turn) {
+			return fmt.Errorf("the story has no turn %q", turn)
+		}
+	}
+	if g.Why == "" {
+		return errors.New("a gap needs a why")
+	}
+	return nil
+}
+
+func (g gap) touches(t scripted.TurnBill) bool {
+	if only := lackRules[g.Lacks].turn; only != "" {
+		return t.Name == only
+	}
+	if t.Name == scripted.TurnFailure && g.Lacks != lacksPrompt {
+		return false // it has no charge and no answer to leave out
+	}
+	return len(g.Turns) == 0 || slices.Contains(g.Turns, t.Name)
+}
