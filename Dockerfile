@@ -7,7 +7,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH VERSION=dev
-RUN GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /out/agentcol ./cmd/agentcol \
+RUN GOOS=$TARGETOS GOARCH=$TARGETARCH go build -tags grpcnotrace -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /out/agentcol ./cmd/agentcol \
     && cp LICENSE /out/ && sh scripts/licenses.sh > /out/THIRD_PARTY_LICENSES \
     && mkdir -p /writable/data /writable/tmp
 

@@ -2,20 +2,23 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILDER := go.opentelemetry.io/collector/cmd/builder@v0.165.0
 JAEGER := github.com/jaegertracing/jaeger/cmd/jaeger
 export CGO_ENABLED := 0
+# gRPC's debug page runs templates, which make the linker keep every method: a fifth of the
+# binary. The tests take the tag too, so that they reuse what the build has compiled.
+TAGS := grpcnotrace
 
 .PHONY: build run test e2e bench generate
 
 build:
-	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/agentcol ./cmd/agentcol
+	go build -tags $(TAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/agentcol ./cmd/agentcol
 
 run: build
 	bin/agentcol $(ARGS)
 
 test:
-	go test ./...
+	go test -tags $(TAGS) ./...
 
 e2e: build
-	AGENTCOL_BIN=$(CURDIR)/bin/agentcol go test -tags e2e -count=1 -timeout 30m ./e2e/...
+	AGENTCOL_BIN=$(CURDIR)/bin/agentcol go test -tags e2e,$(TAGS) -count=1 -timeout 30m ./e2e/...
 
 # BENCH takes flags and scenario names, as in: make bench BENCH='-rounds 5 peers'
 bench: build .tools/stock .tools/jaeger

@@ -15,7 +15,7 @@ $(ARCHIVES): NAME = agentcol_$(VERSION)_$(GOOS)_$(GOARCH)
 $(ARCHIVES):
 	rm -rf $(DIST)/$(NAME) $(DIST)/$(NAME).zip
 	mkdir -p $(DIST)/$(NAME)/config
-	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(DIST)/$(NAME)/ ./cmd/agentcol
+	go build -tags $(TAGS) -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(DIST)/$(NAME)/ ./cmd/agentcol
 	cp -R LICENSE README.md docs deploy $(DIST)/$(NAME)
 	cp -R config/*.yaml config/parts $(DIST)/$(NAME)/config
 	sh scripts/licenses.sh > $(DIST)/$(NAME)/THIRD_PARTY_LICENSES
