@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 )
 
-// evidence is all that a client said in its spans and logs. It is read without agentcol's code,
+// evidence is all that a client said of one turn, in spans and logs. It is read without agentcol's code,
 // and settles whether a gap is the client's.
 type evidence struct {
 	// lines has each value as KEY=VALUE.
@@ -18,20 +19,24 @@ type evidence struct {
 	counters map[string]bool
 }
 
-func gatherEvidence(r recording) (sent evidence, err error) {
-	sent = evidence{new(strings.Builder), map[string]bool{}}
+// gatherEvidence gives the evidence for each turn of the bill.
+func gatherEvidence(r recording) (turns []evidence, err error) {
+	for range r.Bill {
+		turns = append(turns, evidence{new(strings.Builder), map[string]bool{}})
+	}
+	during := func(start, end pcommon.Timestamp) evidence { return turns[r.Bill.TurnAt(start.AsTime(), end.AsTime())] }
 	for _, e := range r.Exports {
 		switch e.signal() {
 		case "traces":
-			err = sent.addTraces(e)
+			err = addTraces(e, during)
 		case "logs":
-			err = sent.addLogs(e)
+			err = addLogs(e, during)
 		}
 		if err != nil {
-			return sent, fmt.Errorf("%s: %w", e.File, err)
+			return nil, fmt.Errorf("%s: %w", e.File, err)
 		}
 	}
-	return sent, nil
+	return turns, nil
 }
 
 func (sent evidence) add(scope string, attributes pcommon.Map) {
@@ -43,7 +48,7 @@ func (sent evidence) add(scope string, attributes pcommon.Map) {
 	}
 }
 
-func (sent evidence) addTraces(e export) error {
+func addTraces(e export, during func(start, end pcommon.Timestamp) evidence) error {
 	traces, err := e.traces()
 	if err != nil {
 		return err
@@ -51,6 +56,7 @@ func (sent evidence) addTraces(e export) error {
 	for _, one := range eachSpan(traces) {
 		scope := one.ResourceSpans().At(0).ScopeSpans().At(0)
 		span := scope.Spans().At(0)
+		sent := during(span.StartTimestamp(), span.EndTimestamp())
 		fmt.Fprintf(sent.lines, "name=%s\nstatus=%s\n", span.Name(), span.Status().Message())
 		sent.add(scope.Scope().Name(), span.Attributes())
 		for _, event := range span.Events().All() {
@@ -60,7 +66,7 @@ func (sent evidence) addTraces(e export) error {
 	return nil
 }
 
-func (sent evidence) addLogs(e export) error {
+func addLogs(e export, during func(start, end pcommon.Timestamp) evidence) error {
 	var reader plog.Unmarshaler = &plog.ProtoUnmarshaler{}
 	if e.isJSON() {
 		reader = &plog.JSONUnmarshaler{}
@@ -72,6 +78,8 @@ func (sent evidence) addLogs(e export) error {
 	for _, resource := range logs.ResourceLogs().All() {
 		for _, scope := range resource.ScopeLogs().All() {
 			for _, record := range scope.LogRecords().All() {
+				at := cmp.Or(record.Timestamp(), record.ObservedTimestamp())
+				sent := during(at, at)
 				fmt.Fprintf(sent.lines, "body=%s\n", record.Body().AsString())
 				sent.add(scope.Scope().Name(), record.Attributes())
 			}

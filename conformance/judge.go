@@ -11,11 +11,13 @@ import (
 )
 
 // judge lists every way in which what agentcol shows departs from the bill.
-func judge(bill scripted.Bill, gaps []gap, sent evidence, v view) error {
+func judge(bill scripted.Bill, gaps []gap, sent []evidence, v view) error {
 	var faults []error
-	for i, runs := range runsByTurn(bill, v.runs) {
-		if found := try(bill[i], gaps, sent, runs); len(found) > 0 {
-			faults = append(faults, fmt.Errorf("%s: %s", bill[i].Name, strings.Join(found, "; ")))
+	for i, turn := range bill {
+		elsewhere := func(r model.RunDetail) bool { return bill.TurnAt(r.StartedAt, r.EndedAt) != i }
+		runs := slices.DeleteFunc(slices.Clone(v.runs), elsewhere)
+		if found := try(turn, gaps, sent[i], runs); len(found) > 0 {
+			faults = append(faults, fmt.Errorf("%s: %s", turn.Name, strings.Join(found, "; ")))
 		}
 	}
 	if len(faults) > 0 {
@@ -29,20 +31,6 @@ func judge(bill scripted.Bill, gaps []gap, sent evidence, v view) error {
 		return fmt.Errorf("the session has %d runs and %s, want %d and %s", session.Runs, got, len(v.runs), want)
 	}
 	return nil
-}
-
-// runsByTurn gives each run to the turn in which its middle falls.
-func runsByTurn(bill scripted.Bill, runs []model.RunDetail) [][]model.RunDetail {
-	turns := make([][]model.RunDetail, len(bill))
-	for _, run := range runs {
-		middle := run.StartedAt.Add(run.EndedAt.Sub(run.StartedAt) / 2)
-		i := len(bill) - 1
-		for i > 0 && middle.Before(bill[i].Began) {
-			i--
-		}
-		turns[i] = append(turns[i], run)
-	}
-	return turns
 }
 
 // sameFigures checks a replay against the first view, which is stricter than the bill where a gap allows a range.

@@ -5,6 +5,16 @@ import "time"
 // Bill is what really happened in one telling of the story.
 type Bill []TurnBill
 
+// TurnAt gives the index of the turn in which the middle of a period falls.
+func (b Bill) TurnAt(start, end time.Time) int {
+	middle := start.Add(end.Sub(start) / 2)
+	i := len(b) - 1
+	for i > 0 && middle.Before(b[i].Began) {
+		i--
+	}
+	return i
+}
+
 // TurnBill is one turn's part of a Bill.
 type TurnBill struct {
 	Name   string `json:"name"`

@@ -17,10 +17,9 @@ tools = [mlflow.trace(tool, span_type="TOOL") for tool in (story.get_order, stor
 agent = ChatLoop(api, story.SUPPORT, tools)
 
 
-@mlflow.trace(span_type="AGENT")  # docs
-def support(prompt: str, session: str, streamed: bool) -> str:  # docs
-    mlflow.update_current_trace(session_id=session)  # docs
-    return agent.run(prompt, streamed)  # docs
+def ask(turn: story.Turn) -> str:
+    run = mlflow.trace(agent.run, name="support", span_type="AGENT", attributes={"session.id": turn.session})  # docs
+    return run(turn.prompt, turn.streamed)
 
 
-story.play(lambda turn: support(turn.prompt, turn.session, turn.streamed))
+story.play(ask)
