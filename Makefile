@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 # binary. The tests take the tag too, so that they reuse what the build has compiled.
 TAGS := grpcnotrace
 
-.PHONY: build run test e2e bench generate
+.PHONY: build run test e2e bench generate prices check-prices
 
 build:
 	go build -tags $(TAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/agentcol ./cmd/agentcol
@@ -38,5 +38,21 @@ bench: build .tools/stock .tools/jaeger
 generate:
 	go run $(BUILDER) --config builder-config.yaml --skip-compilation --skip-get-modules
 	gofmt _build/components.go > cmd/agentcol/components.go
+
+# The built-in prices come from the Python packages that scripts/prices/requirements.txt pins.
+prices: .tools/prices
+	$</bin/python scripts/prices/refresh.py internal/price/data
+
+check-prices: .tools/prices
+	$</bin/python scripts/prices/reference.py > $</reference.jsonl
+	AGENTCOL_REFERENCE_PRICES=$(CURDIR)/$</reference.jsonl go test -count=1 -v -run AgreesWithThePythonPackage ./internal/price
+
+# Only a data file is read from LiteLLM, so it comes without its many dependencies.
+.tools/prices: scripts/prices/requirements.txt
+	rm -rf $@ $@-new
+	python3 -m venv $@-new
+	$@-new/bin/python -m pip install -q -c $< genai-prices
+	$@-new/bin/python -m pip install -q -c $< --no-deps litellm
+	mv $@-new $@
 
 include dist.mk

@@ -18,10 +18,6 @@ import (
 
 // pendingCases are known to come out wrong. One that comes out right fails until it is taken off.
 var pendingCases = []string{
-	// Prices.
-	"audio-gpt-audio", "azure-gpt-35", "bedrock-us-region", "cache-write-1h", "long-context-gemini", "openrouter-cost-span", "price-at-the-time",
-	"stale-price-deepseek-v4-pro", "stale-price-gpt-5.6-luna", "tier-batch", "tier-priority", "web-search-fee",
-
 	// Redaction.
 	"cli-password-flags", "commit-hash", "git-sha", "keep-not-secrets", "keep-source-code", "key-false-loop", "non-english-label",
 	"ordinary-key", "paths-identifiers", "secret-in-code", "secret-in-known-files", "secret-name-value-pairs",

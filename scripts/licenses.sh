@@ -12,5 +12,9 @@ printf '%s\n' "go $(go env GOROOT)" "$modules" | sort -u | while read -r name di
 		fi
 	done
 done
+for file in internal/price/data/LICENSE.*; do
+	printf '\n===== Prices from %s =====\n\n' "${file##*.}"
+	cat "$file"
+done
 printf '\n===== The web UI =====\n\n'
 cat web/dist/assets/licenses.txt

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/price"
 	"github.com/agentcol/agentcol/internal/record"
 )
 
@@ -45,9 +46,6 @@ func dropCostFor(f *record.Facts, usage record.Usage) {
 	}
 }
 
-// longContext is the shortest prompt for which any model has higher rates.
-const longContext = 128_000
-
 // priceBy prices a step whose end named no model, by the rates that its announcement brought.
 func (s *Step) priceBy(rates record.Usage) {
 	if s.Has(record.HasCost) || !s.Has(record.HasUsage) || rates == (record.Usage{}) {
@@ -58,7 +56,7 @@ func (s *Step) priceBy(rates record.Usage) {
 		float64(u.CacheRead)*float64(rates.CacheRead) + float64(u.CacheWrite)*float64(rates.CacheWrite)
 	const maxNano = 1e15 // As for any one step, so that sums cannot overflow.
 	f.CostNano, f.Flags = int64(min(math.Round(cost/1e6), maxNano)), f.Flags|record.HasCost
-	if u.Input > longContext {
+	if u.Input > price.ShortContext {
 		f.Flags |= record.CostBound
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/price"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
@@ -54,10 +55,10 @@ func newCostCommand(a *app) *cobra.Command {
 						term.Tokens(g.Totals, g.OutputTokens), term.Tokens(g.Totals, g.TotalTokens), term.TotalCost(g.Totals)}
 				},
 			}.print(a, cmd, s)
-			if err == nil && !a.json && total.UsageMissing+total.Unpriced > 0 {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "\nThe cost leaves out %s without usage and %s without a price.\n",
-					term.Count(total.UsageMissing, "call"), term.Count(total.Unpriced, "call"))
+			if err != nil || a.json || len(groups) == 0 {
+				return err
 			}
+			_, err = fmt.Fprint(cmd.OutOrStdout(), costNotes(total))
 			return err
 		}),
 	}
@@ -65,6 +66,16 @@ func newCostCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV instead of a table")
 	addPeriodFlags(cmd, func(p query.Period) { period = p })
 	return cmd
+}
+
+// costNotes says what a total leaves out, and how old the prices are.
+func costNotes(total model.Totals) string {
+	notes := "\n"
+	if total.UsageMissing+total.Unpriced > 0 {
+		notes += fmt.Sprintf("The cost is a lower bound: %s without usage and %s without a full price.\n",
+			term.Count(total.UsageMissing, "call"), term.Count(total.Unpriced, "call"))
+	}
+	return notes + "Built-in prices: " + price.BuiltinVersion().String() + "\n"
 }
 
 // sortGroups puts days in order, and anything else dearest first.

@@ -111,7 +111,7 @@ func diffTotals(r *compare.Result) [][]string {
 		rows = append(rows, count("Calls without usage", a.UsageMissing, b.UsageMissing))
 	}
 	if a.Unpriced+b.Unpriced > 0 {
-		rows = append(rows, count("Calls without a price", a.Unpriced, b.Unpriced))
+		rows = append(rows, count("Calls without a full price", a.Unpriced, b.Unpriced))
 	}
 	return rows
 }

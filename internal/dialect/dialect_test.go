@@ -19,7 +19,7 @@ type kv = map[string]any
 
 // testPrices keeps the expected costs apart from the catalogue: $1 a million
 // tokens in, $10 out, $0.10 read and $2 written.
-var testPrices = price.NewList(map[string]price.Price{"m": {Input: 1, Output: 10, CacheRead: new(0.1), CacheWrite: new(2.0)}})
+var testPrices, _ = price.NewList(price.Settings{Own: map[string]price.Price{"m": {Input: 1, Output: 10, CacheRead: new(0.1), CacheWrite: new(2.0)}}})
 
 // A spanCase is a span and what must be on it afterwards. In want, nil means
 // absent, and the keys "@name" and "@error" stand for the span's name and failure.

@@ -191,11 +191,7 @@ func (r *Reader) readEventContent() {
 	r.adopt(fInputTokens, evInputTokens)
 	r.adopt(fOutputTokens, evOutputTokens)
 	if r.has(evUsage) {
-		doc := parse(r.text(evUsage))
-		r.usage = parseUsage(doc)
-		if strings.Contains(doc.Raw, `"cost"`) {
-			r.offer(fCost, content(pick(doc, "cost"))) // OpenRouter's
-		}
+		r.usage = parseUsage(parse(r.text(evUsage)))
 	}
 	r.streamed = IsTrue(r.value(evStreamed))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
@@ -172,7 +173,8 @@ func (r *Reader) readDetailsRecord(record plog.LogRecord, body gjson.Result) {
 	for _, f := range []field{fInMessages, fOutMessages, fSystem} {
 		r.offer(f, content(pick(body, gjson.Escape(f.name()))))
 	}
-	r.kind = model.KindLLM
+	r.kind, r.span = model.KindLLM, ptrace.NewSpan()
+	r.span.SetStartTimestamp(LogTime(record)) // The time decides the price.
 	r.arrangeContent()
 	r.keepEarlier()
 	if !r.has(fInputTokens) && !r.has(fOutputTokens) {

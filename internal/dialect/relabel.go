@@ -38,7 +38,7 @@ var (
 	// placement is never taken off: what agent_span and agent_log knew when they placed a record is gone.
 	placement = setOf(fRun, fInferred, fKey, fRole, fSent)
 	// judgements are made afresh. Any other label stays if today's rules find nothing in its place.
-	judgements = setOf(fKind, fOperation, fNoise, fPreferred, fTally, fReply, fEventType, fUnrecognised, fUnrecognisedScope)
+	judgements = setOf(fKind, fCost, fOperation, fNoise, fPreferred, fTally, fReply, fEventType, fUnrecognised, fUnrecognisedScope)
 
 	inputFields  = []field{fInMessages, fArguments, fInput}
 	outputFields = []field{fOutMessages, fResult, fOutput}
@@ -102,7 +102,7 @@ func (r *Reader) relabelSpan(span ptrace.Span) {
 }
 
 // takeOffLabels leaves the scanned record as its client sent it, but for its
-// placement and its cost, which writeCost has its own rules for. It scans it again.
+// placement, and scans it again.
 func (r *Reader) takeOffLabels() {
 	attrs, earlier, noted := r.attrs, pcommon.NewMap(), r.has(fSent)
 	sent := fieldSet(r.value(fSent).Int() >> sentShift)
@@ -117,7 +117,10 @@ func (r *Reader) takeOffLabels() {
 	}
 	attrs.RemoveIf(func(key string, value pcommon.Value) bool {
 		s := r.sources[key]
-		if s.rank != rankOurs || s.field >= firstOwnField || (sent | placement | setOf(fCost)).has(s.field) {
+		if slices.Contains(costNames, key) {
+			s = source{field: fCost, rank: rankOurs}
+		}
+		if s.rank != rankOurs || s.field >= firstOwnField || (sent | placement).has(s.field) {
 			return key == attr.Sent || key != originalError && strings.HasPrefix(key, originalPrefix)
 		}
 		value.CopyTo(earlier.PutEmpty(key))
@@ -125,9 +128,6 @@ func (r *Reader) takeOffLabels() {
 	})
 	r.scan(attrs)
 	r.relabel, r.earlier, r.labelled = true, earlier, false
-	if !sent.has(fCost) {
-		r.sent &^= setOf(fCost)
-	}
 }
 
 // guessSent serves plain spans, and the steps of the first release, which have

@@ -128,6 +128,9 @@ func rootUsageEvent(run *model.RunDetail, whole *outline) (e *event, covers bool
 	if cost >= leastCost {
 		e.set("cost_usd", cost)
 	}
+	if cost >= leastCost && whole.unpriced > 0 {
+		e.text("cost_bound", "a rate was missing for the run's own usage")
+	}
 	return e, rest.TotalTokens == run.TotalTokens
 }
 

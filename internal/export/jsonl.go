@@ -73,11 +73,13 @@ type outline struct {
 	// usage and cost are the run's, less what its steps count for.
 	usage model.Usage
 	cost  float64
-	ids   map[string]bool
+	// unpriced counts the run's calls without a full price that are none of its steps.
+	unpriced int64
+	ids      map[string]bool
 }
 
 func survey(run *model.RunDetail, timeline query.Timeline) (*outline, error) {
-	o := &outline{cost: *cmp.Or(run.CostUSD, new(0.0)), ids: map[string]bool{}, usage: model.Usage{
+	o := &outline{unpriced: run.Unpriced, cost: *cmp.Or(run.CostUSD, new(0.0)), ids: map[string]bool{}, usage: model.Usage{
 		InputTokens: run.InputTokens, OutputTokens: run.OutputTokens,
 		CacheReadTokens: run.CacheReadTokens, CacheWriteTokens: run.CacheWriteTokens, ReasoningTokens: run.ReasoningTokens,
 	}}
@@ -93,6 +95,9 @@ func survey(run *model.RunDetail, timeline query.Timeline) (*outline, error) {
 			}
 		}
 		o.cost -= *cmp.Or(step.CostUSD, new(0.0))
+		if step.CostIsBound || step.CostUSD == nil && step.Counted == model.CountedYes {
+			o.unpriced--
+		}
 		if u, rest := step.Usage, &o.usage; step.Counted == model.CountedYes {
 			rest.InputTokens -= u.InputTokens
 			rest.OutputTokens -= u.OutputTokens

@@ -1,103 +1,170 @@
 package price
 
 import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
-	"charm.land/catwalk/pkg/catwalk"
-	"charm.land/catwalk/pkg/embedded"
+	"github.com/tidwall/gjson"
 )
 
-// The catwalk providers that are read. The others resell models or sell
-// subscriptions, and list prices of 0 that say nothing about a call's cost.
 var (
-	// makers price their own models, whoever is named as the provider.
-	makers = []string{"anthropic", "openai", "gemini", "xai", "deepseek", "moonshot", "zai", "minimax"}
-	// gateways fill in the models that the makers' lists lack.
-	gateways = []string{"vercel", "openrouter", "azure"}
-	// hosts price a model only for calls that name them as the provider.
-	hosts = []string{"groq", "cerebras", "fireworks", "baseten", "nebius", "openrouter"}
-	// regions price a model only under its full regional id.
-	regions = []string{"bedrock", "bedrock-europe"}
+	//go:embed data/prices.json
+	builtinPrices string
+	// builtinSupplement has models that builtinPrices lacks.
+	//go:embed data/supplement.json
+	builtinSupplement string
+	// builtinFactors maps seller/model to what each tier or region multiplies token rates by.
+	//go:embed data/factors.json
+	builtinFactors string
+
+	// A test reads the built-in lists strictly, so they have no errors to report here.
+	builtin = sync.OnceValue(func() (all catalogue) {
+		for _, text := range []string{builtinPrices, builtinSupplement} {
+			c, _ := parseCatalogue(text, gjson.Get(text, "date").Str, false)
+			all = append(all, c...)
+		}
+		return all
+	})
 )
 
-var catalogue = sync.OnceValue(loadCatalogue)
+// A catalogue is a price list in the format of genai-prices. Its strings are
+// slices of the list's text, and each part of it is parsed when first needed.
+type catalogue []*provider
 
-func catwalkModels() map[string][]catwalk.Model {
-	models := map[string][]catwalk.Model{}
-	for _, provider := range embedded.GetAll() {
-		models[string(provider.ID)] = provider.Models
-	}
-	return models
+type provider struct {
+	id string
+	// isName, isURL and makes recognise the provider by its name, its API's address and its own models.
+	isName, isURL, makes matcher
+	// resells lists the providers whose standard prices hold for the models that this one does not list.
+	resells []string
+	models  func() ([]*model, error)
 }
 
-// loadCatalogue maps folded names, and host/name pairs, to prices. The first source of a name wins.
-func loadCatalogue() map[string]*Price {
-	models, prices := catwalkModels(), map[string]*Price{}
-	add := func(providers []string, keys func(provider string, names []string) []string) {
-		for _, provider := range providers {
-			for _, m := range models[provider] {
-				if m.CostPer1MIn <= 0 || misprinted[provider+"/"+m.ID] {
-					continue
-				}
-				p := convert(provider, m)
-				for _, key := range keys(provider, spellings(m.ID)) {
-					if prices[key] == nil {
-						prices[key] = p
-					}
-				}
+type model struct {
+	id, date string
+	// short is the id, folded and without its path.
+	short    string
+	isName   matcher
+	schedule func() (*schedule, error)
+}
+
+// parseCatalogue reads a list of providers, or an object with one. If strict is
+// set, it parses every part at once, so that none can fail later.
+func parseCatalogue(text, date string, strict bool) (catalogue, error) {
+	list := gjson.Parse(text)
+	if list.IsObject() {
+		list = list.Get("providers")
+	}
+	if !list.IsArray() {
+		return nil, errors.New("it is not a list of providers, as in the data.json of genai-prices")
+	}
+	var c catalogue
+	for i, doc := range list.Array() {
+		p, err := parseProvider(doc, date, strict)
+		if err != nil {
+			return nil, fmt.Errorf("provider %s: %w", cmp.Or(p.id, fmt.Sprint(i+1)), err)
+		}
+		c = append(c, p)
+	}
+	return c, nil
+}
+
+func parseProvider(doc gjson.Result, date string, strict bool) (*provider, error) {
+	fields, clauses := doc.Map(), clauseReader{eager: strict}
+	optional := func(key string) matcher {
+		if fields[key].Type == gjson.Null {
+			return never
+		}
+		return clauses.read(fields[key], 0)
+	}
+	p := &provider{id: strings.ToLower(fields["id"].Str), isName: optional("provider_match"), makes: optional("model_match"), isURL: never}
+	if pattern := fields["api_pattern"].Str; pattern != "" {
+		p.isURL = clauses.pattern("^(?:" + pattern + ")")
+	}
+	for _, id := range fields["fallback_model_providers"].Array() {
+		p.resells = append(p.resells, id.Str)
+	}
+	models := fields["models"]
+	p.models = sync.OnceValues(func() ([]*model, error) { return parseModels(models, date, strict) })
+	switch {
+	case p.id == "" || !models.IsArray():
+		return p, errors.New("it needs an id and a list of models")
+	case strict && clauses.err == nil:
+		_, err := p.models()
+		return p, err
+	}
+	return p, clauses.err
+}
+
+func parseModels(list gjson.Result, date string, strict bool) (models []*model, err error) {
+	for _, doc := range list.Array() {
+		clauses, raw := clauseReader{eager: strict}, doc.Raw
+		m := &model{
+			id: doc.Get("id").Str, date: date, isName: clauses.read(doc.Get("match"), 0),
+			schedule: sync.OnceValues(func() (*schedule, error) { return parseSchedule(gjson.Parse(raw)) }),
+		}
+		m.short = fold(lastWord(m.id))
+		if strict {
+			_, err = parseSchedule(doc)
+		}
+		if err = cmp.Or(clauses.err, err); err != nil {
+			return nil, fmt.Errorf("model %s: %w", m.id, err)
+		}
+		models = append(models, m)
+	}
+	return models, nil
+}
+
+// find gives the first provider that passes a test, or "". A provider may be in a catalogue once for each list.
+func (c catalogue) find(test func(*provider) bool) string {
+	if i := slices.IndexFunc(c, test); i >= 0 {
+		return c[i].id
+	}
+	return ""
+}
+
+// listed gives the first model in one provider's own lists that passes a test, or nil.
+func (c catalogue) listed(id string, test func(*model) bool) *model {
+	for _, p := range c {
+		if p.id != id {
+			continue
+		}
+		models, _ := p.models()
+		if i := slices.IndexFunc(models, test); i >= 0 {
+			return models[i]
+		}
+	}
+	return nil
+}
+
+// sold gives the first model that a provider lists or resells that passes a test, or nil.
+func (c catalogue) sold(id string, test func(*model) bool) (m *model, resold bool) {
+	if m = c.listed(id, test); m != nil {
+		return m, false
+	}
+	for _, p := range c {
+		if p.id != id {
+			continue
+		}
+		for _, maker := range p.resells {
+			if m = c.listed(maker, test); m != nil {
+				return m, true
 			}
 		}
 	}
-	add(makers, func(_ string, names []string) []string { return names[2:] })
-	add(gateways, func(_ string, names []string) []string { return names[2:3] })
-	add(hosts, func(host string, names []string) []string { return []string{host + "/" + names[1]} })
-	add(regions, func(_ string, names []string) []string { return names[:1] })
-	for name, p := range supplement {
-		if prices[name] == nil {
-			prices[name] = &p
-		}
-	}
-	return prices
+	return nil, false
 }
 
-// convert sorts out catwalk's two "cached" fields. The gateways' lists are
-// generated, with the write price in InCached and the read price in OutCached.
-// The others are written by hand and use either field for either price, even
-// within one provider, or repeat the output price. There the size decides:
-// reading costs less than plain input, and writing costs more.
-func convert(provider string, m catwalk.Model) *Price {
-	p := &Price{Input: m.CostPer1MIn, Output: m.CostPer1MOut}
-	generated := provider == "openrouter" || provider == "vercel"
-	for _, rate := range []float64{m.CostPer1MOutCached, m.CostPer1MInCached} {
-		switch {
-		case rate <= 0 || rate == p.Output:
-		case rate > p.Input:
-			p.CacheWrite = &rate
-		case p.CacheRead == nil || !generated && rate < *p.CacheRead:
-			p.CacheRead = &rate
-		}
+// factorsOf gives what each tier and region multiplies a model's token rates by.
+func factorsOf(seller, model string) map[string]float64 {
+	factors := map[string]float64{}
+	for key, value := range gjson.Get(builtinFactors, gjson.Escape(seller+"/"+model)).Map() {
+		factors[key] = value.Num
 	}
-	return p
-}
-
-// misprinted entries are left to the gateways' lists. This one has a cache
-// price nearly seven times what both gateways charge.
-var misprinted = map[string]bool{"gemini/gemini-3.5-flash": true}
-
-// supplement holds list prices of common models that catwalk, a catalogue of
-// current coding models, leaves out: embeddings and earlier generations.
-var supplement = map[string]Price{
-	"text-embedding-3-small": {Input: 0.02},
-	"text-embedding-3-large": {Input: 0.13},
-	"text-embedding-ada-002": {Input: 0.10},
-	"gemini-embedding-001":   {Input: 0.15},
-	"gpt-3-5-turbo-0125":     {Input: 0.5, Output: 1.5},
-	"gpt-4":                  {Input: 30, Output: 60},
-	"gpt-4-0613":             {Input: 30, Output: 60},
-	"claude-3-opus":          {Input: 15, Output: 75, CacheRead: new(1.5), CacheWrite: new(18.75)},
-	"claude-3-5-haiku":       {Input: 0.8, Output: 4, CacheRead: new(0.08), CacheWrite: new(1.0)},
-	"claude-3-5-sonnet":      {Input: 3, Output: 15, CacheRead: new(0.3), CacheWrite: new(3.75)},
-	"claude-3-7-sonnet":      {Input: 3, Output: 15, CacheRead: new(0.3), CacheWrite: new(3.75)},
-	"gemini-2-0-flash":       {Input: 0.1, Output: 0.4, CacheRead: new(0.025)},
-	"gemini-2-0-flash-lite":  {Input: 0.075, Output: 0.3},
+	return factors
 }

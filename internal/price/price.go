@@ -1,111 +1,109 @@
-// Package price turns a model call's tokens into US dollars, offline.
+// Package price turns what a model call used into US dollars, offline.
+//
+// A List finds a model's Tariff by name, and the Tariff quotes a Call. The
+// built-in list is Pydantic's genai-prices, with the models, tiers and regions
+// that it lacks taken from LiteLLM; "make prices" writes both into data/. Nothing
+// is read until the first look-up, and then only for the providers that it needs.
+//
+// A quote is never knowingly too high. Where a rate is missing, it is a lower
+// bound and says why, or there is none.
 package price
 
-import (
-	"errors"
-	"math"
-	"strings"
+import "time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-)
+// A Unit is something that a call is charged for.
+type Unit uint8
 
-// Price is what a model charges, in US dollars per million tokens.
-type Price struct {
-	Input  float64 `mapstructure:"input"`
-	Output float64 `mapstructure:"output"`
-	// CacheRead and CacheWrite are nil where such tokens cost the same as Input.
-	CacheRead  *float64 `mapstructure:"cache_read"`
-	CacheWrite *float64 `mapstructure:"cache_write"`
-}
-
-// Check refuses a price that would make totals meaningless.
-func (p Price) Check() error {
-	for _, rate := range []float64{p.Input, p.Output, p.orInput(p.CacheRead), p.orInput(p.CacheWrite)} {
-		if rate < 0 || math.IsNaN(rate) || math.IsInf(rate, 0) {
-			return errors.New("a price is US dollars per million tokens, 0 or more")
-		}
-	}
-	return nil
-}
-
-func (p Price) orInput(rate *float64) float64 {
-	if rate == nil {
-		return p.Input
-	}
-	return *rate
-}
-
-// Cost prices one call, whose input count includes both cache counts.
-func (p Price) Cost(input, output, cacheRead, cacheWrite int64) float64 {
-	micros := float64(max(input-cacheRead-cacheWrite, 0))*p.Input + float64(output)*p.Output +
-		float64(cacheRead)*p.orInput(p.CacheRead) + float64(cacheWrite)*p.orInput(p.CacheWrite)
-	// Rounding to a millionth of a microdollar removes binary noise from the stored digits.
-	return math.Round(micros*1e6) / 1e12
-}
-
+// The units. A count includes those of its parts: CacheAudio is within both
+// CacheRead and InputAudio, and they are within Input.
 const (
-	cachedNames = 1024
-	// maxName is far above any model's name, and keeps the cache small.
-	maxName = 256
+	Input Unit = iota
+	Output
+	CacheRead
+	CacheWrite
+	Reasoning
+	CacheWriteHour
+	InputAudio
+	OutputAudio
+	CacheAudio
+	InputImage
+	OutputImage
+	CacheImage
+	InputVideo
+	OutputVideo
+	Citations
+	WebSearches
+	FileSearches
+	// OtherTools are calls of hosted tools that no list has a rate for, such as a code interpreter.
+	OtherTools
+	AudioSeconds
+	Pages
+	requests
+	unitCount
 )
 
-// List finds prices: the user's own, then the built-in catalogue, which is
-// loaded at the first need. It is safe for concurrent use.
-type List struct {
-	own   map[string]*Price
-	cache *lru.Cache[[2]string, *Price]
+const million = 1e6
+
+// units lists each whole before its parts.
+var units = [unitCount]struct {
+	// key is the unit's rate in a list, and per how many units that rate buys.
+	key    string
+	per    float64
+	name   string
+	within []Unit
+	// dearer says that without a rate of its own the unit is undercharged.
+	dearer bool
+}{
+	Input:          {"input_mtok", million, "input tokens", nil, false},
+	Output:         {"output_mtok", million, "output tokens", nil, false},
+	CacheRead:      {"cache_read_mtok", million, "cache reads", []Unit{Input}, false},
+	CacheWrite:     {"cache_write_mtok", million, "cache writes", []Unit{Input}, false},
+	Reasoning:      {"output_reasoning_mtok", million, "reasoning tokens", []Unit{Output}, false},
+	CacheWriteHour: {"cache_write_1h_mtok", million, "one-hour cache writes", []Unit{Input, CacheWrite}, true},
+	InputAudio:     {"input_audio_mtok", million, "audio input tokens", []Unit{Input}, true},
+	OutputAudio:    {"output_audio_mtok", million, "audio output tokens", []Unit{Output}, true},
+	CacheAudio:     {"cache_audio_read_mtok", million, "cached audio tokens", []Unit{Input, CacheRead, InputAudio}, false},
+	InputImage:     {"input_image_mtok", million, "image input tokens", []Unit{Input}, false},
+	OutputImage:    {"output_image_mtok", million, "image output tokens", []Unit{Output}, true},
+	CacheImage:     {"cache_image_read_mtok", million, "cached image tokens", []Unit{Input, CacheRead, InputImage}, false},
+	InputVideo:     {"input_video_mtok", million, "video input tokens", []Unit{Input}, false},
+	OutputVideo:    {"output_video_mtok", million, "video output tokens", []Unit{Output}, true},
+	Citations:      {"output_citation_mtok", million, "citation tokens", []Unit{Output}, false},
+	WebSearches:    {"web_searches_kcount", 1000, "web searches", nil, true},
+	FileSearches:   {"storage_searches_kcount", 1000, "file searches", nil, true},
+	OtherTools:     {"", 1, "other hosted tool calls", nil, true},
+	AudioSeconds:   {"audio_hours", 3600, "seconds of audio", nil, false},
+	Pages:          {"input_document_kpages", 1000, "pages", nil, false},
+	requests:       {"requests_kcount", 1000, "requests", nil, false},
 }
 
-// NewList makes a List in which own, by model name, takes precedence.
-func NewList(own map[string]Price) *List {
-	l := &List{own: map[string]*Price{}}
-	l.cache, _ = lru.New[[2]string, *Price](cachedNames) // Fails only for a size below 1.
-	for name, p := range own {
-		l.own[fold(name)] = &p
-	}
-	return l
+func (u Unit) isTokens() bool { return units[u].per == million }
+
+// Counts holds how much of each unit a call used.
+type Counts [unitCount]float64
+
+// Call is what the bill for one model call depends on, besides its model.
+type Call struct {
+	Counts Counts
+	// Time is when the call began.
+	Time time.Time
+	// Tier is the service tier as the provider names it, or "batch" or "fast". It may be empty.
+	Tier string
+	// Region is where the provider says that it ran the model. It may be empty.
+	Region string
+	// NoOutputCount says that the client did not report output tokens.
+	NoOutputCount bool
+	// Summed says that the counts may cover several calls, so that they cannot show a long context.
+	Summed bool
 }
 
-// Find gives the price of a model, or nil if it is unknown. The provider may be empty.
-func (l *List) Find(provider, model string) *Price {
-	if model == "" || len(provider)+len(model) > maxName {
-		return nil
-	}
-	p, ok := l.cache.Get([2]string{provider, model})
-	if !ok {
-		p = l.search(provider, model)
-		l.cache.Add([2]string{strings.Clone(provider), strings.Clone(model)}, p)
-	}
-	return p
-}
-
-func (l *List) search(provider, model string) *Price {
-	// The AI SDK writes "openai.chat", and LiteLLM puts the host in front of the model.
-	host, _, _ := strings.Cut(strings.ToLower(provider), ".")
-	if prefix, _, found := strings.Cut(strings.ToLower(model), "/"); found && (host == "" || selfHosted[prefix]) {
-		host = prefix
-	}
-	names := spellings(model)
-	if p := first(l.own, host, names); p != nil || selfHosted[host] {
-		return p
-	}
-	return first(catalogue(), host, names)
-}
-
-func first(prices map[string]*Price, host string, names []string) *Price {
-	for _, name := range names {
-		if p := prices[host+"/"+name]; p != nil {
-			return p
-		}
-		if p := prices[name]; p != nil {
-			return p
-		}
-	}
-	return nil
-}
-
-// selfHosted servers run open models whose hosted prices do not apply.
-var selfHosted = map[string]bool{
-	"ollama": true, "ollama_chat": true, "vllm": true, "hosted_vllm": true,
-	"lmstudio": true, "lm_studio": true, "llamacpp": true, "llamafile": true,
+// Quote is what a call costs.
+type Quote struct {
+	// USD means nothing unless Known is set.
+	USD   float64
+	Known bool
+	// Bound says why USD is only a lower bound, or why it is not known.
+	Bound string
+	// Details lists what made the call's price differ from that of plain tokens.
+	Details string
 }

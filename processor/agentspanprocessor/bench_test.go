@@ -40,7 +40,7 @@ func BenchmarkConsumeTraces(b *testing.B) {
 		}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			p := newSpanProcessor(createDefaultConfig().(*Config), zap.NewNop(), consumertest.NewNop())
+			p := newSpanProcessor(createDefaultConfig().(*Config), builtinLabeler, zap.NewNop(), consumertest.NewNop())
 			spans := make([]kv, size)
 			for i := range spans {
 				spans[i] = c.span

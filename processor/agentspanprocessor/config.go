@@ -2,7 +2,6 @@ package agentspanprocessor
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/agentcol/agentcol/internal/dialect"
@@ -19,8 +18,8 @@ type Config struct {
 	MaxOpenRuns int `mapstructure:"max_open_runs"`
 	// Mapping holds an application's own attribute names and kinds.
 	Mapping dialect.Mapping `mapstructure:",squash"`
-	// Prices adds to and overrides the built-in prices, by model name.
-	Prices map[string]price.Price `mapstructure:"prices"`
+	// Prices adds to and overrides the built-in prices.
+	Prices price.Settings `mapstructure:",squash"`
 }
 
 // Validate names the first setting that cannot work.
@@ -33,14 +32,16 @@ func (c *Config) Validate() error {
 	case c.MaxOpenRuns <= 0:
 		return errors.New("max_open_runs must be above 0")
 	}
-	for name, p := range c.Prices {
-		if err := p.Check(); err != nil {
-			return fmt.Errorf("prices::%s: %w", name, err)
-		}
+	if _, err := price.NewList(c.Prices); err != nil {
+		return err
 	}
 	return c.Mapping.Check()
 }
 
-func (c *Config) labeler() *dialect.Labeler {
-	return dialect.NewLabeler(c.Mapping, price.NewList(c.Prices))
+func (c *Config) labeler() (*dialect.Labeler, error) {
+	prices, err := price.NewList(c.Prices)
+	if err != nil {
+		return nil, err
+	}
+	return dialect.NewLabeler(c.Mapping, prices), nil
 }

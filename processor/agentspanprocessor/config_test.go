@@ -25,7 +25,7 @@ func TestConfig(t *testing.T) {
 			Attributes: map[string][]string{"session_id": {"app.thread"}, "kind": {"app.step"}},
 			Kinds:      map[string]model.Kind{"generation": model.KindLLM},
 		},
-		Prices: map[string]price.Price{"acme-1.5": {Input: 1, Output: 2, CacheRead: new(0.1)}},
+		Prices: price.Settings{Own: map[string]price.Price{"acme-1.5": {Input: 1, Output: 2, CacheRead: new(0.1)}}},
 	}
 	got := loadConfig(t, "agent_span")
 	if diff := cmp.Diff(want, got); diff != "" || got.Validate() != nil {

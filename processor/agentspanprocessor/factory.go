@@ -33,11 +33,18 @@ func createDefaultConfig() component.Config {
 // createTraces does without processorhelper, which hides whether the next
 // consumer took a batch, and so the roots in it.
 func createTraces(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Traces) (processor.Traces, error) {
-	return newSpanProcessor(cfg.(*Config), set.Logger, next), nil
+	labeler, err := cfg.(*Config).labeler()
+	if err != nil {
+		return nil, err
+	}
+	return newSpanProcessor(cfg.(*Config), labeler, set.Logger, next), nil
 }
 
 func createLogs(ctx context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {
-	labeler := cfg.(*Config).labeler()
+	labeler, err := cfg.(*Config).labeler()
+	if err != nil {
+		return nil, err
+	}
 	return processorhelper.NewLogs(ctx, set, cfg, next, func(_ context.Context, ld plog.Logs) (plog.Logs, error) {
 		reader := labeler.NewReader()
 		for _, rl := range ld.ResourceLogs().All() {

@@ -45,9 +45,9 @@ type item struct {
 	hasChildren bool
 }
 
-func newSpanProcessor(config *Config, logger *zap.Logger, next consumer.Traces) *spanProcessor {
+func newSpanProcessor(config *Config, labeler *dialect.Labeler, logger *zap.Logger, next consumer.Traces) *spanProcessor {
 	return &spanProcessor{
-		config: config, labeler: config.labeler(), ancestors: newAncestors(), runs: newRunTable(config),
+		config: config, labeler: labeler, ancestors: newAncestors(), runs: newRunTable(config),
 		unread: &unreadScopes{logger: logger}, next: next, logger: logger, stop: func() {},
 	}
 }

@@ -23,6 +23,8 @@ import (
 	"github.com/agentcol/agentcol/internal/dialect"
 )
 
+var builtinLabeler, _ = new(Config).labeler()
+
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type kv = map[string]any
@@ -43,7 +45,7 @@ func newRig(t *testing.T) *rig {
 		}
 		return r.sink.ConsumeTraces(ctx, td)
 	})
-	r.spanProcessor = newSpanProcessor(createDefaultConfig().(*Config), zap.NewNop(), next)
+	r.spanProcessor = newSpanProcessor(createDefaultConfig().(*Config), builtinLabeler, zap.NewNop(), next)
 	return r
 }
 
