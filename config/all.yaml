@@ -13,6 +13,11 @@
 
 extends: [builtin:jaeger, builtin:grafana, builtin:datadog]
 
+connectors:
+  best_effort:
+    # Tempo's limit on a trace.
+    max_trace_bytes: 5000000
+
 service:
   extensions: [http_guard, agent_ui, doctor, file_storage, keep_queued, basicauth/grafana, bearertokenauth/datadog]
   pipelines:

@@ -8,6 +8,11 @@
 
 extends: [builtin:parts/backend]
 
+connectors:
+  best_effort:
+    # The default is Tempo's limit on a trace, which Jaeger does not have.
+    max_trace_bytes: 0
+
 exporters:
   otlp_grpc/jaeger:
     endpoint: ${env:JAEGER_ENDPOINT}

@@ -232,3 +232,24 @@ func TestCorpus_ThroughAGateway(t *testing.T) {
 		})
 	}
 }
+
+func TestCorpus_LangfuseNeedsOnlyItsBaseURL(t *testing.T) {
+	const name = "../captures/langfuse-baseurl"
+	body, err := os.ReadFile(captureFiles(t, name)[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := startAgentcol(t)
+	url := "http://" + a.HTTP + "/api/public/otel/v1/traces"
+	for bad, want := range map[string]string{
+		string(body) + string(body):                                      "more follows the request",
+		strings.Replace(string(body), `"traceId":"`, `"traceId":"zz`, 1): "spans[0].traceId must be 32 hex digits",
+		string(body[:100]):                                               "line 1, column 101",
+	} {
+		if status, reply := post(t, url, "application/json", []byte(bad)); status != 400 || !json.Valid([]byte(reply)) || !strings.Contains(reply, want) {
+			t.Errorf("got %d %s, want %q in it", status, reply, want)
+		}
+	}
+	a.mustPost(url, "application/json", body)
+	assertTruth(a, readTruth(t, name))
+}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -149,8 +150,8 @@ func TestJaeger_OneRootedTracePerRun(t *testing.T) {
 	}
 	a.SendEvents(`[{"type":"tool_call","run_id":"alone","tool":"search","latency_ms":120},{"type":"run_end","run_id":"alone"}]`)
 
-	spans := j.Await(8)
-	alone, joined := assertRooted(t, spans, "alone", 800, 120, 0), assertRooted(t, spans, "joined", 300, 0)
+	spans := j.Await(6)
+	alone, joined := assertRooted(t, spans, "alone", 800, 120), assertRooted(t, spans, "joined", 300)
 	if alone.parent() != "" || alone.TraceID == joined.TraceID {
 		t.Error("the run with no traceparent is not a trace of its own")
 	}
@@ -160,6 +161,63 @@ func TestJaeger_OneRootedTracePerRun(t *testing.T) {
 	}
 	if all := fmt.Sprint(spans); strings.Contains(all, madeUpKey) || !strings.Contains(all, "key ***") {
 		t.Error("Jaeger did not get the masked text")
+	}
+}
+
+func TestJaeger_TheRootHoldsThePromptAndTheAnswer(t *testing.T) {
+	j, a := withJaeger(t)
+	j.Start()
+	a.Start("--config=builtin:jaeger")
+	for _, event := range []string{
+		`{"type":"run_start","run_id":"r","agent":"helper","input":"Weather in Lisbon? ` + madeUpKey + `"}`,
+		`{"type":"llm_call","run_id":"r","step_id":"1","phase":"start","model":"gpt-4o","input":"Look it up"}`,
+		`{"type":"llm_call","run_id":"r","step_id":"1","output":"Sunny"}`,
+		`{"type":"run_end","run_id":"r","output":"It is sunny."}`,
+	} {
+		a.SendEvents(event)
+	}
+	spans := j.Await(2)
+	slices.SortFunc(spans, func(a, b jaegerSpan) int { return strings.Compare(a.OperationName, b.OperationName) })
+	for i, want := range []string{"chat gpt-4o: Look it up, Sunny", "helper: Weather in Lisbon? ***, It is sunny."} {
+		said := func(name string) string { return gjson.Get(spans[i].tag(name), "0.parts.0.content").Str }
+		if got := fmt.Sprintf("%s: %s, %s", spans[i].OperationName, said("gen_ai.input.messages"), said("gen_ai.output.messages")); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if all := fmt.Sprint(spans); strings.Count(all, "Lisbon") != 1 || strings.Count(all, "Sunny") != 1 {
+		t.Errorf("content is there twice: %s", all)
+	}
+	if stored := a.Run("export", "r", "--format=otlp"); strings.Count(stored, `"agentcol.event.type"`) != 4 {
+		t.Errorf("SQLite lacks some of the events:\n%s", stored)
+	}
+}
+
+// Each client's content is there once, and each run's root says what was asked.
+func TestJaeger_Captures(t *testing.T) {
+	for _, name := range allCaptures(t) {
+		if !strings.HasPrefix(name, "..") {
+			continue
+		}
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			j, a := withJaeger(t)
+			j.Start()
+			a.Start("--config=builtin:jaeger")
+			a.Replay(captureFiles(t, name)...)
+			n := 0
+			for _, run := range namedRuns(a) {
+				n += strings.Count(a.Run("export", run.Ref, "--format=otlp"), `"startTimeUnixNano"`)
+			}
+			for _, s := range j.Await(n) {
+				in, out := s.tag("gen_ai.input.messages"), s.tag("gen_ai.output.messages")
+				if s.parent() == "" && (!strings.Contains(in, "A-1001") || gjson.Get(out, "0.finish_reason").Str == "") {
+					t.Errorf("the root %s has the prompt %q and the answer %q", s.OperationName, in, out)
+				}
+				const prompt = "Where is order A-1001?"
+				if strings.Contains(in, prompt) && strings.Count(fmt.Sprint(s), prompt) > strings.Count(in, prompt) {
+					t.Errorf("%s has the prompt twice: %v", s.OperationName, s)
+				}
+			}
+		})
 	}
 }
 

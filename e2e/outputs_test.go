@@ -29,7 +29,7 @@ func TestOutputs_DeliverRedactedData(t *testing.T) {
 		a.Start(args...)
 		sendLogEvent(a, spantest.Span{}, 0, map[string]any{"note": "a log with " + madeUpKey})
 		a.SendEvents(`{"type":"llm_call","run_id":"r","latency_ms":5,"input":"an event with ` + madeUpKey + `"}` + "\n" + `{"type":"run_end","run_id":"r"}`)
-		b.Await(3) // The call, the end and the root.
+		b.Await(2) // The call and the root.
 		if b.takeLogs {
 			eventually(t, "the log record", func() bool { _, logs, _ := b.Received(); return logs == 1 })
 		}
@@ -47,7 +47,7 @@ func TestOutputs_DeliverRedactedData(t *testing.T) {
 func TestOutputs_StayUnderTheSizeLimit(t *testing.T) {
 	forEachVendor(t, func(t *testing.T, b *mockBackend, a *agentcol, args []string) {
 		b.Listen()
-		a.Start(args...)
+		a.Start(append(args, "--set=connectors.best_effort.max_trace_bytes=0")...)
 		sendBatch(a, aroundAHugeSpan()...)
 		b.Await(200)
 		// 9 MB of spans that each fit are split over several requests.
@@ -130,7 +130,7 @@ func TestOutputs_OneBackendCannotHoldUpTheRest(t *testing.T) {
 	grafana.answer.Store(stall)
 	a.Env = []string{"JAEGER_ENDPOINT=" + freeAddress(t)}
 	// Jaeger is down and soon has a full queue. Grafana hangs for longer than this test waits.
-	a.Start(append(a.aimAt("all", grafana, datadog),
+	a.Start(append(a.aimAt("all", grafana, datadog), "--set=connectors.best_effort.max_trace_bytes=0",
 		"--set=exporters.otlp_grpc/jaeger.sending_queue.queue_size=300000", "--set=exporters.otlp_http/grafana.timeout=1h")...)
 	for i := range 100 {
 		sendBatch(a, chats(10*i, 10, strings.Repeat("word ", 1000))...)

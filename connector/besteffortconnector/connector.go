@@ -3,11 +3,13 @@
 //
 // The Collector fails a request if any one exporter does. Without this
 // connector, one backend's full queue would refuse every request, and so starve
-// the database and all other backends.
+// the database and all other backends. Being on the way to every backend, it also
+// shapes traces for them.
 package besteffortconnector
 
 import (
 	"context"
+	"math"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/connector"
@@ -15,16 +17,27 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
+
+	"github.com/agentcol/agentcol/internal/backend"
 )
 
-// Config is empty: best_effort has no settings.
-type Config struct{}
+// Config says how traces are shaped for the backends.
+type Config struct {
+	// AsSent turns the shaping off, for an exporter that feeds another agentcol.
+	AsSent bool `mapstructure:"as_sent"`
+	// MaxTraceBytes is the size that content is trimmed to keep each trace under, or 0 for no limit.
+	MaxTraceBytes uint `mapstructure:"max_trace_bytes"`
+}
 
 // NewFactory gives the factory of the best_effort connector.
 func NewFactory() connector.Factory {
-	return connector.NewFactory(component.MustNewType("best_effort"), func() component.Config { return &Config{} },
-		connector.WithTracesToTraces(func(_ context.Context, set connector.Settings, _ component.Config, next consumer.Traces) (connector.Traces, error) {
-			return &bestEffort{logger: set.Logger, traces: next}, nil
+	return connector.NewFactory(component.MustNewType("best_effort"), func() component.Config { return &Config{MaxTraceBytes: backend.TempoMaxTraceBytes} },
+		connector.WithTracesToTraces(func(_ context.Context, set connector.Settings, cfg component.Config, next consumer.Traces) (connector.Traces, error) {
+			c := &bestEffort{logger: set.Logger, traces: next}
+			if config := cfg.(*Config); !config.AsSent {
+				c.shaper = backend.NewShaper(int(min(config.MaxTraceBytes, math.MaxInt32)))
+			}
+			return c, nil
 		}, component.StabilityLevelBeta),
 		connector.WithLogsToLogs(func(_ context.Context, set connector.Settings, _ component.Config, next consumer.Logs) (connector.Logs, error) {
 			return &bestEffort{logger: set.Logger, logs: next}, nil
@@ -33,18 +46,36 @@ func NewFactory() connector.Factory {
 
 type bestEffort struct {
 	component.StartFunc
-	component.ShutdownFunc
+	// shaper is nil if spans go on as they are.
+	shaper *backend.Shaper
 	logger *zap.Logger
 	traces consumer.Traces
 	logs   consumer.Logs
 }
 
-func (*bestEffort) Capabilities() consumer.Capabilities {
-	return consumer.Capabilities{MutatesData: false}
+func (c *bestEffort) Capabilities() consumer.Capabilities {
+	return consumer.Capabilities{MutatesData: c.shaper != nil}
 }
 
 func (c *bestEffort) ConsumeTraces(ctx context.Context, td ptrace.Traces) error {
+	if c.shaper != nil {
+		c.shaper.Shape(td)
+		if td.SpanCount() == 0 {
+			return nil
+		}
+	}
 	c.report(c.traces.ConsumeTraces(ctx, td))
+	return nil
+}
+
+// Shutdown passes on the spans that are still held. The exporters stop after it.
+func (c *bestEffort) Shutdown(ctx context.Context) error {
+	if c.shaper == nil {
+		return nil
+	}
+	if held := c.shaper.Flush(); held.SpanCount() > 0 {
+		c.report(c.traces.ConsumeTraces(ctx, held))
+	}
 	return nil
 }
 

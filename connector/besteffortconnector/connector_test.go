@@ -20,7 +20,7 @@ func send(t *testing.T, nextTraces consumer.Traces, nextLogs consumer.Logs) int 
 	set := connectortest.NewNopSettings(factory.Type())
 	core, warnings := observer.New(zap.WarnLevel)
 	set.Logger = zap.New(core)
-	traces, _ := factory.CreateTracesToTraces(t.Context(), set, &Config{}, nextTraces)
+	traces, _ := factory.CreateTracesToTraces(t.Context(), set, &Config{AsSent: true}, nextTraces)
 	logs, _ := factory.CreateLogsToLogs(t.Context(), set, &Config{}, nextLogs)
 	if err := errors.Join(traces.ConsumeTraces(t.Context(), ptrace.NewTraces()), logs.ConsumeLogs(t.Context(), plog.NewLogs())); err != nil {
 		t.Fatalf("the sender was told: %v", err)

@@ -26,7 +26,8 @@ func (g *guard) limitBody(next http.Handler) http.Handler {
 		}
 		defer body.Release()
 		check := httpguard.CheckOTLPProto
-		if contentType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); contentType == "application/json" {
+		contentType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+		if contentType == "application/json" {
 			check = httpguard.CheckOTLPJSON
 		}
 		load, err := check(body.Bytes())
@@ -40,6 +41,14 @@ func (g *guard) limitBody(next http.Handler) http.Handler {
 			return
 		}
 		defer leave()
+		if contentType == "application/json" {
+			explained := &explaining{ResponseWriter: w, request: r, body: body.Bytes()}
+			// The receiver would take the first of several requests, and say nothing of the rest.
+			if load.Documents > 1 && explained.explain() {
+				return
+			}
+			w = explained
+		}
 		r.Body = struct {
 			io.Reader
 			io.Closer

@@ -69,7 +69,7 @@ func port(address string) string {
 // GetHTTPHandler implements extensionmiddleware.HTTPServer.
 func (g *guard) GetHTTPHandler(context.Context) (extensionmiddleware.WrapHTTPHandlerFunc, error) {
 	return func(_ context.Context, next http.Handler) (http.Handler, error) {
-		next = g.limitBody(next)
+		next = acceptLangfusePath(g.limitBody(next))
 		listed := httpguard.Refusing(next, g.hosts, g.refuse)
 		if len(g.hosts) > 0 || len(g.exposedPorts) == 0 {
 			return listed, nil

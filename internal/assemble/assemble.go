@@ -17,9 +17,6 @@ type Options struct {
 	// Budgets are checked if they apply to the run's agent.
 	Budgets       []Budget
 	StopRequested bool
-	// StopAt is the Seq of the last record stored when the stop was requested, or
-	// 0 if that is not known. The request is void once the run's id is used again.
-	StopAt int64
 }
 
 // Result is an assembled run.
@@ -111,7 +108,7 @@ func Run(records []*record.Facts, opts Options) *Result {
 	r.findHiddenCalls()
 	r.find()
 	r.checkBudgets(opts.Budgets)
-	r.applyStop(opts.StopRequested && (opts.StopAt == 0 || r.restart == nil || r.restart.Seq <= opts.StopAt))
+	r.applyStop(opts.StopRequested)
 	r.tally()
 	return r
 }

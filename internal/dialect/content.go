@@ -151,7 +151,7 @@ func (r *Reader) conversation(doc gjson.Result) []message {
 
 // conversationPaths are where the requests and replies of providers and frameworks keep their messages.
 var conversationPaths = []string{
-	"messages", "contents", "input", "prompt", "choices.#.message", "output", "message",
+	"messages", "contents", "input", "prompt", "choices.#.message", "output", "message", "state.messages",
 	"generations.0.#.message", "candidates.#.content", "candidates.#.message",
 }
 

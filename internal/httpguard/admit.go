@@ -13,6 +13,8 @@ type Load struct {
 	Bytes int
 	// Records counts events, spans, log records and metrics, and Parts what they are made of.
 	Records, Parts int
+	// Documents counts the objects at the top of a JSON body, which should be one.
+	Documents int
 }
 
 // Cost estimates the bytes that a Load keeps alive on its way through the default pipeline.

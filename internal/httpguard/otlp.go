@@ -56,7 +56,11 @@ func CheckOTLPJSON(body []byte) (Load, error) {
 			}
 		case '{':
 			load.add(depth)
-			if depth++; depth > maxOTLPDepth {
+			if depth == 0 {
+				load.Documents++
+			}
+			depth++
+			if depth > maxOTLPDepth {
 				return load, errOTLPDepth
 			}
 		case '}':

@@ -189,7 +189,7 @@ func TestImport_BadFiles(t *testing.T) {
 	for want, input := range map[string]string{
 		"cannot be read: unexpected EOF": long[:len(long)-4],
 		"gzip: invalid header":           "\x1f\x8bnot really gzip",
-		"not valid OTLP JSON traces":     `{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"blue-horse"}]}]}]}`,
+		"spans[0].traceId must be 32 hex":     `{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"blue-horse"}]}]}]}`,
 		"nested more than 100":           `{"resourceSpans":[` + strings.Repeat(`{"a":`, 150) + "1" + strings.Repeat("}", 150) + "]}",
 		"whole OTLP protobuf request":    "\n\x7f\x12\x01",
 		"not a database":                 sqliteMagic + strings.Repeat("x", 1000),

@@ -37,8 +37,7 @@ func (in *input) takeOTLPJSON(ctx context.Context, line int, request *event.OTLP
 	} else if logs, err := (&plog.JSONUnmarshaler{}).UnmarshalLogs(request.Body); err == nil {
 		return in.pipeline.sendLogs(ctx, logs)
 	}
-	// The decoder's own message quotes the input, which may hold a secret.
-	in.reject(line, causeInvalidOTLP, "not valid OTLP JSON "+request.Signal+": a field has the wrong type, or an id is not hex")
+	in.reject(line, causeInvalidOTLP, httpguard.ExplainOTLPJSON(request.Signal, request.Body))
 	return nil
 }
 
