@@ -70,17 +70,18 @@ func (r *Reader) readBill(u *Usage) (b bill) {
 	if r.has(lfUsage) {
 		b.readUsage(parse(r.text(lfUsage)))
 	}
-	b.readReply(r.reply)
+	b.readReply(r.reply, 0)
 	// On an agent's span, the metadata is that of its last call alone.
 	if r.kind == model.KindLLM {
 		for _, reply := range parse(r.firstText(providerMetadata)).ForEach {
 			b.readUsage(pick(reply, "usage", "usageMetadata"))
-			b.readReply(reply)
+			b.readReply(reply, 0)
 		}
 	}
 	b.Tier = cmp.Or(b.Tier, r.firstText(askedTiers))
-	// The conventions show that a hosted tool ran, but not what it was billed for.
-	if b.Counts[price.WebSearches] == 0 && strings.Contains(r.text(fOutMessages), `"server_tool_call"`) {
+	// A server_tool_call part shows that a hosted tool ran, but not what it was billed for.
+	// The search starts at an underscore, which is rare in text and so quick to find.
+	if b.Counts[price.WebSearches] == 0 && strings.Contains(r.text(fOutMessages), `_tool_call"`) {
 		b.Counts[price.OtherTools] = max(b.Counts[price.OtherTools], 1)
 	}
 	for c, unit := range tokenUnits {
@@ -157,7 +158,7 @@ func (b *bill) readUsage(doc gjson.Result) {
 		return
 	}
 	b.readDetails(doc, "", 0)
-	if !strings.Contains(doc.Raw, `"cost`) {
+	if !strings.Contains(doc.Raw, "cost") {
 		return
 	}
 	// Perplexity's, OpenRouter's and xAI's.
@@ -172,10 +173,20 @@ func (b *bill) readUsage(doc gjson.Result) {
 	}
 }
 
+// isPlainCount knows the counts that nearly every call has, to save looking for words in their names.
+func isPlainCount(key string) bool {
+	switch key {
+	case "prompt_tokens", "completion_tokens", "input_tokens", "output_tokens", "total_tokens", "cached_tokens", "reasoning_tokens",
+		"cache_read_input_tokens", "cache_creation_input_tokens":
+		return true
+	}
+	return false
+}
+
 func (b *bill) readDetails(doc gjson.Result, path string, depth int) {
 	const maxDepth = 2
 	for key, value := range doc.ForEach {
-		if value.Type == gjson.Null || value.Type == gjson.Number && value.Num <= 0 {
+		if value.Type == gjson.Null || value.Type == gjson.Number && (value.Num <= 0 || isPlainCount(key.Str)) {
 			continue
 		}
 		switch name := fold(key.Str); {
@@ -204,32 +215,41 @@ func (b *bill) readDetails(doc gjson.Result, path string, depth int) {
 	}
 }
 
-// readReply reads what a raw reply says outside its usage object. The tests of
-// its text save parsing the many replies that have nothing to add.
-func (b *bill) readReply(reply gjson.Result) {
-	const langChain = "generations.0.0.message.kwargs.response_metadata."
-	if b.Tier == "" && containsAny(reply.Raw, `"service_tier"`, `"serviceTier"`) {
-		// Bedrock's is an object.
-		tier := pick(reply, "service_tier", "serviceTier", langChain+"service_tier", "llm_output.service_tier")
-		b.Tier = cmp.Or(tier.Str, tier.Get("type").Str)
+// readReply reads what a raw reply, or LangChain's wrapping of one, says outside its usage object.
+func (b *bill) readReply(reply gjson.Result, depth int) {
+	const maxDepth = 3
+	if !reply.IsObject() || depth > maxDepth {
+		return
 	}
-	if !b.reported && strings.Contains(reply.Raw, `"cost"`) {
-		b.readUsage(pick(reply, langChain+"token_usage", "llm_output.token_usage"))
-	}
-	if containsAny(reply.Raw, "webSearchQueries", "web_search_queries") {
-		queries := pick(reply, "candidates.0.groundingMetadata.webSearchQueries.#", "groundingMetadata.webSearchQueries.#",
-			"candidates.0.grounding_metadata.web_search_queries.#", "grounding_metadata.web_search_queries.#", langChain+"grounding_metadata.web_search_queries.#")
-		b.raise(price.WebSearches, queries.Num)
-	}
-	if containsAny(reply.Raw, `search_call"`, `interpreter_call"`, `generation_call"`) {
-		b.readHostedTools(reply)
+	for key, value := range reply.ForEach {
+		switch key.Str {
+		case "service_tier", "serviceTier":
+			b.Tier = cmp.Or(b.Tier, value.Str, value.Get("type").Str) // Bedrock's is an object.
+		case "token_usage":
+			b.readUsage(value)
+		case "output", "content":
+			b.readHostedTools(value)
+		case "tool_usage":
+			b.raise(price.WebSearches, value.Get("web_search.num_requests").Num)
+		case "groundingMetadata", "grounding_metadata":
+			b.raise(price.WebSearches, pick(value, "webSearchQueries.#", "web_search_queries.#").Num)
+		case "candidates":
+			b.readReply(value.Get("0"), depth+1)
+		case "generations":
+			b.readReply(pick(value, "0.0.message.kwargs", "0.0.message"), depth+1)
+		case "response_metadata", "llm_output", "raw":
+			b.readReply(value, depth+1)
+		}
 	}
 }
 
-// readHostedTools counts the tools that OpenAI ran for a reply of its Responses API.
-func (b *bill) readHostedTools(reply gjson.Result) {
+// readHostedTools counts the tools that OpenAI ran, among the items of a reply of its Responses API.
+func (b *bill) readHostedTools(items gjson.Result) {
+	if !items.IsArray() {
+		return
+	}
 	var calls price.Counts
-	for _, item := range pick(reply, "output", "generations.0.0.message.kwargs.content").ForEach {
+	for _, item := range items.ForEach {
 		switch item.Get("type").Str {
 		case "web_search_call":
 			// Opening a page, or looking in one, has no fee.
@@ -241,9 +261,6 @@ func (b *bill) readHostedTools(reply gjson.Result) {
 		case "code_interpreter_call", "image_generation_call":
 			calls[price.OtherTools]++
 		}
-	}
-	if billed := reply.Get("tool_usage.web_search.num_requests"); billed.Type == gjson.Number {
-		calls[price.WebSearches] = billed.Num
 	}
 	for unit, n := range calls {
 		b.raise(price.Unit(unit), n)

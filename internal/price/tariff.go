@@ -29,7 +29,7 @@ type Tariff struct {
 // A reckoning is a quote in the making.
 type reckoning struct {
 	*Tariff
-	call    *Call
+	call    Call
 	rates   rates
 	factor  float64
 	bound   string
@@ -38,7 +38,7 @@ type reckoning struct {
 
 // Quote prices a call.
 func (t *Tariff) Quote(call *Call) Quote {
-	r := reckoning{Tariff: t, call: call, factor: 1, bound: t.doubt}
+	r := reckoning{Tariff: t, call: *call, factor: 1, bound: t.doubt}
 	var peakUnknown bool
 	if r.rates, peakUnknown = t.at(call.Time, t.isOffPeakDay(call.Time)); peakUnknown {
 		r.lacks("peak hours on that date")
