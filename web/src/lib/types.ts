@@ -91,6 +91,7 @@ export interface Step extends StepBase {
   finish_reason?: string;
   usage: Partial<Totals> | null;
   cost_usd: number | null;
+  cost_is_bound?: boolean;
   reports?: number;
   error?: string;
   input: unknown;

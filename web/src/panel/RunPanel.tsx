@@ -44,7 +44,7 @@ export function RunPanel({ run, outline, onSelect, onDeleted }: Props) {
     tally("counted", "counted"),
     tally("below", "left out as repeats"),
     tally("missing", "without usage"),
-    run.unpriced_calls > 0 && `${plural(run.unpriced_calls, "step")} without a price`,
+    run.unpriced_calls > 0 && `${plural(run.unpriced_calls, "step")} without a full price`,
   ];
   const heading = (
     <>

@@ -1,6 +1,6 @@
 import { useEffect } from "preact/hooks";
 import { request, runApi } from "../lib/api";
-import { duration, money } from "../lib/format";
+import { atLeast, duration, money } from "../lib/format";
 import { asText, isRecord, parseExact } from "../lib/json";
 import { useLoad } from "../lib/live";
 import { useCan } from "../lib/me";
@@ -87,7 +87,7 @@ function Details({ run, step }: { run: Run; step: Step }) {
           Model: step.model,
           "Finish reason": step.finish_reason,
           ...(step.usage && usageFacts(step.usage)),
-          Cost: step.usage && step.counted !== "below" && money(step.cost_usd),
+          Cost: step.usage && step.counted !== "below" && atLeast(step.cost_is_bound ?? false, money(step.cost_usd)),
           Usage: step.counted && counting[step.counted],
           Reports: step.reports && `Reported ${step.reports} times, shown once`,
         }}
