@@ -63,9 +63,11 @@ func TestList_FindsTheSellerAndTheModel(t *testing.T) {
 		{Request: "arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-sonnet-4-6"}:               regional,
 		{Provider: "aws.bedrock", Request: "global.anthropic.claude-sonnet-4-6", Response: "claude-sonnet-4-6"}: global,
 
-		{Request: "ft:gpt-4.1-mini-2025-04-14:acme::1"}: "openai ft:gpt-4.1-mini-2025-04-14",
-		{Request: "gemini-2-5-flash"}:                   "google gemini-2.5-flash",
-		{Provider: "nebius", Request: "Qwen/Qwen3-32B"}: "nebius qwen/qwen3-32b",
+		{Request: "ft:gpt-4.1-mini-2025-04-14:acme::1"}:             "openai ft:gpt-4.1-mini-2025-04-14",
+		{Provider: "gcp.vertex.agent", Request: "gpt-4o-mini"}:      mini,
+		{Provider: "anthropic.vertex", Request: "claude-haiku-4-5"}: "google claude-haiku-4-5",
+		{Request: "gemini-2-5-flash"}:                               "google gemini-2.5-flash",
+		{Provider: "nebius", Request: "Qwen/Qwen3-32B"}:             "nebius qwen/qwen3-32b",
 
 		// Another seller's price only stands in.
 		{Provider: "openai", Request: "qwen3-max"}:     "openrouter qwen/qwen3-max?",

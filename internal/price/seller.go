@@ -63,7 +63,11 @@ func (n *Names) region() string {
 }
 
 // isProtocol reports whether a provider's name is also given to calls that only use its SDK.
-func isProtocol(id string) bool { return id == "openai" || id == "anthropic" }
+// Google's agent framework names Google whatever the model.
+func isProtocol(id string) bool { return id == "openai" || id == "anthropic" || id == "google" }
+
+// isMakerOnly reports whether a name that also holds another provider's means that other, as anthropic.vertex does.
+func isMakerOnly(id string) bool { return id == "openai" || id == "anthropic" }
 
 // named gives the provider that a client's name for one means, or "".
 func (c catalogue) named(name string) string {
@@ -77,8 +81,8 @@ func (c catalogue) named(name string) string {
 		return "google"
 	}
 	return cmp.Or(
-		c.find(func(p *provider) bool { return !isProtocol(p.id) && (p.id == name || squash(p.id) == squash(word)) }),
-		c.find(func(p *provider) bool { return !isProtocol(p.id) && p.isName(name) }),
+		c.find(func(p *provider) bool { return !isMakerOnly(p.id) && (p.id == name || squash(p.id) == squash(word)) }),
+		c.find(func(p *provider) bool { return !isMakerOnly(p.id) && p.isName(name) }),
 		c.find(func(p *provider) bool { return p.id == word || p.isName(name) }),
 	)
 }
