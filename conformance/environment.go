@@ -14,11 +14,17 @@ type language struct {
 	dir, title string
 	// install gets the locked versions, and upgrade first replaces the copy of the lock with the latest.
 	install, upgrade string
-	// check is the type checker, where installing does not already compile.
+	// check is the type checker, or for a language that installing compiles, the linter.
 	check string
 	run   string
 	// lock is the file in which version, given a package's name, finds its version.
 	lock, version string
+
+	// The docs give installLine, the shared helpers, a set-up's tracing files, and the marked lines of its agent.
+	installLine      func(dir string) (string, error)
+	helpers, tracing []string
+	agent            string
+	syntax, comment  string
 }
 
 var languages = []*language{
@@ -29,6 +35,8 @@ var languages = []*language{
 		check:   "mypy --python-executable .venv/bin/python agent.py",
 		run:     ".venv/bin/python agent.py",
 		lock:    "requirements.txt", version: `(?m)^%s==(\S+)`,
+		installLine: pipLine, helpers: []string{"otel.py", "spans.py"}, tracing: []string{"tracing.py"},
+		agent: "agent.py", syntax: "python", comment: "#",
 	},
 	{
 		dir: "js", title: "JavaScript",
@@ -37,20 +45,25 @@ var languages = []*language{
 		check:   "tsc",
 		run:     "node agent.ts",
 		lock:    "package-lock.json", version: `"node_modules/%s": \{\s*"version": "([^"]+)"`,
+		installLine: npmLine, helpers: []string{"otel.ts"}, tracing: []string{"tracing.ts"},
+		agent: "agent.ts", syntax: "ts", comment: "//",
 	},
 	{
 		dir: "java", title: "Java",
 		install: "mvn -q -B compile dependency:build-classpath -Dmdep.outputFile=classpath",
 		upgrade: "mvn -q -B versions:update-parent versions:update-properties '-Dmaven.version.ignore=.*-(M|RC).*'",
+		check:   "mvn -q -B pmd:check",
 		run:     `java -XX:TieredStopAtLevel=1 -cp "target/classes:$(cat classpath)" shop.Agent`,
 		lock:    "pom.xml", version: `<%s.version>([^<]+)<`,
+		installLine: mavenLine, tracing: []string{"src/main/resources/application.properties", "src/main/java/shop/Tracing.java"},
+		agent: "src/main/java/shop/Agent.java", syntax: "java", comment: "//",
 	},
 }
 
 // install makes the set-up's environment in dir.
 func (s *setup) install(ctx context.Context, dir string, latest bool) error {
 	// What an earlier install copied must not outlive its source.
-	const stage = `find . -maxdepth 1 -mindepth 1 ! -name .venv ! -name node_modules ! -name .mypy_cache -exec rm -r {} + &&
+	const stage = `find . -maxdepth 1 -mindepth 1 ! -name .venv ! -name node_modules -exec rm -r {} + &&
 		find "$1/.." -maxdepth 1 -type f -exec cp {} . \; && cp -R "$1/." .`
 	source, err := filepath.Abs(s.dir)
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 type evidence struct {
 	// lines has each value as KEY=VALUE.
 	lines *strings.Builder
-	// counters holds the instrumentation scopes that count tokens.
-	counters map[string]bool
+	// reporters holds the instrumentation scopes that name a model.
+	reporters map[string]bool
 }
 
 // gatherEvidence gives the evidence for each turn of the bill.
@@ -42,8 +42,8 @@ func gatherEvidence(r recording) (turns []evidence, err error) {
 func (sent evidence) add(scope string, attributes pcommon.Map) {
 	for key, value := range attributes.All() {
 		fmt.Fprintf(sent.lines, "%s=%s\n", key, value.AsString())
-		if strings.Contains(key, "usage") || strings.Contains(key, "token_count") {
-			sent.counters[scope] = true
+		if strings.Contains(key, "model") {
+			sent.reporters[scope] = true
 		}
 	}
 }

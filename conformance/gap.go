@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/agentcol/agentcol/conformance/scripted"
 )
@@ -47,8 +48,8 @@ type lackRule struct {
 }
 
 var lackRules = map[lack]lackRule{
-	lacksCalls: {label: "Each model call", skews: true},
-	lacksUsage: {label: "Every call's tokens", skews: true, refute: func(t scripted.TurnBill, sent evidence) (found string) {
+	lacksCalls: {label: "each model call", skews: true},
+	lacksUsage: {label: "every call's tokens", skews: true, refute: func(t scripted.TurnBill, sent evidence) (found string) {
 		for _, c := range t.Charges {
 			if found = sent.count("output|completion|candidates", c.Output); found == "" {
 				break
@@ -56,19 +57,19 @@ var lackRules = map[lack]lackRule{
 		}
 		return found
 	}},
-	lacksCache: {label: "Cached tokens", skews: true, refute: anyCount("cache", func(u scripted.Usage) []int64 {
+	lacksCache: {label: "cached tokens", skews: true, refute: anyCount("cache", func(u scripted.Usage) []int64 {
 		return []int64{u.CacheRead, u.CacheWrite}
 	})},
-	lacksReasoning: {label: "Reasoning tokens", skews: true, refute: anyCount("reason|thought|think", func(u scripted.Usage) []int64 {
+	lacksReasoning: {label: "reasoning tokens", skews: true, refute: anyCount("reason|thought|think", func(u scripted.Usage) []int64 {
 		return []int64{u.Reasoning}
 	})},
-	lacksPrompt:      {label: "The prompt", refute: func(t scripted.TurnBill, sent evidence) string { return sent.text(t.Prompt) }},
-	lacksAnswer:      {label: "The answer", refute: func(t scripted.TurnBill, sent evidence) string { return sent.text(t.Answer) }},
-	lacksToolFailure: {label: "A tool's failure", turn: scripted.TurnTools},
-	lacksModelFailure: {label: "A failed request", turn: scripted.TurnFailure, skews: true, refute: func(_ scripted.TurnBill, sent evidence) string {
+	lacksPrompt:      {label: "the prompt", refute: func(t scripted.TurnBill, sent evidence) string { return sent.text(t.Prompt) }},
+	lacksAnswer:      {label: "the answer", refute: func(t scripted.TurnBill, sent evidence) string { return sent.text(t.Answer) }},
+	lacksToolFailure: {label: "a tool's failure", turn: scripted.TurnTools},
+	lacksModelFailure: {label: "a failed request", turn: scripted.TurnFailure, skews: true, refute: func(_ scripted.TurnBill, sent evidence) string {
 		return sent.text(scripted.Refused)
 	}},
-	lacksPause: {label: "A wait for approval", turn: scripted.TurnApproval},
+	lacksPause: {label: "a wait for approval", turn: scripted.TurnApproval},
 }
 
 // anyCount looks for the counts of each charge, and of the turn as a whole.
@@ -108,4 +109,11 @@ func (g gap) touches(t scripted.TurnBill) bool {
 		return false // it has no charge and no answer to leave out
 	}
 	return len(g.Turns) == 0 || slices.Contains(g.Turns, t.Name)
+}
+
+func (g gap) label() string {
+	if len(g.Turns) == 0 {
+		return lackRules[g.Lacks].label
+	}
+	return lackRules[g.Lacks].label + " (" + strings.Join(g.Turns, ", ") + ")"
 }

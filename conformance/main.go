@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -60,14 +59,23 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	whole := flag.NArg() == 0
+	if *writeDocs && (!whole || *latest) {
+		return errors.New("-write-docs needs every set-up, at its locked versions")
+	}
 	if os.Getenv(isolatedVar) != "" {
 		if err := checkIsolated(); err != nil {
 			return err
 		}
-		return judgeAll(ctx, setups)
+		return judgeAll(ctx, setups, whole)
+	}
+	if whole {
+		if err := updateSetups(docsFile, setups, *writeDocs); err != nil {
+			return err
+		}
 	}
 	if *saved {
-		return judgeAll(ctx, setups)
+		return judgeAll(ctx, setups, whole)
 	}
 	if each(ctx, setups, install) > 0 && !*latest {
 		return errors.New("some environments could not be installed")
@@ -76,7 +84,7 @@ func run(ctx context.Context) error {
 	case *types:
 		return tally(setups, each(ctx, setups, checkTypes))
 	case *hostNetwork:
-		return judgeAll(ctx, setups)
+		return judgeAll(ctx, setups, whole)
 	default:
 		return rerunIsolated(ctx)
 	}
@@ -93,53 +101,6 @@ func install(ctx context.Context, s *setup) error { return s.install(ctx, enviro
 
 func checkTypes(ctx context.Context, s *setup) error {
 	return shell(ctx, environment(s), s.language.check)
-}
-
-func judgeAll(ctx context.Context, setups []*setup) error {
-	failed := each(ctx, setups, func(ctx context.Context, s *setup) error {
-		began := time.Now()
-		if err := conform(ctx, s); err != nil {
-			return err
-		}
-		fmt.Printf("ok    %-26s %3.0fs\n", s.name, time.Since(began).Seconds())
-		return nil
-	})
-	return tally(setups, failed)
-}
-
-// conform judges what agentcol shows of one set-up: live or as recorded, then reversed, then sent twice.
-func conform(ctx context.Context, s *setup) (err error) {
-	var r recording
-	var first view
-	dir := filepath.Join(*recordings, s.name)
-	if *saved {
-		r, err = loadRecording(dir)
-		if err == nil {
-			first, err = asRecorded.run(ctx, *binary, r)
-		}
-	} else {
-		r, first, err = s.play(ctx, *binary, environment(s), dir)
-	}
-	if err != nil {
-		return err
-	}
-	sent, err := gatherEvidence(r)
-	if err != nil {
-		return err
-	}
-	if err := judge(r.Bill, s.Gaps, sent, first); err != nil {
-		return err
-	}
-	for _, p := range []replay{reversed, twice} {
-		v, err := p.run(ctx, *binary, r)
-		if err == nil {
-			err = cmp.Or(judge(r.Bill, s.Gaps, sent, v), sameFigures(first, v))
-		}
-		if err != nil {
-			return fmt.Errorf("replayed %s:\n%w", p.name, err)
-		}
-	}
-	return nil
 }
 
 // each does a job for every set-up, one for each core at a time. It prints the failures and counts them.

@@ -78,3 +78,6 @@ func (s *setup) read(file string) error {
 	}
 	return nil
 }
+
+// heading names the set-up in the docs, where some frameworks come in two languages.
+func (s *setup) heading() string { return s.Title + " (" + s.language.title + ")" }

@@ -249,7 +249,7 @@ func (t *trial) checkDoubt() {
 		for _, a := range r.Advice {
 			if a.Code != "instrumented_twice" {
 				doubts = append(doubts, a.Code)
-			} else if len(t.sent.counters) < 2 {
+			} else if len(t.sent.reporters) < 2 {
 				t.fault("the advice instrumented_twice is false")
 			}
 		}

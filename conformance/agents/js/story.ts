@@ -20,7 +20,12 @@ function tool(name: string, description: string, argument: string, run: (text: s
   return { name, description, parameters: z.object({ [argument]: z.string() }), execute: async (input) => run(input[argument]) };
 }
 
-export const getOrder = tool("get_order", "Look up an order", "order_id", (id) => `${id}: ${id === "A-1001" ? "shipped" : "packing"}`);
+export const getOrder = tool(
+  "get_order",
+  "Look up an order",
+  "order_id",
+  (id) => `${id}: ${id === "A-1001" ? "shipped" : "packing"}`,
+);
 export const refundOrder = tool("refund_order", "Refund an order", "order_id", (id) => `${id}: refunded`);
 export const checkStock = tool("check_stock", "Say whether an item is in stock", "item", () => {
   throw new Error("the warehouse is offline");

@@ -51,7 +51,9 @@ class ChatLoop(Loop):
     def reply(self, streamed: bool) -> tuple[str, list[Message]]:
         request: Message = {"messages": [{"role": "system", "content": self.instructions}, *self.messages]}
         if self.tools:
-            request["tools"] = [{"type": "function", "function": {"name": t.__name__, "parameters": schema(t)}} for t in self.tools]
+            request["tools"] = [
+                {"type": "function", "function": {"name": t.__name__, "parameters": schema(t)}} for t in self.tools
+            ]
         if streamed:
             chunks = self.api(**request, stream=True, stream_options={"include_usage": True})
             pieces = [choice.delta for chunk in chunks for choice in chunk.choices]
@@ -84,7 +86,13 @@ class MessagesLoop(Loop):
 
     def reply(self, streamed: bool) -> Any:
         tools = [{"name": tool.__name__, "input_schema": schema(tool)} for tool in self.tools]
-        request = {"model": story.CLAUDE, "max_tokens": 2048, "system": self.instructions, "tools": tools, "messages": self.messages}
+        request = {
+            "model": story.CLAUDE,
+            "max_tokens": 2048,
+            "system": self.instructions,
+            "tools": tools,
+            "messages": self.messages,
+        }
         if not streamed:
             return self.api.create(**request).content
         with self.api.stream(**request) as stream:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import story
 from langchain.agents import create_agent
 from langchain.chat_models import init_chat_model
 from langchain_core.runnables import RunnableConfig
@@ -12,6 +11,8 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, interrupt
+
+import story
 
 
 def build(name: str, **options: Any) -> Callable[[story.Turn, RunnableConfig], str]:

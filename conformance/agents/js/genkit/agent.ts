@@ -2,7 +2,7 @@ import "./tracing.ts";
 import { googleAI } from "@genkit-ai/google-genai";
 import { generateMiddleware, genkit, type MessageData, z } from "genkit/beta";
 import { retry } from "genkit/model/middleware";
-import { setCustomMetadataAttribute } from "genkit/tracing";
+import { setCustomMetadataAttribute } from "genkit/tracing"; // docs
 import * as story from "./story.ts";
 
 const ai = genkit({ plugins: [googleAI({ baseUrl: story.MODEL_URL })], model: googleAI.model(story.GEMINI) });
@@ -25,6 +25,7 @@ const request = { tools: [refund, ...others], use: [tellModel(), retry({ initial
 let messages: MessageData[] = [{ role: "system", content: [{ text: story.SUPPORT }] }];
 
 async function answer(turn: story.Turn): Promise<string> {
+  setCustomMetadataAttribute("sessionId", turn.session); // docs: inside the flow
   const question = { ...request, messages, prompt: turn.prompt };
   let response = await (turn.streamed ? ai.generateStream(question).response : ai.generate(question));
   if (response.interrupts.length && (await story.approve())) {
@@ -36,10 +37,7 @@ async function answer(turn: story.Turn): Promise<string> {
 }
 
 let current: story.Turn;
-const support = ai.defineFlow("support", (_prompt: string) => { // docs
-  setCustomMetadataAttribute("sessionId", current.session); // docs
-  return answer(current); // docs
-}); // docs
+const support = ai.defineFlow("support", (_prompt: string) => answer(current));
 
 await story.play((turn) => {
   current = turn;

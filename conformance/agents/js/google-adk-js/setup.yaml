@@ -1,7 +1,7 @@
 title: Google ADK
 package: "@google/adk"
-delegate: {tool: transfer_to_agent, arguments: {agentName: expert}}
+delegate: { tool: transfer_to_agent, arguments: { agentName: expert } }
 handoff: true
 gaps:
-  - {lacks: model_failure, why: A call that fails leaves a span with no attributes and no status.}
-  - {lacks: prompt, turns: [failure], why: A call that fails leaves a span with no attributes and no status.}
+  - { lacks: model_failure, why: A call that fails leaves a span with no attributes and no status. }
+  - { lacks: prompt, turns: [failure], why: A call that fails leaves a span with no attributes and no status. }

@@ -4,7 +4,7 @@ import { Mastra } from "@mastra/core/mastra";
 import { InMemoryStore } from "@mastra/core/storage";
 import { createTool } from "@mastra/core/tools";
 import * as story from "./story.ts";
-import { observability } from "./tracing.ts";
+import { observability } from "./tracing.ts"; // docs
 
 const model = createOpenAI({ baseURL: `${story.MODEL_URL}/v1` })(story.GPT);
 const expert = new Agent({ id: "expert", name: "expert", description: "Knows about returns", instructions: story.EXPERT, model });
@@ -14,7 +14,15 @@ const tools = Object.fromEntries(
     createTool({ id: name, description, inputSchema: parameters, execute, requireApproval: name === "refund_order" }),
   ]),
 );
-const support = new Agent({ id: "support", name: "support", instructions: story.SUPPORT, model, tools, agents: { expert }, maxRetries: 1 });
+const support = new Agent({
+  id: "support",
+  name: "support",
+  instructions: story.SUPPORT,
+  model,
+  tools,
+  agents: { expert },
+  maxRetries: 1,
+});
 const mastra = new Mastra({ agents: { support }, storage: new InMemoryStore(), observability }); // docs
 
 await story.play(async (turn) => {

@@ -1,3 +1,3 @@
 title: Mastra
 package: "@mastra/core"
-delegate: {tool: agent-expert, arguments: {prompt: "What is the return policy?"}}
+delegate: { tool: agent-expert, arguments: { prompt: "What is the return policy?" } }

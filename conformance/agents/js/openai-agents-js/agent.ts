@@ -1,11 +1,13 @@
 import "./tracing.ts";
-import { setSession } from "@arizeai/openinference-core";
+import { setSession } from "@arizeai/openinference-core"; // docs
 import { Agent, MemorySession, run, tool } from "@openai/agents";
-import { context } from "@opentelemetry/api";
+import { context } from "@opentelemetry/api"; // docs
 import * as story from "./story.ts";
 
 const expert = new Agent({ name: "expert", model: story.GPT, instructions: story.EXPERT });
-const tools = [story.getOrder, story.checkStock, story.refundOrder].map((t) => tool({ ...t, needsApproval: t === story.refundOrder }));
+const tools = [story.getOrder, story.checkStock, story.refundOrder].map((t) =>
+  tool({ ...t, needsApproval: t === story.refundOrder }),
+);
 const agent = Agent.create({ name: "support", model: story.GPT, instructions: story.SUPPORT, tools, handoffs: [expert] });
 const session = new MemorySession();
 

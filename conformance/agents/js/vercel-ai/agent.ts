@@ -16,8 +16,9 @@ const messages: ModelMessage[] = [];
 async function send(turn: story.Turn, message: ModelMessage): Promise<string> {
   messages.push(message);
   const request = { model, instructions: story.SUPPORT, tools, messages: [...messages], stopWhen: stepCountIs(5) };
-  const session = { runtimeContext: { sessionId: turn.session }, telemetry: { includeRuntimeContext: { sessionId: true } } }; // docs
-  const result = turn.streamed ? streamText({ ...request, ...session }) : await generateText({ ...request, ...session }); // docs
+  const telemetry = { includeRuntimeContext: { sessionId: true } }; // docs
+  const options = { ...request, telemetry, runtimeContext: { sessionId: turn.session } }; // docs
+  const result = turn.streamed ? streamText(options) : await generateText(options); // docs
   messages.push(...(await result.responseMessages));
   const pause = (await result.content).find((part) => part.type === "tool-approval-request");
   if (!pause) return result.text;

@@ -1,8 +1,9 @@
-import story
-import tracing  # noqa: F401
 from agent_framework import Agent, Message, tool
 from agent_framework_anthropic import AnthropicClient
-from spans import session_span
+
+import story
+import tracing
+from spans import session_span  # docs
 
 client = AnthropicClient(model=story.CLAUDE)
 expert = Agent(client, story.EXPERT, name="expert")

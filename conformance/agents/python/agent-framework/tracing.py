@@ -1,4 +1,5 @@
-import otel  # noqa: F401
 from agent_framework.observability import enable_instrumentation
+
+import otel
 
 enable_instrumentation(enable_sensitive_data=True)

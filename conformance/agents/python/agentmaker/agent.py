@@ -1,10 +1,10 @@
 import story
-from agentmaker import Agent, AgentTool, LLMClient, Scope, SqliteCheckpointStore, tool
-from spans import session_span
-from tracing import tracer
+from agentmaker import Agent, AgentTool, LLMClient, SqliteCheckpointStore, tool
+from spans import session_span  # docs
+from tracing import tracer  # docs
 
 llm = LLMClient("openai", story.GPT, base_url=f"{story.MODEL_URL}/v1")
-expert = Agent("expert", llm, story.EXPERT, tracer=tracer)
+expert = Agent("expert", llm, story.EXPERT, tracer=tracer)  # docs
 tools = [
     tool(story.get_order, supports_parallel=True),
     tool(story.check_stock, supports_parallel=True),
@@ -16,13 +16,12 @@ agent = Agent("support", llm, story.SUPPORT, tools=tools, checkpoint_store=check
 
 
 def ask(turn: story.Turn) -> str:
-    scope = Scope(session=turn.session)
     with session_span(turn.session):  # docs
         if turn.streamed:
-            return "".join(agent.stream_run(turn.prompt, scope=scope))
-        result = agent.run(turn.prompt, scope=scope)  # docs
+            return "".join(agent.stream_run(turn.prompt))
+        result = agent.run(turn.prompt)  # docs
         if result.interrupt:
-            result = agent.resume(story.approve(), scope=scope)
+            result = agent.resume(story.approve())
     return str(result.final_output)
 
 

@@ -1,4 +1,4 @@
-import otel  # noqa: F401
+import otel
 from agentmaker import OTelExporter, Tracer
 
 tracer = Tracer(exporters=[OTelExporter()])

@@ -1,8 +1,9 @@
-import story
-import tracing  # noqa: F401
-from crewai import LLM, Agent, Crew, Task
 from crewai.tools import tool
-from openinference.instrumentation import using_session
+from openinference.instrumentation import using_session  # docs
+
+import story
+import tracing
+from crewai import LLM, Agent, Crew, Task
 
 
 def ask(turn: story.Turn) -> str:

@@ -1,12 +1,13 @@
-import story
-import tracing  # noqa: F401
 from google.adk.agents import Agent, RunConfig
-from google.adk.agents.run_config import StreamingMode
+from google.adk.agents.run_config import StreamingMode  # type: ignore[attr-defined]
 from google.adk.models import Gemini
 from google.adk.runners import Runner
 from google.adk.sessions import InMemorySessionService
-from google.adk.tools import FunctionTool
+from google.adk.tools.function_tool import FunctionTool
 from google.genai.types import Content, FunctionResponse, HttpRetryOptions, Part
+
+import story
+import tracing
 
 model = Gemini(model=story.GEMINI, base_url=story.MODEL_URL, retry_options=HttpRetryOptions(attempts=2, initial_delay=0.01))
 # It cannot transfer back, so each new turn starts with the support agent.

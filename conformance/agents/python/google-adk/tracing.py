@@ -1,1 +1,1 @@
-import otel  # noqa: F401
+import otel

@@ -1,7 +1,8 @@
+from langchain_core.runnables import RunnableConfig
+
 import graph
 import story
-from langchain_core.runnables import RunnableConfig
-from tracing import handler
+from tracing import handler  # docs
 
 answer = graph.build(f"anthropic:{story.CLAUDE}")
 

@@ -1,7 +1,8 @@
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tracers.langchain import wait_for_all_tracers  # docs
+
 import graph
 import story
-from langchain_core.runnables import RunnableConfig
-from langchain_core.tracers.langchain import wait_for_all_tracers
 
 answer = graph.build(f"openai:{story.GPT}", stream_usage=True)
 

@@ -1,7 +1,8 @@
+from langchain_core.runnables import RunnableConfig
+
 import graph
 import story
-import tracing  # noqa: F401
-from langchain_core.runnables import RunnableConfig
+import tracing
 
 answer = graph.build(f"anthropic:{story.CLAUDE}")
 

@@ -1,11 +1,12 @@
 from typing import Any
 
+from opentelemetry import trace  # docs
+
 import litellm
 import story
-import tracing  # noqa: F401
+import tracing
 from by_hand import ChatLoop
-from opentelemetry import trace
-from spans import agent_span, traced_tool
+from spans import agent_span, traced_tool  # docs
 
 
 def api(**request: Any) -> Any:

@@ -1,4 +1,4 @@
 import litellm
-import otel  # noqa: F401
+import otel
 
 litellm.callbacks = ["otel"]

@@ -1,9 +1,10 @@
 from functools import partial
 
-import mlflow
 import openai
+
+import mlflow  # docs
 import story
-import tracing  # noqa: F401
+import tracing
 from by_hand import ChatLoop
 
 api = partial(openai.OpenAI().chat.completions.create, model=story.GPT)

@@ -1,16 +1,21 @@
 from typing import Any
 
+from agents import Agent, Runner, RunState, SQLiteSession, function_tool, trace  # docs
+from openinference.instrumentation import using_session  # docs
+
 import story
-import tracing  # noqa: F401
-from agents import Agent, Runner, RunState, SQLiteSession, function_tool, trace
-from openinference.instrumentation import using_session
+import tracing
 
 expert = Agent(name="expert", model=story.GPT, instructions=story.EXPERT)
 agent = Agent(
     name="support",
     model=story.GPT,
     instructions=story.SUPPORT,
-    tools=[function_tool(story.get_order), function_tool(story.check_stock), function_tool(story.refund_order, needs_approval=True)],
+    tools=[
+        function_tool(story.get_order),
+        function_tool(story.check_stock),
+        function_tool(story.refund_order, needs_approval=True),
+    ],
     handoffs=[expert],
 )
 history = SQLiteSession("history")

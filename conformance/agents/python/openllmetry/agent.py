@@ -1,9 +1,10 @@
 import anthropic
+from traceloop.sdk import Traceloop  # docs
+from traceloop.sdk.decorators import tool, workflow  # docs
+
 import story
-import tracing  # noqa: F401
+import tracing
 from by_hand import MessagesLoop
-from traceloop.sdk import Traceloop
-from traceloop.sdk.decorators import tool, workflow
 
 api = anthropic.Anthropic().messages
 

@@ -1,8 +1,9 @@
 import anthropic
+
 import story
-import tracing  # noqa: F401
+import tracing
 from by_hand import MessagesLoop
-from spans import agent_span, traced_tool
+from spans import agent_span, traced_tool  # docs
 
 api = anthropic.Anthropic().messages
 

@@ -1,10 +1,11 @@
 from functools import partial
 
 import openai
+
 import story
-import tracing  # noqa: F401
+import tracing
 from by_hand import ChatLoop
-from spans import agent_span, traced_tool
+from spans import agent_span, traced_tool  # docs
 
 api = partial(openai.OpenAI().chat.completions.create, model=story.GPT)
 

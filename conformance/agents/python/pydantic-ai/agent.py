@@ -1,6 +1,7 @@
-import story
-import tracing  # noqa: F401
 from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, ModelMessage, ModelRetry, Tool
+
+import story
+import tracing
 
 MODEL = f"anthropic:{story.CLAUDE}"
 expert = Agent(MODEL, name="expert", instructions=story.EXPERT)
@@ -32,7 +33,7 @@ agent = Agent[None, str | DeferredToolRequests](
 
 async def ask(turn: story.Turn) -> str:
     if turn.streamed:
-        async with agent.run_stream(turn.prompt, message_history=history, conversation_id=turn.session) as stream:
+        async with agent.run_stream(turn.prompt, message_history=history) as stream:
             answer = await stream.get_output()
         history.extend(stream.new_messages())
         return str(answer)

@@ -1,4 +1,5 @@
-import otel  # noqa: F401
 from pydantic_ai import Agent
+
+import otel
 
 Agent.instrument_all()

@@ -1,6 +1,7 @@
+from openinference.instrumentation import using_session  # docs
+
 import story
-import tracing  # noqa: F401
-from openinference.instrumentation import using_session
+import tracing
 from smolagents import OpenAIModel, ToolCallingAgent, tool
 
 model = OpenAIModel(story.GPT)

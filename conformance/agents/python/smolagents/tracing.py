@@ -1,4 +1,5 @@
 from openinference.instrumentation.smolagents import SmolagentsInstrumentor
+
 from otel import provider
 
 SmolagentsInstrumentor().instrument(tracer_provider=provider)

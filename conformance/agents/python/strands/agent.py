@@ -1,9 +1,11 @@
-from functools import cache
+from typing import Any
+
+from strands.models.anthropic import AnthropicModel
+from strands.types.interrupt import InterruptResponse, InterruptResponseContent
 
 import story
-import tracing  # noqa: F401
+import tracing
 from strands import Agent, ModelRetryStrategy, ToolContext, tool
-from strands.models.anthropic import AnthropicModel
 
 model = AnthropicModel(model_id=story.CLAUDE, max_tokens=2048, client_args={"max_retries": 0})
 
@@ -20,23 +22,20 @@ def refund_order(order_id: str, tool_context: ToolContext) -> str:
     return story.refund_order(order_id) if tool_context.interrupt("refund", reason=order_id) else "refused"
 
 
-@cache
-def agent_for(session: str) -> Agent:
-    return Agent(  # docs
-        model,  # docs
-        name="support",
-        system_prompt=story.SUPPORT,
-        tools=[tool(story.get_order), tool(story.check_stock), ask_expert, refund_order],
-        retry_strategy=ModelRetryStrategy(initial_delay=0),
-        trace_attributes={"session.id": session},  # docs
-    )  # docs
+options: dict[str, Any] = {
+    "system_prompt": story.SUPPORT,
+    "tools": [tool(story.get_order), tool(story.check_stock), ask_expert, refund_order],
+    "retry_strategy": ModelRetryStrategy(initial_delay=0),
+    "messages": [],
+}
 
 
 async def ask(turn: story.Turn) -> str:
-    agent = agent_for(turn.session)
+    agent = Agent(model, name="support", trace_attributes={"session.id": turn.session}, **options)  # docs
     result = await agent.invoke_async(turn.prompt)  # Strands streams every call.
     if result.interrupts:
-        result = await agent.invoke_async([{"interruptResponse": {"interruptId": result.interrupts[0].id, "response": story.approve()}}])
+        decision: InterruptResponse = {"interruptId": result.interrupts[0].id, "response": story.approve()}
+        result = await agent.invoke_async([InterruptResponseContent(interruptResponse=decision)])
     return str(result).strip()
 
 
