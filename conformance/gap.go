@@ -13,7 +13,7 @@ import (
 // A gap is something that a client does not report. It changes what is expected of agentcol, and only as far as
 // the recording bears it out: a gap that the client has closed fails the suite.
 type gap struct {
-	Lacks lack `yaml:"lacks"`
+	Lacks []lack `yaml:"lacks"`
 	// Turns limits the gap to some turns of the story.
 	Turns []string `yaml:"turns"`
 	// Why tells a user what the client does. It goes into the docs.
@@ -87,33 +87,44 @@ func anyCount(words string, counts func(scripted.Usage) []int64) func(scripted.T
 }
 
 func (g gap) validate() error {
-	if _, ok := lackRules[g.Lacks]; !ok {
-		return fmt.Errorf("%q is no kind of gap", g.Lacks)
+	for _, l := range g.Lacks {
+		if _, ok := lackRules[l]; !ok {
+			return fmt.Errorf("%q is no kind of gap", l)
+		}
 	}
 	for _, turn := range g.Turns {
 		if !slices.Contains(scripted.Turns, turn) {
 			return fmt.Errorf("the story has no turn %q", turn)
 		}
 	}
-	if g.Why == "" {
-		return errors.New("a gap needs a why")
+	if len(g.Lacks) == 0 || g.Why == "" {
+		return errors.New("a gap needs lacks and a why")
 	}
 	return nil
 }
 
-func (g gap) touches(t scripted.TurnBill) bool {
-	if only := lackRules[g.Lacks].turn; only != "" {
-		return t.Name == only
+// in gives the lacks that bear on one turn.
+func (g gap) in(turn string) []lack {
+	if len(g.Turns) > 0 && !slices.Contains(g.Turns, turn) {
+		return nil
 	}
-	if t.Name == scripted.TurnFailure && g.Lacks != lacksPrompt {
-		return false // it has no charge and no answer to leave out
-	}
-	return len(g.Turns) == 0 || slices.Contains(g.Turns, t.Name)
+	return slices.DeleteFunc(slices.Clone(g.Lacks), func(l lack) bool {
+		if only := lackRules[l].turn; only != "" {
+			return turn != only
+		}
+		// The turn that fails has no charge and no answer to leave out.
+		return turn == scripted.TurnFailure && l != lacksPrompt
+	})
 }
 
 func (g gap) label() string {
-	if len(g.Turns) == 0 {
-		return lackRules[g.Lacks].label
+	var labels []string
+	for _, l := range g.Lacks {
+		labels = append(labels, lackRules[l].label)
 	}
-	return lackRules[g.Lacks].label + " (" + strings.Join(g.Turns, ", ") + ")"
+	label := strings.Join(labels, ", ")
+	if len(g.Turns) > 0 {
+		label += " (in `" + strings.Join(g.Turns, "`, `") + "`)"
+	}
+	return label
 }

@@ -55,6 +55,7 @@ func fairHearing() hearing {
 		CacheReadTokens: 600, CacheWriteTokens: 200, ReasoningTokens: 30,
 		CostUSD: new((200*1 + 600*0.1 + 200*1.25 + 50*5) / 1e6),
 	}
+	r.Agent = serviceName
 	r.FailedToolCalls, r.Findings = 1, []string{"tool_error"}
 	r.Timeline = []model.Step{{Kind: model.KindTool, Name: "check_stock", Status: model.StatusError}}
 	return hearing{run: r}
@@ -62,7 +63,7 @@ func fairHearing() hearing {
 
 // withoutCache is a client that reports no cached tokens, and an agentcol that says so.
 func withoutCache(h *hearing) {
-	h.gaps = []gap{{Lacks: lacksCache}}
+	h.gaps = []gap{{Lacks: []lack{lacksCache}}}
 	h.run.CacheReadTokens, h.run.CacheWriteTokens, h.run.CostUSD = 0, 0, new((1000*1+50*5)/1e6)
 	h.run.Advice = []model.Advice{{Code: "some_advice"}}
 }
@@ -105,10 +106,10 @@ func TestJudge(t *testing.T) {
 		"a gap that is ours":     {func(h *hearing) { withoutCache(h); h.sent = "Usage(cached_tokens=600)" }, "is not one"},
 		"a gap hidden in JSON":   {func(h *hearing) { withoutCache(h); h.sent = `"{\"cacheRead\": 600}"` }, "is not one"},
 		"a like number":          {func(h *hearing) { withoutCache(h); h.sent = "latency_ms=600 cached_tokens=6000" }, ""},
-		"a closed gap in calls":  {func(h *hearing) { h.gaps = []gap{{Lacks: lacksCalls}} }, "answered calls"},
-		"a closed gap in tools":  {func(h *hearing) { h.gaps = []gap{{Lacks: lacksToolFailure}} }, "failed tools"},
+		"a closed gap in calls":  {func(h *hearing) { h.gaps = []gap{{Lacks: []lack{lacksCalls}}} }, "answered calls"},
+		"a closed gap in tools":  {func(h *hearing) { h.gaps = []gap{{Lacks: []lack{lacksToolFailure}}} }, "failed tools"},
 		"lost tokens with advice but no bound": {func(h *hearing) {
-			h.gaps, h.run.Advice = []gap{{Lacks: lacksUsage}}, []model.Advice{{Code: "some_advice"}}
+			h.gaps, h.run.Advice = []gap{{Lacks: []lack{lacksUsage}}}, []model.Advice{{Code: "some_advice"}}
 			h.run.Totals = model.Totals{LLMCalls: 1, ToolCalls: 1}
 		}, "lower bound"},
 	} {

@@ -64,7 +64,7 @@ func (m *manual) setup(s *setup) {
 	}
 	for _, turn := range scripted.Turns {
 		if why := s.Skips[turn]; why != "" {
-			limits = append(limits, fmt.Sprintf("- Not tested: %s. %s\n", turn, why))
+			limits = append(limits, fmt.Sprintf("- Not played: `%s`. %s\n", turn, why))
 		}
 	}
 	if limits != nil {

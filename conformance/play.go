@@ -21,8 +21,10 @@ const documented = "http://127.0.0.1:4318"
 // agentPatience ends an agent that hangs.
 const agentPatience = 3 * time.Minute
 
+const serviceName = "support-agent"
+
 // commonEnv belongs to every set-up.
-var commonEnv = []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + documented, "OTEL_SERVICE_NAME=support-agent"}
+var commonEnv = []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + documented, "OTEL_SERVICE_NAME=" + serviceName}
 
 // quietEnv turns off the clients' reports to their makers, downloads, update checks, and look-ups of cloud metadata.
 var quietEnv = []string{

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/agentcol/agentcol/conformance/scripted"
@@ -48,7 +47,7 @@ func (s *setup) row(dir string, bill scripted.Bill, v view) (string, error) {
 		fmt.Sprintf("`%s` %s", s.Package, version[1]),
 		api,
 		against(shown.LLMCalls, calls, number), against(shown.TotalTokens, tokens, number), against(nanodollars(shown), cost, dollars),
-		strings.Join(slices.Compact(lacks), "; "),
+		strings.Join(lacks, "; "),
 	}
 	return "| " + strings.Join(cells, " | ") + " |\n", nil
 }

@@ -32,7 +32,9 @@ func try(bill scripted.TurnBill, gaps []gap, sent evidence, runs []model.RunDeta
 		t.failedRequests += r.FailedLLMCalls
 	}
 	for _, g := range gaps {
-		t.admit(g)
+		for _, l := range g.in(t.Name) {
+			t.admit(l)
+		}
 	}
 	// A resumption that nothing ties to its pause is a run of its own.
 	if len(runs) != 2 || !t.lacks[lacksPause] {
@@ -66,17 +68,14 @@ func (t *trial) within(what string, got, least, most int64) {
 }
 
 // admit takes a gap into account, unless the recording refutes it.
-func (t *trial) admit(g gap) {
-	if !g.touches(t.TurnBill) {
-		return
-	}
-	if refute := lackRules[g.Lacks].refute; refute != nil {
+func (t *trial) admit(l lack) {
+	if refute := lackRules[l].refute; refute != nil {
 		if found := refute(t.TurnBill, t.sent); found != "" {
-			t.fault("the declared gap %q is not one: the client sent %s", g.Lacks, found)
+			t.fault("the declared gap %q is not one: the client sent %s", l, found)
 			return
 		}
 	}
-	t.lacks[g.Lacks] = true
+	t.lacks[l] = true
 }
 
 func (t *trial) checkCalls() {
@@ -170,6 +169,7 @@ func (t *trial) checkTools() {
 func (t *trial) checkWords() {
 	for _, r := range t.runs {
 		t.same("session", r.SessionRef, scripted.Session)
+		t.same("agent", r.Agent, serviceName)
 	}
 	// A framework may put a lead-in of its own before the prompt.
 	prompt := t.runs[0].Prompt

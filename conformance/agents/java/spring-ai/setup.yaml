@@ -1,8 +1,12 @@
 title: Spring AI
 package: spring-ai
 skips:
-  approval: It cannot pause at a tool call.
+  approval: It has no approval of tool calls.
 gaps:
-  - {lacks: reasoning, why: Its spans have no attribute for them.}
-  - {lacks: cache, turns: [stream], why: It drops the count when it joins a stream's chunks.}
-  - {lacks: tool_failure, why: The exception's message is recorded as an ordinary result.}
+  - lacks: [reasoning]
+    why: Its spans have no attribute for them.
+  - lacks: [cache]
+    turns: [stream]
+    why: It drops the count when it joins a stream's chunks.
+  - lacks: [tool_failure]
+    why: The exception's message is recorded as an ordinary result.

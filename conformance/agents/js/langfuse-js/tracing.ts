@@ -1,6 +1,6 @@
 import { LangfuseSpanProcessor } from "@langfuse/otel";
-import { NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
+import { NodeSDK } from "@opentelemetry/sdk-node";
 
-const provider = new NodeTracerProvider({ spanProcessors: [new LangfuseSpanProcessor()] });
-provider.register();
-process.once("beforeExit", () => provider.shutdown());
+const sdk = new NodeSDK({ spanProcessors: [new LangfuseSpanProcessor()] });
+sdk.start();
+process.once("beforeExit", () => sdk.shutdown());

@@ -1,4 +1,8 @@
+import { trace } from "@opentelemetry/api";
+import { NodeSDK } from "@opentelemetry/sdk-node";
 import { initializeOTEL } from "langsmith/experimental/otel/setup";
 
-const { DEFAULT_LANGSMITH_SPAN_PROCESSOR } = initializeOTEL();
-process.once("beforeExit", () => DEFAULT_LANGSMITH_SPAN_PROCESSOR.shutdown());
+const langsmith = initializeOTEL({ globalTracerProvider: trace.getTracerProvider(), skipGlobalContextManagerSetup: true });
+const sdk = new NodeSDK({ spanProcessors: [langsmith.DEFAULT_LANGSMITH_SPAN_PROCESSOR] });
+sdk.start();
+process.once("beforeExit", () => sdk.shutdown());

@@ -2,6 +2,7 @@ title: agentmaker
 package: agentmaker
 delegate: {tool: ask_expert, arguments: {task: "What is the return policy?"}}
 gaps:
-  - {lacks: prompt, why: Its events hold no messages.}
-  - {lacks: answer, why: Its events hold no messages.}
-  - {lacks: pause, why: No event marks an interrupt.}
+  - lacks: [prompt, answer]
+    why: Its events hold no messages.
+  - lacks: [pause]
+    why: No event marks an interrupt.
