@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 # binary. The tests take the tag too, so that they reuse what the build has compiled.
 TAGS := grpcnotrace
 
-.PHONY: build run test e2e bench generate prices check-prices
+.PHONY: build run test e2e conformance bench generate prices check-prices
 
 build:
 	go build -tags $(TAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/agentcol ./cmd/agentcol
@@ -19,6 +19,10 @@ test:
 
 e2e: build
 	AGENTCOL_BIN=$(CURDIR)/bin/agentcol go test -tags e2e,$(TAGS) -count=1 -timeout 30m ./e2e/...
+
+# CONFORMANCE takes flags and names of set-ups, as in: make conformance CONFORMANCE='-latest crewai'
+conformance: build
+	go run -tags $(TAGS) ./conformance $(CONFORMANCE)
 
 # BENCH takes flags and scenario names, as in: make bench BENCH='-rounds 5 peers'
 bench: build .tools/stock .tools/jaeger
