@@ -20,8 +20,6 @@ receivers:
   # JSON events at POST /v1/events. To follow files as well: files: [./logs/*.jsonl]
   agent_event:
     endpoint: 127.0.0.1:4319
-    # Where it looks for requests to stop a run.
-    store: ${env:AGENTCOL_DB:-./agentcol.db}
 
 processors:
   # Past this, senders are told to try again later.
@@ -44,11 +42,11 @@ exporters:
   # Success means committed, so there is no batch processor or queue in front of it.
   # Nothing is deleted unless you add, say, retention: {max_age: 720h, max_size: 10GB}
   sqlite:
+    # The UI, the doctor, the metrics and requests to stop a run all follow this.
     path: ${env:AGENTCOL_DB:-./agentcol.db}
 
   # Calls, errors, latency, tokens and cost by agent, model and tool, at /metrics.
   agent_metrics:
-    path: ${env:AGENTCOL_DB:-./agentcol.db}
 
   # Clients' metrics repeat what their spans and logs say, and are not stored.
   nop:
@@ -57,11 +55,9 @@ extensions:
   # The web UI, the JSON API, MCP, /metrics and /healthz.
   agent_ui:
     endpoint: 127.0.0.1:8765
-    path: ${env:AGENTCOL_DB:-./agentcol.db}
 
   # Prints a diagnosis when a run goes wrong. It calls no model unless you give it one.
   doctor:
-    path: ${env:AGENTCOL_DB:-./agentcol.db}
 
   # Keeps web pages from reaching the OTLP port through your browser, and
   # refuses requests that would take too much memory to decode.

@@ -89,7 +89,7 @@ func TestCLI_Reports(t *testing.T) {
 	wantOutput(a, "search of stock", `^first .*lookup.*Out «of Stock»`)
 	wantOutput(a, "search 天气", "«天气»")
 	wantOutput(a, "search nowhere", "No steps match")
-	wantOutput(a, "cost", `^gpt-4o +1 +1,000 +200 +1,200 +\$0.2500`, `^TOTAL .* ≥\$0.2500`, "1 call without usage and 1 call without a full price", `^Built-in prices: genai-prices \S+ of 20\d\d-`)
+	wantOutput(a, "cost", `^gpt-4o +1 +1,000 +200 +1,200 +\$0.2500`, `^TOTAL .* ≥\$0.2500`, "1 call without usage and 1 call without a full price", `^Prices: genai-prices \S+ of 20\d\d-`)
 	wantOutput(a, "cost --by day --since 2026-03-02", `\A.*\n2026-03-02 .*\n2026-03-03 `)
 	wantOutput(a, "cost --by agent", `^shop +2 `)
 	wantOutput(a, "cost --by session", `^chat +2 `)

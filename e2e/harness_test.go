@@ -14,9 +14,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -65,14 +65,22 @@ func captureFiles(t *testing.T, name string) []string {
 	return files
 }
 
+// portsTried makes each address a new one.
+var portsTried atomic.Int64
+
+// freeAddress keeps below the ports that the system hands out, any of which a connection could take before it is used.
 func freeAddress(t *testing.T) string {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	const first, count = 10_000, 20_000
+	for range count {
+		address := fmt.Sprint("127.0.0.1:", first+(int64(os.Getpid())*1000+portsTried.Add(1))%count)
+		if l, err := net.Listen("tcp", address); err == nil {
+			l.Close()
+			return address
+		}
 	}
-	defer l.Close()
-	return l.Addr().String()
+	t.Fatal("no port is free")
+	return ""
 }
 
 // eventually fails the test unless ok holds within a generous time.
@@ -105,13 +113,7 @@ func newAgentcol(t *testing.T) *agentcol {
 	t.Helper()
 	dir := t.TempDir()
 	a := &agentcol{t: t, Dir: dir, DB: filepath.Join(dir, "agentcol.db")}
-	var taken []string
-	for _, address := range []*string{&a.GRPC, &a.HTTP, &a.Events, &a.UI} {
-		for *address == "" || slices.Contains(taken, *address) {
-			*address = freeAddress(t)
-		}
-		taken = append(taken, *address)
-	}
+	a.GRPC, a.HTTP, a.Events, a.UI = freeAddress(t), freeAddress(t), freeAddress(t), freeAddress(t)
 	t.Cleanup(func() {
 		a.Kill()
 		if t.Failed() && a.log != nil {

@@ -16,6 +16,7 @@ import (
 	recordlimitprocessor "github.com/agentcol/agentcol/processor/recordlimitprocessor"
 	redactprocessor "github.com/agentcol/agentcol/processor/redactprocessor"
 	agenteventreceiver "github.com/agentcol/agentcol/receiver/agenteventreceiver"
+	agentuploadreceiver "github.com/agentcol/agentcol/receiver/agentuploadreceiver"
 	agenttelemetry "github.com/agentcol/agentcol/telemetry/agenttelemetry"
 	basicauthextension "github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension"
 	bearertokenauthextension "github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension"
@@ -82,14 +83,16 @@ func components() (otelcol.Factories, error) {
 
 	factories.Receivers, err = otelcol.MakeFactoryMap[receiver.Factory](
 		agenteventreceiver.NewFactory(),
+		agentuploadreceiver.NewFactory(),
 		otlpreceiver.NewFactory(),
 	)
 	if err != nil {
 		return otelcol.Factories{}, err
 	}
 	factories.ReceiverModules = makeModulesMap(factories.Receivers, map[component.Type]string{
-		agenteventreceiver.NewFactory().Type(): "github.com/agentcol/agentcol v0.0.0",
-		otlpreceiver.NewFactory().Type():       "go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0",
+		agenteventreceiver.NewFactory().Type():  "github.com/agentcol/agentcol v0.0.0",
+		agentuploadreceiver.NewFactory().Type(): "github.com/agentcol/agentcol v0.0.0",
+		otlpreceiver.NewFactory().Type():        "go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0",
 	})
 
 	factories.Exporters, err = otelcol.MakeFactoryMap[exporter.Factory](

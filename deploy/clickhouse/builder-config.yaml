@@ -9,6 +9,9 @@ receivers:
   - gomod: github.com/agentcol/agentcol v0.0.0
     import: github.com/agentcol/agentcol/receiver/agenteventreceiver
     path: .
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/receiver/agentuploadreceiver
+    path: .
   - gomod: go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0
 
 processors:
@@ -81,3 +84,8 @@ providers:
     import: github.com/agentcol/agentcol/provider/fileprovider
     path: .
   - gomod: go.opentelemetry.io/collector/confmap/provider/yamlprovider v1.71.0
+
+converters:
+  - gomod: github.com/agentcol/agentcol v0.0.0
+    import: github.com/agentcol/agentcol/converter/agentconverter
+    path: .

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"go.opentelemetry.io/collector/config/configopaque"
 
 	"github.com/agentcol/agentcol/internal/assemble"
 )
@@ -24,6 +25,8 @@ type Config struct {
 	AbandonAfter time.Duration `mapstructure:"abandon_after"`
 	// Import marks what is written as history: its runs are over at once, and the other settings are left to the collector.
 	Import bool `mapstructure:"import"`
+	// Processors describes those in front of the exporter, for commands to use. The agentcol converter fills it in.
+	Processors configopaque.String `mapstructure:"processors"`
 }
 
 // Budget limits each run of an agent.

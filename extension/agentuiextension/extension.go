@@ -18,7 +18,9 @@ import (
 	"github.com/agentcol/agentcol/internal/api"
 	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/httpguard"
+	"github.com/agentcol/agentcol/internal/importer"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/wiring"
 )
 
 // shutdownGrace is how long requests have to notice that their contexts ended.
@@ -34,6 +36,11 @@ type ui struct {
 	// endRequests ends every request's context, without which streams would outlast Shutdown.
 	endRequests func()
 	serving     sync.WaitGroup
+
+	// mu guards the two ways in which uploads may go.
+	mu       sync.Mutex
+	entrance importer.Entrance
+	chain    func(context.Context, query.Control) (wiring.Chain, error)
 }
 
 var _ extensioncapabilities.ConfigSnapshotWatcher = (*ui)(nil)
@@ -68,8 +75,8 @@ func (u *ui) apiSettings(ctx context.Context) (api.Settings, error) {
 	c, address := u.config, u.config.Server.NetAddr
 	exposed := httpguard.Exposed(string(address.Transport), address.Endpoint)
 	settings := api.Settings{
-		Gate: access.Gate{Store: u.store, Open: !exposed && !c.RequireToken, AdminToken: c.adminToken()},
-		Path: c.Path, Hosts: c.AllowedHosts, Version: u.settings.BuildInfo.Version,
+		Gate:   access.Gate{Store: u.store, Open: !exposed && !c.RequireToken, AdminToken: c.adminToken()},
+		Import: u.openImport, Hosts: c.AllowedHosts, Version: u.settings.BuildInfo.Version,
 		Diagnosis: c.Diagnosis.Get(), Playground: c.Playground.Get(),
 	}
 	// A page that rebinds its name to this server has no token, so any name will do unless the user lists some.
@@ -87,7 +94,34 @@ func (u *ui) apiSettings(ctx context.Context) (api.Settings, error) {
 	return settings, fmt.Errorf("%s, but there is no valid token: run `agentcol token create NAME --role admin` on %s, or set admin_token", why, c.Path)
 }
 
-// NotifyConfigSnapshot passes on the Collector's settings, so that uploads are redacted as the user configured.
+// AddEntrance is how each agent_upload receiver offers its pipelines.
+func (u *ui) AddEntrance(e importer.Entrance) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.entrance = u.entrance.Or(e)
+}
+
+// StandAlone is for a process with no pipelines: each upload goes through the processors that chain gives then.
+func (u *ui) StandAlone(chain func(context.Context, query.Control) (wiring.Chain, error)) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.chain = chain
+}
+
+func (u *ui) openImport(ctx context.Context, opts importer.Options) (*importer.Importer, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.chain == nil {
+		return importer.Enter(ctx, u.store, u.entrance, opts), nil
+	}
+	chain, err := u.chain(ctx, u.store)
+	if err != nil {
+		return nil, err
+	}
+	return importer.Open(ctx, u.store, u.config.Path, chain, opts)
+}
+
+// NotifyConfigSnapshot tells the page where the receivers listen.
 func (u *ui) NotifyConfigSnapshot(_ context.Context, snapshot extensioncapabilities.ConfigSnapshot) error {
 	u.api.SetCollector(snapshot.Effective())
 	return nil
@@ -106,7 +140,6 @@ func (u *ui) Shutdown(ctx context.Context) (err error) {
 	}
 	if u.store != nil {
 		err = errors.Join(err, u.store.Close())
-		u.store = nil
 	}
 	return err
 }

@@ -17,7 +17,7 @@ func NewFactory() extension.Factory {
 }
 
 func createDefaultConfig() component.Config {
-	return &Config{Severity: model.SeverityError, MaxReportsPerMinute: 20, MaxModelCallsPerHour: 20}
+	return &Config{Path: "./agentcol.db", Severity: model.SeverityError, MaxReportsPerMinute: 20, MaxModelCallsPerHour: 20}
 }
 
 func create(_ context.Context, set extension.Settings, cfg component.Config) (extension.Extension, error) {

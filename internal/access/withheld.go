@@ -92,6 +92,9 @@ func (w Withheld) Facets(ctx context.Context) (agents, users []string, err error
 	return w.store.Facets(ctx)
 }
 
+// Outdated tells nothing of any run.
+func (w Withheld) Outdated(ctx context.Context) (bool, error) { return w.store.Outdated(ctx) }
+
 // Revision tells only that something changed.
 func (w Withheld) Revision(ctx context.Context) (int64, error) { return w.store.Revision(ctx) }
 

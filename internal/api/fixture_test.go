@@ -2,6 +2,7 @@ package api
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -14,7 +15,9 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 
 	"github.com/agentcol/agentcol/internal/access"
+	"github.com/agentcol/agentcol/internal/importer"
 	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/wiring"
 )
 
 // canary is in every payload of the fixture, and in nothing else.
@@ -55,9 +58,12 @@ func newFixture(t *testing.T, change ...func(*Settings)) fixture {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { s.Close() })
-	settings := Settings{Gate: access.Gate{Store: s, Open: true}, Path: path}
+	settings := Settings{Gate: access.Gate{Store: s, Open: true}}
 	for _, apply := range change {
 		apply(&settings)
+	}
+	settings.Import = func(ctx context.Context, opts importer.Options) (*importer.Importer, error) {
+		return importer.Open(ctx, s, path, wiring.Chain{}.Complete(), opts)
 	}
 	f := fixture{T: t, server: New(settings), store: s}
 	f.server.SetCollector(confmap.New())

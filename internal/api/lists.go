@@ -26,6 +26,8 @@ func listRuns(c *call) error { return list(c, c.data.Runs) }
 
 func getSession(c *call) error { return c.reply(c.data.Session(c.ctx, c.r.PathValue("id"))) }
 
+func summary(c *call) error { return c.reply(c.data.Summary(c.ctx)) }
+
 func facets(c *call) error {
 	agents, users, err := c.data.Facets(c.ctx)
 	return c.reply(map[string][]string{"agents": agents, "users": users, "findings": slices.Sorted(maps.Keys(model.Severities))}, err)

@@ -10,10 +10,10 @@ import (
 	"github.com/agentcol/agentcol/internal/wiring"
 )
 
-// health gives no cause, since anyone may ask.
+// health gives no cause, since anyone may ask. The log has it.
 func (s *Server) health(c *call) error {
-	if _, err := s.store.Revision(c.ctx); err != nil {
-		return refusal{http.StatusServiceUnavailable, "the database cannot be read"}
+	if err := s.store.Health(c.ctx); err != nil {
+		return refusal{http.StatusServiceUnavailable, "the database cannot be read or written: its disk may be full, or its file removed"}
 	}
 	return c.reply(map[string]string{"status": "ok"}, nil)
 }
@@ -27,7 +27,9 @@ type profile struct {
 	Version       string      `json:"version,omitzero"`
 	EventsURL     string      `json:"events_url,omitzero"`
 	OTLPURL       string      `json:"otlp_url,omitzero"`
-	Providers     []string    `json:"providers,omitzero"`
+	// Prices says which price list is in use, and its date.
+	Prices    string   `json:"prices,omitzero"`
+	Providers []string `json:"providers,omitzero"`
 	// PlaygroundUser is set when there is an agent to chat with.
 	PlaygroundUser string `json:"playground_user,omitzero"`
 }
@@ -39,7 +41,7 @@ func (s *Server) me(c *call) error {
 	}
 	p := profile{Role: caller.Role, Name: caller.Name, ExpiresAt: caller.ExpiresAt, TokenRequired: !s.settings.Gate.Open}
 	if caller.Role.Includes(access.Support) {
-		p.Version = s.settings.Version
+		p.Version, p.Prices = s.settings.Version, s.prices()
 	}
 	if conf := s.collector.Load(); conf != nil && caller.Role.Includes(access.Viewer) {
 		p.EventsURL = receiverURL(conf, "agent_event", "", "/v1/events")

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"math"
@@ -162,14 +161,4 @@ func (a *attachment) Write(p []byte) (int, error) {
 
 func (s *Server) stopRun(c *call) error {
 	return c.reply(s.store.RequestStop(c.ctx, c.r.PathValue("id")))
-}
-
-func remove(byID func(context.Context, string) error) func(*call) error {
-	return func(c *call) error {
-		err := byID(c.ctx, c.r.PathValue("id"))
-		if err == nil {
-			c.w.WriteHeader(http.StatusNoContent)
-		}
-		return err
-	}
 }

@@ -116,8 +116,6 @@ func TestUpload_KeepsGoodLinesAndNamesBadOnes(t *testing.T) {
 	if result.Accepted != 1 || len(result.Rejected) != 1 || result.Rejected[0].Line != 2 || result.Runs[0] != "new" {
 		t.Errorf("got %+v", result)
 	}
-	f.server.SetCollector(nil)
-	f.want(http.StatusServiceUnavailable, "POST /api/import", `{"type":"tool_call"}`)
 }
 
 func TestDiagnosis_ShowsAModelsVerdictUntilTheRunChanges(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,7 +18,9 @@ import (
 	"github.com/agentcol/agentcol/internal/access"
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/httpguard"
+	"github.com/agentcol/agentcol/internal/importer"
 	"github.com/agentcol/agentcol/internal/mcpserver"
+	"github.com/agentcol/agentcol/internal/policy"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/telemetry/agenttelemetry"
 )
@@ -26,8 +29,8 @@ import (
 type Settings struct {
 	// Gate identifies callers, and holds the store.
 	Gate access.Gate
-	// Path is the store's path, which uploads are written to.
-	Path string
+	// Import opens the way for one upload.
+	Import func(context.Context, importer.Options) (*importer.Importer, error)
 	// Hosts are the names allowed in Host, besides the local ones.
 	Hosts   []string
 	Version string
@@ -46,6 +49,7 @@ type Server struct {
 	full, withheld view
 	// collector is the running Collector's configuration, once it is known.
 	collector atomic.Pointer[confmap.Conf]
+	prices    func() string
 	// uploading holds a token while an upload runs.
 	uploading chan struct{}
 }
@@ -89,6 +93,7 @@ func (s *Server) routes() []route {
 		{"GET /api/runs/{id}/export", access.Support, slow(exportRun)},
 		{"GET /api/compare", access.Support, compareRuns},
 		{"GET /api/search", access.Support, slow(search)},
+		{"GET /api/summary", access.Support, summary},
 		{"GET /api/facets", access.Support, facets},
 		{"GET /api/overview", access.Support, overview},
 		{"GET /api/stream", access.Support, slow(s.changes)},
@@ -105,11 +110,13 @@ func (s *Server) routes() []route {
 		{"GET /api/playground/sessions", access.Operator, s.playgroundSessions},
 		{"POST /api/playground/chat", access.Operator, slow(s.chat)},
 
-		{"DELETE /api/runs/{id}", access.Admin, remove(s.store.DeleteRun)},
-		{"DELETE /api/sessions/{id}", access.Admin, remove(s.store.DeleteSession)},
+		{"DELETE /api/runs/{id}", access.Admin, slow(s.deleteRun)},
+		{"DELETE /api/sessions/{id}", access.Admin, slow(s.deleteSession)},
+		{"DELETE /api/users/{id}", access.Admin, slow(s.deleteUser)},
+		{"POST /api/rebuild", access.Admin, slow(s.rebuild)},
 		{"GET /api/tokens", access.Admin, s.listTokens},
 		{"POST /api/tokens", access.Admin, s.issueToken},
-		{"DELETE /api/tokens/{id}", access.Admin, remove(s.store.DeleteToken)},
+		{"DELETE /api/tokens/{id}", access.Admin, s.deleteToken},
 	}
 }
 
@@ -127,6 +134,7 @@ var securityHeaders = map[string]string{
 func New(settings Settings) *Server {
 	db := settings.Gate.Store
 	s := &Server{settings: settings, store: db, full: viewOf(db), withheld: viewOf(access.Withhold(db)), uploading: make(chan struct{}, 1)}
+	s.prices = sync.OnceValue(func() string { return policy.Prices(context.Background(), db) })
 	mux := http.NewServeMux()
 	for _, route := range s.routes() {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -144,8 +152,7 @@ func New(settings Settings) *Server {
 	return s
 }
 
-// SetCollector gives the configuration whose processors uploads go through.
-// Until then uploads are refused, since default redaction could miss a secret.
+// SetCollector gives the configuration from which the page learns where to send to.
 func (s *Server) SetCollector(conf *confmap.Conf) { s.collector.Store(conf) }
 
 func (s *Server) serve(route route, c *call) (err error) {

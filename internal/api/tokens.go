@@ -9,6 +9,10 @@ import (
 
 func (s *Server) listTokens(c *call) error { return c.reply(access.Grants(c.ctx, s.store)) }
 
+func (s *Server) deleteToken(c *call) error {
+	return c.done(s.store.DeleteToken(c.ctx, c.r.PathValue("id")))
+}
+
 func (s *Server) issueToken(c *call) error {
 	var request struct {
 		Name      string      `json:"name"`

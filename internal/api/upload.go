@@ -14,17 +14,13 @@ import (
 
 // upload imports the body as the import command would, one upload at a time.
 func (s *Server) upload(c *call) error {
-	conf := s.collector.Load()
-	if conf == nil {
-		return refusal{http.StatusServiceUnavailable, "the collector is still starting: try again"}
-	}
 	select {
 	case s.uploading <- struct{}{}:
 		defer func() { <-s.uploading }()
 	case <-c.ctx.Done():
 		return c.ctx.Err()
 	}
-	im, err := importer.Open(c.ctx, conf, s.settings.Path)
+	im, err := s.settings.Import(c.ctx, importer.Options{Restore: c.param("restore") == "true"})
 	if err != nil {
 		return fmt.Errorf("preparing the import: %w", err)
 	}

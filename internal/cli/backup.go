@@ -13,9 +13,10 @@ func init() { commands = append(commands, newBackupCommand) }
 
 func newBackupCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:   "backup FILE",
-		Short: "Copy the database to a new file, even while it is in use",
-		Args:  oneRef,
+		Use:         "backup FILE",
+		Short:       "Copy the database to a new file, even while it is in use",
+		Args:        oneRef,
+		Annotations: showsNoFigures,
 		RunE: a.withStore(func(cmd *cobra.Command, args []string, s query.Database) error {
 			path := args[0]
 			if err := s.Backup(cmd.Context(), path); err != nil {

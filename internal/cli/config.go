@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/collector/confmap/provider/yamlprovider"
 
 	"github.com/agentcol/agentcol/config"
+	"github.com/agentcol/agentcol/converter/agentconverter"
 	"github.com/agentcol/agentcol/provider/builtinprovider"
 	"github.com/agentcol/agentcol/provider/fileprovider"
 )
@@ -118,7 +119,8 @@ func (e envWatcher) Retrieve(ctx context.Context, uri string, watcher confmap.Wa
 
 func baseResolverSettings(unset func(name string)) confmap.ResolverSettings {
 	return confmap.ResolverSettings{
-		DefaultScheme: "env",
+		DefaultScheme:      "env",
+		ConverterFactories: []confmap.ConverterFactory{agentconverter.NewFactory()},
 		ProviderFactories: []confmap.ProviderFactory{
 			builtinprovider.NewFactory(), fileprovider.NewFactory(), yamlprovider.NewFactory(),
 			confmap.NewProviderFactory(func(set confmap.ProviderSettings) confmap.Provider {

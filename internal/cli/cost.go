@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/price"
+	"github.com/agentcol/agentcol/internal/policy"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
@@ -58,7 +58,7 @@ func newCostCommand(a *app) *cobra.Command {
 			if err != nil || a.json || len(groups) == 0 {
 				return err
 			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), costNotes(total))
+			_, err = fmt.Fprint(cmd.OutOrStdout(), costNotes(total, policy.Prices(cmd.Context(), s)))
 			return err
 		}),
 	}
@@ -69,13 +69,13 @@ func newCostCommand(a *app) *cobra.Command {
 }
 
 // costNotes says what a total leaves out, and how old the prices are.
-func costNotes(total model.Totals) string {
+func costNotes(total model.Totals, prices string) string {
 	notes := "\n"
 	if total.UsageMissing+total.Unpriced > 0 {
 		notes += fmt.Sprintf("The cost is a lower bound: %s without usage and %s without a full price.\n",
 			term.Count(total.UsageMissing, "call"), term.Count(total.Unpriced, "call"))
 	}
-	return notes + "Built-in prices: " + price.BuiltinVersion().String() + "\n"
+	return notes + "Prices: " + prices + "\n"
 }
 
 // sortGroups puts days in order, and anything else dearest first.

@@ -108,14 +108,16 @@ func (a *app) openRunOrFile(cmd *cobra.Command, source *configSource, target, ru
 			return nil, "", fmt.Errorf("there is no file %s, and --run already names a run", target)
 		}
 		s, err := a.openStore()
+		if err == nil {
+			bringUpToDate(cmd, s)
+		}
 		return s, cmp.Or(target, run), err
 	}
-	// Opened first, so that it outlives the importer's own hold on it.
 	s, err := engine.Open(engine.Memory)
 	if err != nil {
 		return nil, "", err
 	}
-	if err = loadTraceFile(cmd, source, target); err == nil && run == "" {
+	if err = loadTraceFile(cmd, s, source, target); err == nil && run == "" {
 		run, err = latestInFile(cmd, s, target)
 	}
 	if err != nil {
@@ -139,7 +141,7 @@ func orNoSuchFile(err error, args []string) error {
 }
 
 // loadTraceFile passes a file, or stdin for "-", through the pipeline into the store in memory.
-func loadTraceFile(cmd *cobra.Command, source *configSource, name string) error {
+func loadTraceFile(cmd *cobra.Command, s query.Database, source *configSource, name string) error {
 	ctx, in := cmd.Context(), cmd.InOrStdin()
 	if name != "-" {
 		file, err := os.Open(name)
@@ -149,11 +151,11 @@ func loadTraceFile(cmd *cobra.Command, source *configSource, name string) error 
 		defer file.Close()
 		in = file
 	}
-	conf, err := source.resolve(ctx)
+	chain, err := source.chain(ctx, s)
 	if err != nil {
 		return err
 	}
-	im, err := importer.Open(ctx, conf, engine.Memory)
+	im, err := importer.Open(ctx, s, engine.Memory, chain, importer.Options{})
 	if err != nil {
 		return err
 	}

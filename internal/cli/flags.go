@@ -3,8 +3,6 @@ package cli
 import (
 	"bufio"
 	"cmp"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 
@@ -12,9 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -34,15 +30,6 @@ func (a *app) addSharedFlags(root *cobra.Command) {
 func (a *app) useDB(path string) error {
 	a.db = path
 	return os.Setenv(dbEnv, path)
-}
-
-// openStore opens the database for a command that has no reason to create it.
-func (a *app) openStore() (query.Database, error) {
-	s, err := engine.OpenExisting(a.db)
-	if errors.Is(err, query.ErrNoDatabase) {
-		err = fmt.Errorf("%w: start agentcol or import a file to make one, or name another with --db", err)
-	}
-	return s, err
 }
 
 // printJSON writes v as the output of --json.

@@ -9,18 +9,20 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"sync"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/confmap"
-	xterm "golang.org/x/term"
 
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/importer"
+	"github.com/agentcol/agentcol/internal/policy"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
+	"github.com/agentcol/agentcol/internal/wiring"
 )
 
 func init() { commands = append(commands, newImportCommand) }
@@ -40,8 +42,9 @@ func newImportCommand(a *app) *cobra.Command {
 	}
 	source := addConfigFlags(cmd)
 	strict := cmd.Flags().Bool("strict", false, "store nothing if any line is bad")
+	restore := cmd.Flags().Bool("restore", false, "also store records that were deleted from this database")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		job := &importJob{files: files, stdin: cmd.InOrStdin(), stderr: cmd.ErrOrStderr()}
+		job := &importJob{restore: *restore, files: files, stdin: cmd.InOrStdin(), stderr: cmd.ErrOrStderr()}
 		result, err := job.run(cmd.Context(), source, a.db, *strict)
 		if result.Rejected == nil {
 			return err
@@ -67,19 +70,16 @@ func needFiles(_ *cobra.Command, files []string) error {
 }
 
 type importJob struct {
-	files  []string
-	stdin  io.Reader
-	stderr io.Writer
+	files   []string
+	restore bool
+	stdin   io.Reader
+	stderr  io.Writer
 	// held keeps, for a second pass, the content of inputs that can be read only
 	// once. A temporary file would put their secrets on disk.
 	held map[int]*bytes.Buffer
 }
 
-func (j *importJob) run(ctx context.Context, source *configSource, db string, strict bool) (importer.Result, error) {
-	conf, err := source.resolve(ctx)
-	if err != nil {
-		return importer.Result{}, err
-	}
+func (j *importJob) run(ctx context.Context, source *configSource, address string, strict bool) (importer.Result, error) {
 	if strict {
 		j.held = map[int]*bytes.Buffer{}
 		result, err := j.pass(ctx, importer.NewChecker(), "checking")
@@ -89,23 +89,40 @@ func (j *importJob) run(ctx context.Context, source *configSource, db string, st
 		if err != nil {
 			return result, err
 		}
-		if err := conf.Merge(confmap.NewFromStringMap(map[string]any{"processors::redact::strict": true})); err != nil {
-			return result, err
-		}
 	}
-	im, err := importer.Open(ctx, conf, db)
+	db, err := engine.Open(address)
 	if err != nil {
 		return importer.Result{}, err
 	}
+	chain, err := source.chain(ctx, db)
+	var result importer.Result
+	if err == nil {
+		result, err = j.store(ctx, db, address, chain, strict)
+	}
+	return result, errors.Join(err, db.Close())
+}
+
+func (j *importJob) store(ctx context.Context, db query.Database, address string, chain wiring.Chain, strict bool) (importer.Result, error) {
+	if foreign := policy.Foreign(chain); len(foreign) > 0 {
+		fmt.Fprintf(j.stderr, "agentcol: import cannot run the collector's %s; an upload to its UI passes them all.\n", term.Text(strings.Join(foreign, ", ")))
+	}
+	if strict {
+		for _, step := range chain.Of(wiring.Redact) {
+			chain = chain.With(confmap.NewFromStringMap(map[string]any{"processors::" + step.ID + "::strict": true}))
+		}
+	}
 	var once sync.Once
-	im.OnWait = func(err error) {
+	im, err := importer.Open(ctx, db, address, chain, importer.Options{Restore: j.restore, OnWait: func(err error) {
 		once.Do(func() { fmt.Fprintln(j.stderr, "waiting for the database:", term.Text(err.Error())) })
+	}})
+	if err != nil {
+		return importer.Result{}, err
 	}
 	return j.pass(ctx, im, "importing")
 }
 
 func (j *importJob) pass(ctx context.Context, im *importer.Importer, verb string) (importer.Result, error) {
-	bar := j.showProgress(im, verb)
+	endProgress := j.showProgress(im, verb)
 	var err error
 	for i := 0; i < len(j.files) && err == nil; i++ {
 		err = j.importFile(ctx, im, i)
@@ -115,9 +132,7 @@ func (j *importJob) pass(ctx context.Context, im *importer.Importer, verb string
 		}
 	}
 	result, closeErr := im.Close(ctx)
-	if bar != nil {
-		_ = bar.Clear() // Only looks are at stake.
-	}
+	endProgress()
 	if ctx.Err() != nil {
 		return result, errors.New("the import was interrupted")
 	}
@@ -156,10 +171,10 @@ func (j *importJob) importFile(ctx context.Context, im *importer.Importer, i int
 	return im.Import(ctx, name, r)
 }
 
-// showProgress draws a bar on a terminal, once the work has proved long.
-func (j *importJob) showProgress(im *importer.Importer, verb string) *progressbar.ProgressBar {
-	if file, ok := j.stderr.(*os.File); !ok || !xterm.IsTerminal(int(file.Fd())) {
-		return nil
+// showProgress draws a bar, only on a terminal.
+func (j *importJob) showProgress(im *importer.Importer, verb string) (end func()) {
+	if !isTerminal(j.stderr) {
+		return func() {}
 	}
 	var total, done int64
 	for _, name := range j.files {
@@ -169,15 +184,12 @@ func (j *importJob) showProgress(im *importer.Importer, verb string) *progressba
 			total = -1
 		}
 	}
-	bar := progressbar.NewOptions64(total, progressbar.OptionSetWriter(j.stderr), progressbar.OptionSetDescription(verb),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
-	start := time.Now()
+	progress, end := showProgress(j.stderr, verb)
 	im.OnProgress = func(n int) {
-		if done += int64(n); time.Since(start) > 500*time.Millisecond && (total < 0 || done < total) {
-			_ = bar.Set64(done)
-		}
+		done += int64(n)
+		progress(done, total)
 	}
-	return bar
+	return end
 }
 
 func printImport(stdout, stderr io.Writer, result importer.Result) {
@@ -197,6 +209,12 @@ func printImport(stdout, stderr io.Writer, result importer.Result) {
 		fmt.Fprintf(stdout, " in %d runs or more", runs)
 	} else if runs > 0 {
 		fmt.Fprint(stdout, " in ", english.Plural(runs, "run", ""))
+	}
+	if result.Known > 0 {
+		fmt.Fprintf(stdout, "; %s new, %s already stored", humanize.Comma(int64(result.New)), humanize.Comma(int64(result.Known)))
+	}
+	if result.Deleted > 0 {
+		fmt.Fprintf(stdout, "; left out %s that had been deleted (--restore stores them)", humanize.Comma(int64(result.Deleted)))
 	}
 	if rejected > 0 {
 		fmt.Fprintf(stdout, "; rejected %s", humanize.Comma(int64(rejected)))

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,41 +8,11 @@ import (
 	"github.com/mattn/go-runewidth"
 	"github.com/spf13/cobra"
 
-	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
 const firstRunHint = "Start `agentcol` and send it a run, load a file with `agentcol import`, or look around with `agentcol demo`."
-
-// storeCommand is the body of a command that works on the database.
-type storeCommand func(cmd *cobra.Command, args []string, s query.Database) error
-
-// withStore runs body on the database, which must exist.
-func (a *app) withStore(body storeCommand) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		s, err := a.openStore()
-		if err != nil {
-			return err
-		}
-		return errors.Join(body(cmd, args, s), s.Close())
-	}
-}
-
-// withStoreOrEmpty is withStore for reports, to which a missing database is an empty one.
-func (a *app) withStoreOrEmpty(body storeCommand) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		s, err := engine.OpenExisting(a.db)
-		if errors.Is(err, query.ErrNoDatabase) {
-			cmd.PrintErrf("There is no database at %s; --db names another.\n", term.Text(a.db))
-			s, err = engine.Open(engine.Memory)
-		}
-		if err != nil {
-			return err
-		}
-		return errors.Join(body(cmd, args, s), s.Close())
-	}
-}
 
 // listing is the result of a command that lists things.
 type listing[T any] struct {
@@ -72,7 +41,9 @@ func (l listing[T]) print(a *app, cmd *cobra.Command, s query.Database) error {
 		if len(runs) == 0 {
 			text = "No runs yet. " + firstRunHint
 		}
-		_, err = fmt.Fprintln(w, text)
+		fmt.Fprintln(w, text)
+		sum, err := s.Summary(cmd.Context())
+		printUnrecognised(w, sum)
 		return err
 	}
 	rows := make([][]string, len(l.items))
@@ -98,7 +69,8 @@ func fitTable(header []string, rows [][]string, spare []string, width int) []str
 		width -= widths[heading] + 2
 	}
 	minText := min(widths[header[last]], 16)
-	for width += widths[header[last]] + 2; width < minText && len(spare) > 0; spare = spare[1:] {
+	width += widths[header[last]] + 2
+	for ; width < minText && len(spare) > 0; spare = spare[1:] {
 		i := slices.Index(header, spare[0])
 		header, width, last = slices.Delete(header, i, i+1), width+widths[spare[0]]+2, last-1
 		for n := range rows {

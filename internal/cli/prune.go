@@ -17,10 +17,11 @@ func init() { commands = append(commands, newPruneCommand) }
 func newPruneCommand(a *app) *cobra.Command {
 	var keep query.Retention
 	cmd := &cobra.Command{
-		Use:     "prune",
-		Short:   "Delete the oldest runs, by age or to fit a size",
-		Example: "  agentcol prune --older-than 30d\n  agentcol prune --max-size 2GB",
-		Args:    cobra.NoArgs,
+		Use:         "prune",
+		Short:       "Delete the oldest runs, by age or to fit a size",
+		Example:     "  agentcol prune --older-than 30d\n  agentcol prune --max-size 2GB",
+		Args:        cobra.NoArgs,
+		Annotations: showsNoFigures,
 		RunE: a.withStore(func(cmd *cobra.Command, _ []string, s query.Database) error {
 			runs, err := s.Prune(cmd.Context(), keep)
 			if err != nil {

@@ -14,10 +14,11 @@ func init() { commands = append(commands, newStopCommand) }
 
 func newStopCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:   "stop RUN",
-		Short: "Ask a running run to stop",
-		Long:  "The agent hears the request in the reply to its next event, or when it asks, and ends the run itself.",
-		Args:  oneRef,
+		Use:         "stop RUN",
+		Short:       "Ask a running run to stop",
+		Long:        "The agent hears the request in the reply to its next event, or when it asks, and ends the run itself.",
+		Args:        oneRef,
+		Annotations: showsNoFigures,
 		RunE: a.withStore(func(cmd *cobra.Command, args []string, s query.Database) error {
 			run, err := s.RequestStop(cmd.Context(), args[0])
 			if err != nil {

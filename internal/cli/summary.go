@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
 )
@@ -42,6 +43,7 @@ func newSummaryCommand(a *app) *cobra.Command {
 			if err := printCounts(w, "TYPE", ">STEPS", sum.ByType); err != nil {
 				return err
 			}
+			printUnrecognised(w, sum)
 			return printCounts(w, "DROPPED", ">COUNT", sum.Dropped)
 		}),
 	}
@@ -58,4 +60,16 @@ func printCounts(w io.Writer, keyHeading, countHeading string, counts map[string
 	}
 	fmt.Fprintln(w)
 	return term.Table(w, []string{keyHeading, countHeading}, rows)
+}
+
+// printUnrecognised tells of the traces that are stored but in no run, and how to change that.
+func printUnrecognised(w io.Writer, sum model.Summary) {
+	if sum.UnrecognisedTraces == 0 {
+		return
+	}
+	fmt.Fprintf(w, "\nNot listed: %s with attributes like an agent's, in a form that agentcol does not know.\n", term.Count(sum.UnrecognisedTraces, "trace"))
+	for _, u := range sum.UnrecognisedScopes {
+		fmt.Fprintf(w, "  %s, %s. Try: processors.agent_span.attributes: %s\n", term.Line(cmp.Or(u.Scope, "(no scope)"), 120), term.Count(u.Traces, "trace"), term.Line(u.Mapping, 600))
+	}
+	fmt.Fprintln(w, "Once the collector runs with that mapping, `agentcol rebuild` reads them.")
 }

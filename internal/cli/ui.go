@@ -13,16 +13,32 @@ import (
 	"go.opentelemetry.io/collector/extension/extensioncapabilities"
 
 	"github.com/agentcol/agentcol/extension/agentuiextension"
+	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/wiring"
 )
 
 func init() { commands = append(commands, newUICommand) }
+
+type chooseChain = func(context.Context, query.Control) (wiring.Chain, error)
+
+// standAlone is the agent_ui extension, with no pipelines behind it.
+type standAlone interface{ StandAlone(chooseChain) }
+
+// fixed is chain for a configuration that has been read, as one from a pipe can be only once.
+func (c *configSource) fixed(conf *confmap.Conf) chooseChain {
+	if len(c.uris) == 0 {
+		return c.chain
+	}
+	chain := chainOf(conf)
+	return func(context.Context, query.Control) (wiring.Chain, error) { return chain, nil }
+}
 
 func newUICommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ui",
 		Short: "Serve the web UI, API and MCP on an existing database",
 		Long: "Serve the web UI, API and MCP on an existing database, without receiving traces.\n" +
-			"The configuration's agent_ui settings apply, and its processors apply to uploads.",
+			"The configuration's agent_ui settings apply. Uploads are processed as `agentcol import` would.",
 		Args: cobra.NoArgs,
 	}
 	source := addConfigFlags(cmd)
@@ -57,6 +73,7 @@ func newUICommand(a *app) *cobra.Command {
 			return err
 		}
 		defer s.Close()
+		bringUpToDate(cmd, s)
 		config.Path = a.db
 
 		ui, err := factory.Create(ctx, extension.Settings{
@@ -66,6 +83,7 @@ func newUICommand(a *app) *cobra.Command {
 			return err
 		}
 		if err = ui.Start(ctx, componenttest.NewNopHost()); err == nil {
+			ui.(standAlone).StandAlone(source.fixed(conf))
 			conf.Delete("receivers") // None runs, so the page must not tell users to send to one.
 			err = ui.(extensioncapabilities.ConfigSnapshotWatcher).NotifyConfigSnapshot(ctx, extensioncapabilities.NewConfigSnapshot(conf, nil))
 		}

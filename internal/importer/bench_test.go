@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/agentcol/agentcol/internal/engine"
+	"github.com/agentcol/agentcol/internal/wiring"
 )
 
 // BenchmarkImport takes events of about 1.3 KB from text to commit: 20 steps a run, 50 runs interleaved.
@@ -19,11 +22,14 @@ func BenchmarkImport(b *testing.B) {
 	}
 	b.SetBytes(int64(text.Len()))
 	for b.Loop() {
-		im := must(Open(b.Context(), nil, filepath.Join(b.TempDir(), "agentcol.db")))
+		path := filepath.Join(b.TempDir(), "agentcol.db")
+		db := must(engine.Open(path))
+		im := must(Open(b.Context(), db, path, wiring.Chain{}.Complete(), Options{}))
 		if err := im.Import(b.Context(), "in", bytes.NewReader(text.Bytes())); err != nil {
 			b.Fatal(err)
 		}
 		must(im.Close(b.Context()))
+		db.Close()
 	}
 	b.ReportMetric(float64(count*b.N)/b.Elapsed().Seconds(), "events/s")
 }

@@ -15,20 +15,15 @@ import (
 // patience is how long one commit is tried while the store refuses it.
 const patience = 2 * time.Minute
 
-// committer stands before the exporter. It commits in order on its own
-// goroutine, so that the next batch is parsed and redacted meanwhile, and it is
-// the place to retry: the processors have run, and do not see a batch twice.
+// committer passes batches on in order, on its own goroutine, so that the next
+// is read meanwhile. It is also the place that tries again after a refusal.
 type committer struct {
-	traces consumer.Traces
-	logs   consumer.Logs
-
 	jobs chan func(context.Context) error
 	// done closes after the last job, or the first that failed, which sets err.
 	done chan struct{}
 	err  error
-	// accepted and runs may be read after finish.
+	// accepted may be read after finish.
 	accepted int
-	runs     runSet
 }
 
 // startCommitter retries until ctx ends, but never abandons a commit that is under way.
@@ -62,20 +57,18 @@ func (c *committer) enqueue(job func(context.Context) error) error {
 	}
 }
 
-func (c *committer) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
-
-func (c *committer) ConsumeTraces(_ context.Context, traces ptrace.Traces) error {
-	return c.enqueue(func(ctx context.Context) error {
-		c.runs.addTraces(traces)
-		return c.traces.ConsumeTraces(ctx, traces)
+func (c *committer) traces(next consumer.ConsumeTracesFunc) consumer.Traces {
+	queued, _ := consumer.NewTraces(func(_ context.Context, td ptrace.Traces) error { // It fails only for no function.
+		return c.enqueue(func(ctx context.Context) error { return next(ctx, td) })
 	})
+	return queued
 }
 
-func (c *committer) ConsumeLogs(_ context.Context, logs plog.Logs) error {
-	return c.enqueue(func(ctx context.Context) error {
-		c.runs.addLogs(logs)
-		return c.logs.ConsumeLogs(ctx, logs)
+func (c *committer) logs(next consumer.ConsumeLogsFunc) consumer.Logs {
+	queued, _ := consumer.NewLogs(func(_ context.Context, ld plog.Logs) error {
+		return c.enqueue(func(ctx context.Context) error { return next(ctx, ld) })
 	})
+	return queued
 }
 
 // accept counts records once everything sent before is committed.

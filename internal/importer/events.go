@@ -63,5 +63,5 @@ func (in *input) flush(ctx context.Context) error {
 	in.batch.Late = true
 	traces := in.batch.Traces(in.arrival)
 	in.batch = event.Batch{}
-	return in.pipeline.sendTraces(ctx, traces)
+	return in.pipeline.sendEvents(ctx, traces)
 }

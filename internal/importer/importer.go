@@ -5,7 +5,6 @@ package importer
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -13,16 +12,21 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
-	"go.opentelemetry.io/collector/confmap"
 
 	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/event"
+	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/wiring"
 )
 
 // Result is the outcome of an import.
 type Result struct {
 	// Accepted counts the events, spans and log records committed, or already stored.
 	Accepted int `json:"accepted"`
+	// Of those, New were stored, Known were there already, and Deleted were left out as they had been deleted.
+	New     int `json:"new"`
+	Known   int `json:"already_stored"`
+	Deleted int `json:"deleted_before,omitempty"`
 	// Rejected lists the first bad lines, and MoreRejected counts the others.
 	Rejected     []Rejection `json:"rejected"`
 	MoreRejected int         `json:"more_rejected,omitempty"`
@@ -31,6 +35,9 @@ type Result struct {
 	// Runs holds the refs of the runs met, in order, up to MaxRuns.
 	Runs []string `json:"runs"`
 }
+
+// MaxRuns is the most runs that a Result names.
+const MaxRuns = 100
 
 // Rejection is a piece of input that was left out. Line is the row's id in a
 // SQLite file, and 0 for a whole file.
@@ -44,30 +51,48 @@ type Rejection struct {
 type Importer struct {
 	// OnProgress, if set, is told how many more bytes of input have been read.
 	OnProgress func(bytes int)
-	// OnWait, if set, is told from another goroutine why a commit is being tried again.
-	OnWait func(error)
 
 	// pipeline is nil when input is only checked.
 	pipeline *pipeline
+	db       query.Reader
+	receipt  *query.Import
 	// arrival is when every untimed run of the import ends.
 	arrival time.Time
 	result  Result
 }
 
-// Open prepares to import into the database at dbPath. The agent_span,
-// agent_log, redact and sqlite settings of conf apply; nil gives the defaults.
-func Open(ctx context.Context, conf *confmap.Conf, dbPath string) (*Importer, error) {
-	im := NewChecker()
-	var err error
-	im.pipeline, err = startPipeline(ctx, cmp.Or(conf, confmap.New()), dbPath, func(err error) {
-		if im.OnWait != nil {
-			im.OnWait(err)
-		}
-	})
-	if err != nil {
+// Options are an import's choices.
+type Options struct {
+	// Restore lets it bring back what was deleted.
+	Restore bool
+	// OnWait, if set, is told from another goroutine why a commit is being tried again.
+	OnWait func(error)
+}
+
+// Open prepares to import into db, which has this address, through the chain's processors.
+func Open(ctx context.Context, db query.Reader, address string, chain wiring.Chain, opts Options) (_ *Importer, err error) {
+	im, commits := start(ctx, db, opts)
+	if im.pipeline, err = startOwn(ctx, commits, chain, address); err != nil {
 		return nil, err
 	}
 	return im, nil
+}
+
+// Enter prepares to import into db through the pipelines of the collector that this process runs.
+func Enter(ctx context.Context, db query.Reader, entrance Entrance, opts Options) *Importer {
+	im, commits := start(ctx, db, opts)
+	im.pipeline = enterRunning(commits, entrance)
+	return im
+}
+
+func start(ctx context.Context, db query.Reader, opts Options) (*Importer, *committer) {
+	im := NewChecker()
+	im.db, im.receipt = db, &query.Import{Restore: opts.Restore}
+	return im, startCommitter(query.WithImport(ctx, im.receipt), func(err error) {
+		if opts.OnWait != nil {
+			opts.OnWait(err)
+		}
+	})
 }
 
 // NewChecker gives an Importer that finds what would be rejected, and stores nothing.
@@ -118,7 +143,19 @@ func (im *Importer) Close(ctx context.Context) (Result, error) {
 	if im.pipeline == nil {
 		return im.result, nil
 	}
-	err := im.pipeline.close(ctx, &im.result)
+	err := im.pipeline.close(ctx)
+	receipt, result := im.receipt.Receipt(), &im.result
+	result.Accepted = im.pipeline.committer.accepted
+	result.New, result.Known, result.Deleted = receipt.Counts[query.New], receipt.Counts[query.Known], receipt.Counts[query.Deleted]
+	for _, ref := range receipt.Runs {
+		if len(result.Runs) == MaxRuns {
+			break
+		}
+		// Records that were placed in a run may have moved on, and not every run is listed.
+		if run, err := im.db.Run(context.WithoutCancel(ctx), ref); err == nil && run.Ref == ref {
+			result.Runs = append(result.Runs, ref)
+		}
+	}
 	im.pipeline = nil
 	return im.result, err
 }
@@ -140,7 +177,8 @@ func (in *input) Read(p []byte) (int, error) {
 		return 0, in.failure
 	}
 	n, err := in.source.Read(p)
-	if in.progress(n); err != nil && !errors.Is(err, io.EOF) {
+	in.progress(n)
+	if err != nil && !errors.Is(err, io.EOF) {
 		in.failure = err
 	}
 	return n, err

@@ -26,6 +26,7 @@ import (
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/store"
+	"github.com/agentcol/agentcol/internal/wiring"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -40,9 +41,9 @@ func must[T any](v T, err error) T {
 
 type database struct {
 	*store.Store
-	t    *testing.T
-	path string
-	conf *confmap.Conf
+	t     *testing.T
+	path  string
+	chain wiring.Chain
 }
 
 func newDatabase(t *testing.T) *database {
@@ -54,7 +55,7 @@ func newDatabase(t *testing.T) *database {
 
 func (db *database) importFrom(r io.Reader) Result {
 	db.t.Helper()
-	im := must(Open(db.t.Context(), db.conf, db.path))
+	im := must(Open(db.t.Context(), db, db.path, db.chain.Complete(), Options{}))
 	err := im.Import(db.t.Context(), "in", r)
 	result, closeErr := im.Close(db.t.Context())
 	if err != nil || closeErr != nil {
@@ -94,11 +95,12 @@ var events = []string{
 func TestImport_Events(t *testing.T) {
 	db := newDatabase(t)
 	text := strings.Join(events, "\n")
-	want := Result{Accepted: 3, Rejected: []Rejection{{"in", 4, "the event is cut off"}}, Runs: []string{"r", model.NoRun}}
+	want := Result{Accepted: 3, New: 3, Rejected: []Rejection{{"in", 4, "the event is cut off"}}, Runs: []string{"r", model.NoRun}}
 	for _, input := range []string{text + "\n{", zipped(text + "\n{")} {
 		if diff := cmp.Diff(want, db.importText(input)); diff != "" {
 			t.Error(diff)
 		}
+		want.New, want.Known = 0, 3
 	}
 	run := db.detail("r")
 	if db.steps() != 3 || run.DurationMS != 120 || run.TotalTokens != 10 || run.Status != model.RunCompleted || !run.Estimated {
@@ -133,18 +135,18 @@ func TestImport_JoinsTheChunksOfALongRun(t *testing.T) {
 
 func TestOpen_AppliesTheConfiguration(t *testing.T) {
 	db := newDatabase(t)
-	db.conf = confmap.NewFromStringMap(map[string]any{
+	db.chain = wiring.ChainInto(confmap.NewFromStringMap(map[string]any{
 		"processors::redact/mine::extra_secret_keys": []any{"city"},
 		"processors::redact/remote::max_value_len":   1,
 		"exporters::sqlite::path":                    filepath.Join(t.TempDir(), "other.db"),
 		"service::pipelines::traces":                 map[string]any{"processors": []any{"redact/remote"}, "exporters": []any{"otlp_grpc"}},
 		"service::pipelines::traces/local":           map[string]any{"processors": []any{"redact/mine"}, "exporters": []any{"sqlite"}},
-	})
+	}), "sqlite")
 	db.importText(events[1])
 	if input := string(db.detail("r").Timeline[0].Input); input != `{"password":"***","city":"***"}` {
 		t.Errorf("input %s", input)
 	}
-	_, err := Open(t.Context(), confmap.NewFromStringMap(map[string]any{"processors::redact::colour": 1}), db.path)
+	_, err := Open(t.Context(), db, db.path, wiring.Chain{{ID: "redact", Settings: map[string]any{"colour": 1}}}, Options{})
 	if !strings.Contains(fmt.Sprint(err), "processors::redact") {
 		t.Errorf("a wrong setting gave %v", err)
 	}
@@ -187,13 +189,13 @@ func TestImport_BadFiles(t *testing.T) {
 	db := newDatabase(t)
 	long := zipped(strings.Join(events, "\n"))
 	for want, input := range map[string]string{
-		"cannot be read: unexpected EOF": long[:len(long)-4],
-		"gzip: invalid header":           "\x1f\x8bnot really gzip",
-		"spans[0].traceId must be 32 hex":     `{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"blue-horse"}]}]}]}`,
-		"nested more than 100":           `{"resourceSpans":[` + strings.Repeat(`{"a":`, 150) + "1" + strings.Repeat("}", 150) + "]}",
-		"whole OTLP protobuf request":    "\n\x7f\x12\x01",
-		"not a database":                 sqliteMagic + strings.Repeat("x", 1000),
-		"use agentcol export":            string(must(os.ReadFile(closedDatabase(t)))),
+		"cannot be read: unexpected EOF":  long[:len(long)-4],
+		"gzip: invalid header":            "\x1f\x8bnot really gzip",
+		"spans[0].traceId must be 32 hex": `{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"blue-horse"}]}]}]}`,
+		"nested more than 100":            `{"resourceSpans":[` + strings.Repeat(`{"a":`, 150) + "1" + strings.Repeat("}", 150) + "]}",
+		"whole OTLP protobuf request":     "\n\x7f\x12\x01",
+		"not a database":                  sqliteMagic + strings.Repeat("x", 1000),
+		"use agentcol export":             string(must(os.ReadFile(closedDatabase(t)))),
 	} {
 		if got := db.importText(input).Rejected; len(got) != 1 || !strings.Contains(got[0].Error, want) || strings.Contains(got[0].Error, "blue") {
 			t.Errorf("got %v, want %q", got, want)
@@ -228,7 +230,10 @@ func TestImport_AgentmakerSQLite(t *testing.T) {
 	folder := func() map[string]string {
 		files := map[string]string{}
 		for _, entry := range must(os.ReadDir(dir)) {
-			files[entry.Name()] = string(must(os.ReadFile(filepath.Join(dir, entry.Name()))))
+			files[entry.Name()] = ""
+			if !strings.HasSuffix(entry.Name(), "-shm") { // Every reader leaves its mark there.
+				files[entry.Name()] = string(must(os.ReadFile(filepath.Join(dir, entry.Name()))))
+			}
 		}
 		return files
 	}
@@ -244,9 +249,33 @@ func TestImport_AgentmakerSQLite(t *testing.T) {
 		}
 	}
 	check("rows in the WAL", func(db *database) Result { return db.importFile(path) })
+	live := folder()
 	writer.Close()
 	check("closed", func(db *database) Result { return db.importFile(path) })
-	check("a gzip stream", func(db *database) Result { return db.importText(zipped(string(must(os.ReadFile(path))))) })
+	check("a gzip stream", func(db *database) Result {
+		// Whenever the import reads, it could be killed, and must then leave no copy.
+		temp := t.TempDir()
+		t.Setenv("TMPDIR", temp)
+		stream := iotest.OneByteReader(strings.NewReader(zipped(string(must(os.ReadFile(path))))))
+		return db.importFrom(io.TeeReader(stream, writerFunc(func() {
+			if left := must(os.ReadDir(temp)); len(left) > 0 {
+				t.Fatalf("the temporary folder holds %v", left)
+			}
+		})))
+	})
+	for _, suffix := range []string{"", "-wal"} {
+		if err := os.WriteFile(path+suffix, []byte(live[filepath.Base(path)+suffix]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	check("a copy with its WAL", func(db *database) Result { return db.importFile(path) })
+}
+
+type writerFunc func()
+
+func (f writerFunc) Write(p []byte) (int, error) {
+	f()
+	return len(p), nil
 }
 
 func TestCommitter_RetriesInOrderAndCountsOnlyCommits(t *testing.T) {

@@ -6,154 +6,156 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/confmap"
+	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/connector"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/exporter"
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
-	"go.opentelemetry.io/collector/processor"
-	metricnoop "go.opentelemetry.io/otel/metric/noop"
-	tracenoop "go.opentelemetry.io/otel/trace/noop"
-	"go.uber.org/zap"
 
 	"github.com/agentcol/agentcol/connector/agentlogconnector"
 	"github.com/agentcol/agentcol/exporter/sqliteexporter"
+	"github.com/agentcol/agentcol/internal/policy"
 	"github.com/agentcol/agentcol/internal/wiring"
-	"github.com/agentcol/agentcol/processor/agentspanprocessor"
-	"github.com/agentcol/agentcol/processor/redactprocessor"
 )
 
-// pipeline is the default configuration's way from a receiver to the store.
-// A nil pipeline discards what it is sent.
+// Entrance is where records go into a pipeline. Any part may be nil.
+type Entrance struct {
+	Events, Traces consumer.Traces
+	Logs           consumer.Logs
+}
+
+// Or gives e with what it lacks taken from other.
+func (e Entrance) Or(other Entrance) Entrance {
+	return Entrance{cmp.Or(e.Events, other.Events), cmp.Or(e.Traces, other.Traces), cmp.Or(e.Logs, other.Logs)}
+}
+
+// pipeline is the way from an import to the database. A nil pipeline discards what it is sent.
 type pipeline struct {
-	conf   *confmap.Conf
-	dbPath string
-	// components are in order of start, each after those that it feeds.
-	components []component.Component
-	traces     consumer.Traces
-	logs       consumer.Logs
-	logSpans   consumer.Logs
-	committer  *committer
+	Entrance
+	committer *committer
+	// processors and exporters are those that the import runs itself, each after those that it feeds.
+	processors, exporters []component.Component
 }
 
-var noTelemetry = component.TelemetrySettings{
-	Logger: zap.NewNop(), TracerProvider: tracenoop.NewTracerProvider(), MeterProvider: metricnoop.NewMeterProvider(), Resource: pcommon.NewResource(),
+// enterRunning leads into a collector's own pipelines. They change what they are given, so each attempt gets a copy.
+func enterRunning(c *committer, to Entrance) *pipeline {
+	p := &pipeline{committer: c}
+	traces := func(next consumer.Traces) consumer.Traces {
+		if next == nil {
+			return nil
+		}
+		return c.traces(func(ctx context.Context, td ptrace.Traces) error {
+			attempt := ptrace.NewTraces()
+			td.CopyTo(attempt)
+			return next.ConsumeTraces(ctx, attempt)
+		})
+	}
+	p.Events, p.Traces = traces(cmp.Or(to.Events, to.Traces)), traces(cmp.Or(to.Traces, to.Events))
+	if to.Logs != nil {
+		p.Logs = c.logs(func(ctx context.Context, ld plog.Logs) error { return to.Logs.ConsumeLogs(ctx, copyOf(ld)) })
+	}
+	return p
 }
 
-type emptyHost struct{}
+func copyOf(ld plog.Logs) plog.Logs {
+	copied := plog.NewLogs()
+	ld.CopyTo(copied)
+	return copied
+}
 
-func (emptyHost) GetExtensions() map[component.ID]component.Component { return nil }
-
-func startPipeline(ctx context.Context, conf *confmap.Conf, dbPath string, onWait func(error)) (*pipeline, error) {
-	p := &pipeline{conf: conf, dbPath: dbPath, committer: startCommitter(ctx, onWait)}
-	err := p.build(ctx)
-	for _, c := range p.components {
+// startOwn runs a chain's processors in this process, in front of the database.
+func startOwn(ctx context.Context, c *committer, chain wiring.Chain, address string) (*pipeline, error) {
+	p := &pipeline{committer: c}
+	err := p.build(ctx, chain, address)
+	for _, part := range slices.Concat(p.exporters, p.processors) {
 		if err == nil {
-			err = c.Start(ctx, emptyHost{})
+			err = part.Start(ctx, componenttest.NewNopHost())
 		}
 	}
 	if err != nil {
-		return nil, errors.Join(err, p.close(ctx, &Result{}))
+		return nil, errors.Join(err, p.close(ctx))
 	}
 	return p, nil
 }
 
-func (p *pipeline) build(ctx context.Context) error {
-	if err := p.addExporter(ctx); err != nil {
+func (p *pipeline) build(ctx context.Context, chain wiring.Chain, address string) error {
+	if err := p.addExporter(ctx, address); err != nil {
 		return err
 	}
-	p.traces, p.logs = p.committer, p.committer
-	for _, factory := range []processor.Factory{redactprocessor.NewFactory(), agentspanprocessor.NewFactory()} {
-		for _, id := range slices.Backward(p.ids("processors", factory)) {
-			if err := p.addProcessor(ctx, factory, id); err != nil {
-				return fmt.Errorf("processors::%s: %w", id, err)
-			}
+	steps, err := policy.Processors(chain)
+	if err != nil {
+		return err
+	}
+	for _, step := range slices.Backward(steps) {
+		if err := p.addProcessor(ctx, step); err != nil {
+			return err
 		}
 	}
 	factory := agentlogconnector.NewFactory()
-	name := p.ids("receivers", factory)[0]
-	id, config, err := p.configure("connectors", name, factory, nil)
-	if err != nil {
-		return fmt.Errorf("connectors::%s: %w", name, err)
-	}
-	logSpans, err := factory.CreateLogsToTraces(ctx, connector.Settings{ID: id, TelemetrySettings: noTelemetry}, config, p.traces)
+	settings := connector.Settings{ID: component.NewID(factory.Type()), TelemetrySettings: componenttest.NewNopTelemetrySettings()}
+	toSpans, err := factory.CreateLogsToTraces(ctx, settings, factory.CreateDefaultConfig(), p.Traces)
 	if err != nil {
 		return err
 	}
-	p.logSpans, p.components = logSpans, append(p.components, logSpans)
-	return nil
+	logs := p.Logs
+	p.Events, p.processors = p.Traces, append(p.processors, toSpans)
+	p.Logs, err = consumer.NewLogs(func(ctx context.Context, ld plog.Logs) error {
+		return cmp.Or(toSpans.ConsumeLogs(ctx, copyOf(ld)), logs.ConsumeLogs(ctx, ld))
+	})
+	return err
 }
 
-func (p *pipeline) addExporter(ctx context.Context) error {
+func (p *pipeline) addExporter(ctx context.Context, address string) error {
 	factory := sqliteexporter.NewFactory()
-	name := p.ids("exporters", factory)[0]
-	id, config, err := p.configure("exporters", name, factory, map[string]any{"path": p.dbPath, "import": true})
-	if err != nil {
-		return fmt.Errorf("exporters::%s: %w", name, err)
-	}
-	settings := exporter.Settings{ID: id, TelemetrySettings: noTelemetry}
+	config := factory.CreateDefaultConfig().(*sqliteexporter.Config)
+	config.Path, config.Import = address, true
+	settings := exporter.Settings{ID: component.NewID(factory.Type()), TelemetrySettings: componenttest.NewNopTelemetrySettings()}
 	traces, err1 := factory.CreateTraces(ctx, settings, config)
 	logs, err2 := factory.CreateLogs(ctx, settings, config)
 	if err := cmp.Or(err1, err2); err != nil {
 		return err
 	}
-	p.committer.traces, p.committer.logs, p.components = traces, logs, append(p.components, traces, logs)
+	p.Traces, p.Logs, p.exporters = p.committer.traces(traces.ConsumeTraces), p.committer.logs(logs.ConsumeLogs), []component.Component{traces, logs}
 	return nil
 }
 
 // addProcessor puts a processor in front of both signals' pipelines.
-func (p *pipeline) addProcessor(ctx context.Context, factory processor.Factory, name string) error {
-	id, config, err := p.configure("processors", name, factory, nil)
-	if err != nil {
-		return err
-	}
-	settings := processor.Settings{ID: id, TelemetrySettings: noTelemetry}
-	traces, err1 := factory.CreateTraces(ctx, settings, config, p.traces)
-	logs, err2 := factory.CreateLogs(ctx, settings, config, p.logs)
+func (p *pipeline) addProcessor(ctx context.Context, step policy.Processor) error {
+	traces, err1 := step.CreateTraces(ctx, step.Settings, step.Config, p.Traces)
+	logs, err2 := step.CreateLogs(ctx, step.Settings, step.Config, p.Logs)
 	if err := cmp.Or(err1, err2); err != nil {
 		return err
 	}
-	p.traces, p.logs, p.components = traces, logs, append(p.components, traces, logs)
+	p.Traces, p.Logs, p.processors = traces, logs, append(p.processors, traces, logs)
 	return nil
 }
 
-// ids names the factory's components on the configuration's way from traces to
-// the store. If there is none, the type's plain name stands for its settings or defaults.
-func (p *pipeline) ids(list string, factory component.Factory) []string {
-	typ := factory.Type().String()
-	for _, key := range wiring.Pipelines(p.conf) {
-		if strings.HasPrefix(key, "service::pipelines::traces") && len(wiring.Listed(p.conf, key+"::exporters", "sqlite")) > 0 {
-			if ids := wiring.Listed(p.conf, key+"::"+list, typ); len(ids) > 0 {
-				return ids
-			}
-		}
-	}
-	return []string{typ}
-}
+// ErrNoEntrance is the error for records of a signal that no pipeline takes.
+var ErrNoEntrance = errors.New("no pipeline takes this from the agent_upload receiver")
 
-func (p *pipeline) configure(section, name string, factory component.Factory, overrides map[string]any) (id component.ID, config component.Config, err error) {
-	settings, err := p.conf.Sub(section + "::" + name)
-	if err != nil {
-		return id, nil, err
+func (p *pipeline) sendEvents(ctx context.Context, events ptrace.Traces) error {
+	if p == nil {
+		return ctx.Err()
 	}
-	config = factory.CreateDefaultConfig()
-	if err := cmp.Or(id.UnmarshalText([]byte(name)), settings.Merge(confmap.NewFromStringMap(overrides)), settings.Unmarshal(config)); err != nil {
-		return id, nil, err
-	}
-	return id, config, confmap.Validate(config)
+	return p.sendSpans(ctx, p.Events, events)
 }
 
 func (p *pipeline) sendTraces(ctx context.Context, traces ptrace.Traces) error {
 	if p == nil {
 		return ctx.Err()
 	}
+	return p.sendSpans(ctx, p.Traces, traces)
+}
+
+func (p *pipeline) sendSpans(ctx context.Context, to consumer.Traces, traces ptrace.Traces) error {
+	if to == nil {
+		return fmt.Errorf("traces: %w", ErrNoEntrance)
+	}
 	count := traces.SpanCount()
-	if err := p.traces.ConsumeTraces(ctx, traces); err != nil {
+	if err := to.ConsumeTraces(ctx, traces); err != nil {
 		return err
 	}
 	return p.committer.accept(ctx, count)
@@ -163,9 +165,11 @@ func (p *pipeline) sendLogs(ctx context.Context, logs plog.Logs) error {
 	if p == nil {
 		return ctx.Err()
 	}
-	count, forSpans := logs.LogRecordCount(), plog.NewLogs()
-	logs.CopyTo(forSpans)
-	if err := cmp.Or(p.logSpans.ConsumeLogs(ctx, forSpans), p.logs.ConsumeLogs(ctx, logs)); err != nil {
+	if p.Logs == nil {
+		return fmt.Errorf("logs: %w", ErrNoEntrance)
+	}
+	count := logs.LogRecordCount()
+	if err := p.Logs.ConsumeLogs(ctx, logs); err != nil {
 		return err
 	}
 	return p.committer.accept(ctx, count)
@@ -173,15 +177,12 @@ func (p *pipeline) sendLogs(ctx context.Context, logs plog.Logs) error {
 
 // close stops the components from the front, so that what each one holds, such
 // as the roots of open runs, passes through the rest.
-func (p *pipeline) close(ctx context.Context, result *Result) error {
+func (p *pipeline) close(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
-	exporters := min(len(p.components), 2)
-	err := shutdown(ctx, p.components[exporters:])
+	err := shutdown(ctx, p.processors)
 	// A failed commit also fails the components that send after it; it is the cause.
 	err = cmp.Or(p.committer.finish(), err)
-	result.Accepted = p.committer.accepted
-	result.Runs = p.committer.runs.stored(ctx, p.dbPath)
-	return errors.Join(err, shutdown(ctx, p.components[:exporters]))
+	return errors.Join(err, shutdown(ctx, p.exporters))
 }
 
 func shutdown(ctx context.Context, components []component.Component) (err error) {

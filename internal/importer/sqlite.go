@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
 	_ "modernc.org/sqlite" // The driver.
+	"modernc.org/sqlite/vfs"
 
 	"github.com/agentcol/agentcol/internal/event"
 )
@@ -23,29 +25,62 @@ const (
 	maxCopySize = 8 << 30
 )
 
-// readSQLite reads agentmaker's database. SQLite cannot read a stream, nor a WAL
-// without writing an index beside it, so those are read from a private copy.
+// readSQLite reads agentmaker's database. A file is read where it is, and neither changed nor joined by another.
 func (in *input) readSQLite(ctx context.Context, content io.Reader, file *os.File) error {
 	path := regularPath(file)
-	if wal, err := os.Stat(path + "-wal"); path != "" && (err != nil || wal.Size() == 0) {
+	if path == "" {
+		return in.readStream(ctx, content)
+	}
+	if wal, err := os.Stat(path + "-wal"); err != nil || wal.Size() == 0 {
 		return in.readRows(ctx, path, "immutable=1")
 	}
-	dir, err := os.MkdirTemp("", "agentcol-import-")
+	if _, err := os.Stat(path + "-shm"); err == nil {
+		return in.readRows(ctx, path, "mode=ro")
+	}
+	// With no index of the log, no program has the file open. Without locks, SQLite keeps its own index in memory.
+	return in.readRows(ctx, path, "mode=ro&vfs="+locklessVFS+"&_pragma=locking_mode(EXCLUSIVE)")
+}
+
+// readStream reads a copy, as SQLite cannot read a stream. The copy has no
+// name, so that its secrets go with the process however that ends.
+func (in *input) readStream(ctx context.Context, content io.Reader) error {
+	copied, err := namelessFile()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	copied := filepath.Join(dir, "traces.db")
-	if path == "" {
-		err = writeCopy(copied, content)
-	} else {
-		err = snapshot(copied, path)
+	defer copied.Close()
+	size, err := io.Copy(copied, io.LimitReader(content, maxCopySize+1))
+	if size > maxCopySize {
+		err = fmt.Errorf("the database is larger than %d GiB", maxCopySize>>30)
 	}
 	if err != nil {
 		return in.broken(0, err)
 	}
-	return in.readRows(ctx, copied, "mode=rw")
+	name, files, err := vfs.New(onlyFile{copied, size})
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	return in.readRows(ctx, "copy", "immutable=1&vfs="+name)
 }
+
+// onlyFile is a file system in which every name is that of one open file.
+type onlyFile struct {
+	file *os.File
+	size int64
+}
+
+func (o onlyFile) Open(string) (fs.File, error) {
+	return sharedFile{io.NewSectionReader(o.file, 0, o.size), o.file}, nil
+}
+
+type sharedFile struct {
+	*io.SectionReader
+	file *os.File
+}
+
+func (s sharedFile) Stat() (fs.FileInfo, error) { return s.file.Stat() }
+func (sharedFile) Close() error                 { return nil }
 
 // regularPath is the real path of a regular file, or else "".
 func regularPath(file *os.File) string {
@@ -58,47 +93,6 @@ func regularPath(file *os.File) string {
 	}
 	path, _ = filepath.Abs(path)
 	return path
-}
-
-// snapshot copies a database that may be in use. Only a checkpoint, which
-// changes the main file, can make the two copies disagree.
-func snapshot(copied, path string) error {
-	for range 5 {
-		before, err := os.Stat(path)
-		if err != nil {
-			return err
-		}
-		err = errors.Join(copyFile(copied, path), copyFile(copied+"-wal", path+"-wal"))
-		if after, statErr := os.Stat(path); statErr == nil && after.ModTime().Equal(before.ModTime()) {
-			return err
-		}
-	}
-	return errors.New("the database kept changing while it was copied")
-}
-
-// copyFile takes a missing file for an empty one: a WAL goes when its writer closes.
-func copyFile(copied, path string) error {
-	file, err := os.Open(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return writeCopy(copied, strings.NewReader(""))
-	}
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return writeCopy(copied, file)
-}
-
-func writeCopy(path string, content io.Reader) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	n, err := io.Copy(file, io.LimitReader(content, maxCopySize+1))
-	if n > maxCopySize {
-		err = fmt.Errorf("the database is larger than %d GiB", maxCopySize>>30)
-	}
-	return errors.Join(err, file.Close())
 }
 
 func (in *input) readRows(ctx context.Context, path, options string) error {

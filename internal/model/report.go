@@ -14,6 +14,18 @@ type Summary struct {
 	Sessions int64 `json:"sessions"`
 	// Dropped counts what was not stored, by cause.
 	Dropped map[string]int64 `json:"dropped"`
+	// UnrecognisedTraces counts the traces that look like an agent's, but that no dialect reads.
+	UnrecognisedTraces int64 `json:"unrecognised_traces"`
+	// UnrecognisedScopes are the commonest instrumentations that made them.
+	UnrecognisedScopes []Unrecognised `json:"unrecognised_scopes"`
+}
+
+// Unrecognised is an instrumentation whose traces no dialect reads.
+type Unrecognised struct {
+	Scope  string `json:"scope"`
+	Traces int64  `json:"traces"`
+	// Mapping is a guess at the setting processors.agent_span.attributes that would read them.
+	Mapping string `json:"mapping"`
 }
 
 // Others names the Group that adds up what a long list leaves out.

@@ -44,6 +44,8 @@ type Reader interface {
 	Overview(ctx context.Context, period Period) (model.Overview, error)
 	// Facets lists the agents, and the users of recent sessions, to filter by.
 	Facets(ctx context.Context) (agents, users []string, err error)
+	// Outdated reports whether older rules than today's made some run, which Rebuild would mend.
+	Outdated(ctx context.Context) (bool, error)
 	// Revision changes with every write, by any process.
 	Revision(ctx context.Context) (int64, error)
 }
@@ -86,13 +88,27 @@ type Control interface {
 	TokenByHash(ctx context.Context, hash []byte) (Token, error)
 	DeleteToken(ctx context.Context, id string) error
 
-	// DeleteRun and DeleteSession take a whole Ref.
-	DeleteRun(ctx context.Context, ref string) error
-	DeleteSession(ctx context.Context, ref string) error
+	// Delete removes every trace of runs, for good, and counts them. After an
+	// interruption, the same request finishes it, and so does a running collector.
+	Delete(ctx context.Context, target Target) (runs int64, err error)
 	// Prune deletes the oldest runs until the rest are within the limits, and counts them.
 	Prune(ctx context.Context, keep Retention) (runs int64, err error)
 	// Backup writes a consistent copy to a new file while writes go on.
 	Backup(ctx context.Context, dest string) error
+	// Upgrade finishes moving records from an older format. Until then they only take more room.
+	Upgrade(ctx context.Context, progress Progress) error
+	// Rebuild passes every stored record through relabel, assembles each run
+	// afresh, and counts the runs whose figures changed.
+	Rebuild(ctx context.Context, relabel Relabeler, progress Progress) (changed int64, err error)
+	// Policy gives that of the collector that last started, or nil if none has.
+	Policy(ctx context.Context) (*Policy, error)
+	// Health gives the reason, if there is one, why records cannot be stored now.
+	Health(ctx context.Context) error
+
+	// Bookmarks gives what an owner, such as a follower of files, has saved of its progress.
+	Bookmarks(ctx context.Context, owner string) (map[string][]byte, error)
+	// SaveBookmarks makes all the changes or none. A nil value deletes.
+	SaveBookmarks(ctx context.Context, owner string, changes map[string][]byte) error
 }
 
 // Database is an open database. It is safe for concurrent use.

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/model"
 )
@@ -48,6 +51,33 @@ type Retention struct {
 	MaxAge time.Duration
 	// MaxBytes bounds the database file.
 	MaxBytes int64
+}
+
+// Target says what to delete. Exactly one field is set.
+type Target struct {
+	// Run and Session are whole Refs.
+	Run, Session string
+	// User holds every form in which one user's id may be stored.
+	User []string
+}
+
+// Policy is what a collector's results depend on besides the records. It is
+// saved, so that a command gives the same results with no configuration.
+type Policy struct {
+	// IdleTimeout and AbandonAfter are how long a run may be silent; 0 is model's default.
+	IdleTimeout, AbandonAfter time.Duration
+	Budgets                   []assemble.Budget
+	// Processors is the JSON of the wiring.Chain in front of the database, or empty if that is not known.
+	Processors string
+}
+
+// Progress is told how much of a long job is done, of a total above 0.
+type Progress func(done, total int64)
+
+// Relabeler applies today's dialects and prices to stored records, in place.
+type Relabeler interface {
+	RelabelTraces(ptrace.Traces)
+	RelabelLogs(plog.Logs)
 }
 
 // Token is an access token, of which only the hash is kept.

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/piece"
 )
 
 // Attributes are stored as one JSON object, made for SQL to read:
@@ -29,8 +31,6 @@ const (
 	sameMark = `{"$same":`
 	// longValue is the length from which a repeated string is stored once.
 	longValue = 128
-	// maxEmbeddedDepth keeps a row within the nesting that SQLite's JSON functions take.
-	maxEmbeddedDepth = 500
 )
 
 func appendMap(dst []byte, m pcommon.Map) []byte {
@@ -70,8 +70,16 @@ func (l *longValues) appendMember(dst []byte, key string, value pcommon.Value) [
 			l.keys[l.n], l.texts[l.n] = key, text
 			l.n++
 		}
+		if mayBeHistory(key) && !isMarked(text) && piece.IsHistory(text) {
+			return append(appendKey(dst, key), text...)
+		}
 	}
 	return appendMember(dst, key, value)
+}
+
+// mayBeHistory rules out the commonest long values that are no list of messages.
+func mayBeHistory(key string) bool {
+	return key != attr.ToolResult && key != "result" && !strings.HasSuffix(key, ".content")
 }
 
 // eachMember visits the members of a stored object, with each reference replaced by its value.
@@ -94,7 +102,7 @@ func eachMember(object gjson.Result, visit func(key, value gjson.Result)) {
 func appendValue(dst []byte, v pcommon.Value) []byte {
 	switch v.Type() {
 	case pcommon.ValueTypeStr:
-		if s := v.Str(); isDocument(s) && !isMarked(s) {
+		if s := v.Str(); !isMarked(s) && piece.IsDocument(s) {
 			return append(dst, s...)
 		}
 		return appendString(dst, v.Str())
@@ -131,45 +139,14 @@ func appendDouble(dst []byte, d float64) []byte {
 		return append(strconv.AppendFloat(append(dst, `{"$double":"`...), d, 'g', -1, 64), `"}`...)
 	}
 	start := len(dst)
-	if dst = strconv.AppendFloat(dst, d, 'g', -1, 64); !strings.ContainsAny(string(dst[start:]), ".e") {
+	dst = strconv.AppendFloat(dst, d, 'g', -1, 64)
+	if !strings.ContainsAny(string(dst[start:]), ".e") {
 		dst = append(dst, ".0"...)
 	}
 	return dst
 }
 
 func isMarked(s string) bool { return strings.HasPrefix(s, listMark) || strings.HasPrefix(s, wrapMark) }
-
-// isDocument reports whether s is exactly one JSON object or array of modest depth.
-func isDocument(s string) bool {
-	if s == "" || (s[0] != '{' && s[0] != '[') || (s[len(s)-1] != '}' && s[len(s)-1] != ']') {
-		return false
-	}
-	return !deeperThan(s, maxEmbeddedDepth) && gjson.Valid(s) && utf8.ValidString(s)
-}
-
-// deeperThan bounds the recursion of the validator.
-func deeperThan(s string, limit int) bool {
-	if len(s) <= limit || strings.Count(s, "{")+strings.Count(s, "[") <= limit {
-		return false
-	}
-	depth, inString := 0, false
-	for i := 0; i < len(s); i++ {
-		switch c := s[i]; {
-		case c == '"':
-			inString = !inString
-		case inString && c == '\\':
-			i++
-		case inString:
-		case c == '{' || c == '[':
-			if depth++; depth > limit {
-				return true
-			}
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return false
-}
 
 // readMap fills an empty map from what appendMap wrote, in the same order.
 func readMap(object gjson.Result, m pcommon.Map) {
@@ -229,7 +206,7 @@ func readValue(r gjson.Result, v pcommon.Value) {
 // apart, and with strings that hold JSON documents opened.
 func plainJSON(dst []byte, r gjson.Result) []byte {
 	switch {
-	case r.Type == gjson.String && isDocument(strings.TrimSpace(r.Str)):
+	case r.Type == gjson.String && piece.IsDocument(strings.TrimSpace(r.Str)):
 		return append(dst, strings.TrimSpace(r.Str)...)
 	case strings.HasPrefix(r.Raw, `{"$map"`):
 		return plainMembers(dst, r.Get("$map"), '{', '}')

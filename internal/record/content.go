@@ -46,7 +46,7 @@ func joinItems(items []string) model.Payload {
 
 func (r Record) content() Content {
 	var inputMessages, args, input, outputMessages, result, output, system model.Payload
-	eachMember(gjson.Parse(r.Attrs), func(key, value gjson.Result) {
+	eachMember(gjson.Parse(r.Attrs.String()), func(key, value gjson.Result) {
 		switch key.Str {
 		case attr.InputMessages:
 			inputMessages = payload(value)
@@ -82,7 +82,7 @@ func payload(value gjson.Result) model.Payload {
 
 // Failure is the whole text of which Note may be the start.
 func (r Record) Failure() string {
-	if len(r.Rest) > 0 && !r.Has(Log) {
+	if r.Rest.Template != "" && !r.Has(Log) {
 		if span, err := r.restSpan(); err == nil {
 			return cmp.Or(failureText(span), r.Note)
 		}
@@ -106,7 +106,7 @@ func AttributesOf(records []Record) model.Payload {
 	}
 	for _, r := range records {
 		if r.Role != RoleContent {
-			eachMember(gjson.Parse(r.Attrs), add)
+			eachMember(gjson.Parse(r.Attrs.String()), add)
 			eachMember(gjson.ParseBytes(r.envelopeJSON()), add)
 		}
 	}

@@ -51,7 +51,11 @@ func Decode(records []Record) (ptrace.Traces, plog.Logs, error) {
 }
 
 func onlyResource(body []byte) (ptrace.ResourceSpans, error) {
-	td, err := (&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(body)
+	var unmarshaler ptrace.Unmarshaler = &ptrace.ProtoUnmarshaler{}
+	if IsJSON(body) {
+		unmarshaler = &ptrace.JSONUnmarshaler{}
+	}
+	td, err := unmarshaler.UnmarshalTraces(body)
 	if err != nil || td.ResourceSpans().Len() != 1 || td.ResourceSpans().At(0).ScopeSpans().Len() != 1 {
 		return ptrace.ResourceSpans{}, errDamaged
 	}
@@ -60,7 +64,7 @@ func onlyResource(body []byte) (ptrace.ResourceSpans, error) {
 
 // restSpan is the span in Rest, which has everything but attributes.
 func (r Record) restSpan() (ptrace.Span, error) {
-	rs, err := onlyResource(r.Rest)
+	rs, err := onlyResource([]byte(r.Rest.String()))
 	if err != nil || rs.ScopeSpans().At(0).Spans().Len() != 1 {
 		return ptrace.Span{}, errDamaged
 	}
@@ -68,7 +72,7 @@ func (r Record) restSpan() (ptrace.Span, error) {
 }
 
 func (r Record) decodeSpan(span ptrace.Span) error {
-	if len(r.Rest) > 0 {
+	if r.Rest.Template != "" {
 		rest, err := r.restSpan()
 		if err != nil {
 			return err
@@ -90,7 +94,11 @@ func (r Record) decodeSpan(span ptrace.Span) error {
 }
 
 func (r Record) decodeLog(log plog.LogRecord) error {
-	ld, err := (&plog.ProtoUnmarshaler{}).UnmarshalLogs(r.Rest)
+	var unmarshaler plog.Unmarshaler = &plog.ProtoUnmarshaler{}
+	if IsJSON(r.Rest.Template) {
+		unmarshaler = &plog.JSONUnmarshaler{}
+	}
+	ld, err := unmarshaler.UnmarshalLogs([]byte(r.Rest.String()))
 	if err != nil || ld.LogRecordCount() != 1 {
 		return fmt.Errorf("log record: %w", errDamaged)
 	}
@@ -100,7 +108,7 @@ func (r Record) decodeLog(log plog.LogRecord) error {
 }
 
 func (r Record) decodeAttributes(attrs pcommon.Map) {
-	readMap(gjson.Parse(r.Attrs), attrs)
+	readMap(gjson.Parse(r.Attrs.String()), attrs)
 	if _, kept := attrs.Get(attr.Kind); !kept && r.Kind != "" {
 		attrs.PutStr(attr.Kind, string(r.Kind))
 	}

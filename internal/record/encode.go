@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/piece"
 )
 
 // Record is a span or log record in its stored form.
@@ -22,15 +23,16 @@ type Record struct {
 	// Packed is the packed form of Facts.
 	Packed []byte
 	// Attrs is the attributes as a JSON object.
-	Attrs string
-	// Rest is an OTLP request with what the other parts leave out. Most spans have none.
-	Rest []byte
+	Attrs piece.Text
+	// Rest is an OTLP request with what the other parts leave out. Most spans
+	// have none. It is protobuf, unless it is JSON with pieces cut out.
+	Rest piece.Text
 }
 
-// Size is about how many bytes the record takes.
+// Size is about how many bytes the whole record takes.
 func (r Record) Size() int {
 	const facts = 200
-	return facts + len(r.Attrs) + len(r.Rest)
+	return facts + r.Attrs.Len() + r.Rest.Len()
 }
 
 // Origin is a resource and an instrumentation scope, which many records share.
@@ -48,7 +50,7 @@ type Origin struct {
 // buffer and end with Release; their Facts do not.
 type Batch struct {
 	Records []Record
-	// Bytes is about how much the records will add to the database.
+	// Bytes is the most that the records can add to the database.
 	Bytes int
 	buf   []byte
 	// draft is the record being read, which add copies.
@@ -57,6 +59,9 @@ type Batch struct {
 
 // maxPooledBuffer keeps one large request from raising the process's memory for good.
 const maxPooledBuffer = 4 << 20
+
+// blockBytes is the size of the buffers in which a large batch goes on.
+const blockBytes = 2 << 20
 
 var batches = sync.Pool{New: func() any { return new(Batch) }}
 
@@ -201,7 +206,8 @@ func (b *Batch) addLog(origin *Origin, log plog.LogRecord) *Facts {
 
 	f := &b.draft
 	*f = Facts{Flags: Log, Trace: log.TraceID(), Parent: spanNumber(log.SpanID()), SpanName: log.EventName(), Source: origin.source ^ 2}
-	if f.End = nanos(log.Timestamp()); f.End == 0 {
+	f.End = nanos(log.Timestamp())
+	if f.End == 0 {
 		f.End = nanos(log.ObservedTimestamp())
 	}
 	rd := reader{Facts: f}
@@ -220,6 +226,10 @@ func (b *Batch) addLog(origin *Origin, log plog.LogRecord) *Facts {
 // readAttributes shows each attribute to rd and gives them as JSON, less those that Facts gives back.
 func (b *Batch) readAttributes(rd *reader, origin *Origin, attrs pcommon.Map) string {
 	rd.Service, rd.Flags = origin.service, rd.Flags|origin.flags
+	// Earlier records point into the buffer, so growing it would keep every copy of it alive.
+	if len(b.buf) > blockBytes/2 && cap(b.buf)-len(b.buf) < blockBytes/32 {
+		b.buf = make([]byte, 0, blockBytes)
+	}
 	start := len(b.buf)
 	b.buf = append(b.buf, '{')
 	buf := b.buf
@@ -256,6 +266,10 @@ func (b *Batch) readAttributes(rd *reader, origin *Origin, attrs pcommon.Map) st
 
 // add keeps a copy of f that shares no memory with the request, as the store may cache it.
 func (b *Batch) add(origin *Origin, f *Facts, attrs string, rest []byte) *Facts {
+	rec := Record{Attrs: piece.Text{Template: attrs}, Rest: piece.Text{Template: string(rest)}, Facts: f, Origin: origin}.Split()
+	if len(rec.Attrs.Parts) > 0 {
+		b.buf = b.buf[:len(b.buf)-len(attrs)]
+	}
 	start := len(b.buf)
 	b.buf = f.Pack(b.buf)
 	end := len(b.buf)
@@ -266,7 +280,8 @@ func (b *Batch) add(origin *Origin, f *Facts, attrs string, rest []byte) *Facts 
 	packed, names := text[:end-start], text[end-start:]
 	own := &Facts{Key: f.Key, Start: f.Start, End: f.End, SpanName: names[:len(f.SpanName)], Run: names[len(f.SpanName):]}
 	_ = own.Unpack(packed) // It was packed just now.
-	b.Records = append(b.Records, Record{Facts: own, Origin: origin, Packed: b.buf[start:end:end], Attrs: attrs, Rest: rest})
+	rec.Facts, rec.Packed = own, b.buf[start:end:end]
+	b.Records = append(b.Records, rec)
 	b.Bytes += len(text) + len(attrs) + len(rest)
 	return own
 }

@@ -32,7 +32,7 @@ func roundTrip(t *testing.T, td ptrace.Traces) {
 	t.Helper()
 	records := record.FromTraces(td).Records
 	content := record.ContentOf(records)
-	for _, text := range []string{records[0].Attrs, string(record.AttributesOf(records)), "[" + string(content.Input) + "]"} {
+	for _, text := range []string{records[0].Attrs.String(), string(record.AttributesOf(records)), "[" + string(content.Input) + "]"} {
 		if !validJSON(text) {
 			t.Errorf("not JSON: %.200s", text)
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/agentcol/agentcol/internal/assemble"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // keepAssembled is how long the last large run that was read stays in memory,
@@ -23,7 +24,8 @@ func (s *Store) readRun(ctx context.Context, ref string, f func(querier, *rollup
 	exact := false
 	err := s.read(ctx, func(q querier) error {
 		r, err := findRun(q, ref, true)
-		if exact = err == nil; exact {
+		exact = err == nil
+		if exact {
 			return f(q, r)
 		}
 		return nil
@@ -44,9 +46,17 @@ func (s *Store) readRun(ctx context.Context, ref string, f func(querier, *rollup
 // assembled gives a run as its records now stand, with its rollup to match.
 func (s *Store) assembled(ctx context.Context, ref string) (r *rollup, result *assemble.Result, err error) {
 	var facts []stored
+	// A settled run keeps the budgets that it was settled with, so that it agrees with every list.
+	var policy *query.Policy
 	now, last := time.Now(), s.lastAssembled.Load()
 	err = s.readRun(ctx, ref, func(q querier, row *rollup) (err error) {
-		if r = row; last != nil && last.id == r.id && last.revision == r.revision && last.over != r.status(now).Active() {
+		r = row
+		if r.revision > r.settled {
+			if policy, err = s.policyIn(q); err != nil {
+				return err
+			}
+		}
+		if last != nil && last.id == r.id && last.revision == r.revision && last.over != r.status(now).Active() {
 			result = last.result
 			return nil
 		}
@@ -57,14 +67,12 @@ func (s *Store) assembled(ctx context.Context, ref string) (r *rollup, result *a
 		return nil, nil, err
 	}
 	if result == nil {
-		opts, err := r.options()
-		if err != nil {
+		if result, err = r.assemble(facts, policy); err != nil {
 			return nil, nil, err
 		}
-		result = assemble.Run(factsOf(facts), opts)
 	}
 	if r.revision > r.settled {
-		r.endsMS = s.endTime(r, result, now)
+		r.endsMS = r.endTime(result, policy, now)
 	}
 	if err := r.take(result, 0); err != nil || facts == nil {
 		return r, result, err

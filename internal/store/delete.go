@@ -3,162 +3,221 @@ package store
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+	"github.com/tidwall/gjson"
+
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/record"
 )
 
-// Deleting goes in transactions of at most this many records and runs, and
-// gives back this many pages in each, so that ingest never waits long behind it.
-const (
-	recordsPerDelete = 1500
-	runsPerDelete    = 100
-	pagesPerVacuum   = 256
-)
-
-// DeleteRun deletes the run with exactly this Ref.
-func (s *Store) DeleteRun(ctx context.Context, ref string) error {
-	var r *rollup
-	err := s.readSettled(ctx, func(q querier) (err error) { r, err = findRun(q, ref, true); return err })
-	if err == nil {
-		_, err = s.deleteRuns(ctx, func(t *txn) ([]int64, error) {
-			return column[int64](t, `SELECT id FROM run_rollups WHERE id = ?`, r.id)
-		})
-	}
-	return err
+// A deletion is what a query.Target comes to in the database.
+type deletion struct {
+	// request is a hash of the target, by which an interrupted deletion is found again.
+	request int64
+	// where and args select the runs.
+	where string
+	args  []any
+	// Outside those runs lie a coding agent's raw log records, and events with no run
+	// id. They go if they name one of the users, or one of the sessions within the period.
+	users       []string
+	sessions    map[string]bool
+	from, until int64
 }
 
-// DeleteSession deletes every run of the session with exactly this Ref.
-func (s *Store) DeleteSession(ctx context.Context, ref string) error {
-	var id int64
-	err := s.readSettled(ctx, func(q querier) (err error) { id, err = findSession(q, ref); return err })
-	if err != nil {
+// Delete implements query.Control.
+func (s *Store) Delete(ctx context.Context, target query.Target) (runs int64, err error) {
+	s.deleting.Lock()
+	defer s.deleting.Unlock()
+	var d *deletion
+	var resumed bool
+	err = s.readSettled(ctx, func(q querier) (err error) {
+		if d, err = resolve(q, target); err == nil {
+			resumed, err = one(q, `SELECT 1 FROM deleted WHERE scope = ? AND key = ?`, []any{requests, d.request}, new(int))
+		}
 		return err
-	}
-	if id < 0 {
-		return fmt.Errorf("session %q: %w", ref, query.ErrNotFound)
-	}
-	_, err = s.deleteRuns(ctx, func(t *txn) ([]int64, error) {
-		return column[int64](t, `SELECT id FROM run_rollups WHERE session = ? LIMIT ?`, id, runsPerDelete)
 	})
-	return err
-}
-
-// Prune deletes the oldest runs until the rest are within the limits, and gives the number deleted.
-func (s *Store) Prune(ctx context.Context, keep query.Retention) (runs int64, err error) {
-	if keep.MaxAge < 0 || keep.MaxBytes < 0 {
-		return 0, fmt.Errorf("%w: limits of age and size cannot be negative", query.ErrInvalid)
-	}
-	choose := func(q querier) ([]int64, error) { return oldest(q, keep) }
-	// Most calls find nothing to do, and need not disturb the writer.
-	var ids []int64
-	if err := s.read(ctx, func(q querier) (err error) { ids, err = choose(q); return err }); err != nil || len(ids) == 0 {
+	if err != nil {
 		return 0, err
 	}
-	return s.deleteRuns(ctx, func(t *txn) ([]int64, error) { return choose(t) })
-}
-
-// oldest chooses the next runs that retention removes.
-func oldest(q querier, keep query.Retention) (ids []int64, err error) {
-	var cutoff, used, records int64
-	if keep.MaxAge > 0 {
-		cutoff = time.Now().Add(-keep.MaxAge).UnixNano()
+	// The loose records go first: once the runs are gone, nothing says which they are.
+	loose, err := s.deleteLoose(ctx, d)
+	if err != nil {
+		return 0, err
 	}
-	if _, err := one(q, `SELECT (page_count - freelist_count) * page_size, (SELECT coalesce(max(seq), 0) FROM records) - (SELECT coalesce(min(seq), 0) FROM records) + 1
-		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`, nil, &used, &records); err != nil {
-		return nil, err
-	}
-	// excess estimates the records to delete for size, so that little more goes than must.
-	var excess, id, end, size int64
-	if keep.MaxBytes > 0 && used > keep.MaxBytes {
-		excess = min(int64(float64(used-keep.MaxBytes)/float64(used)*float64(records)), recordsPerDelete)/2 + 1
-	}
-	const some = `SELECT * FROM (SELECT id, end_ns, records FROM run_rollups WHERE listed = %d ORDER BY end_ns LIMIT ?1)`
-	err = each(q, fmt.Sprintf(some+` UNION ALL `+some+` ORDER BY end_ns, id LIMIT ?1`, 0, 1), []any{runsPerDelete}, []any{&id, &end, &size}, func() error {
-		if end < cutoff || excess > 0 {
-			ids, excess = append(ids, id), excess-size
+	err = s.write(ctx, func(t *txn) (err error) {
+		if runs, err = t.doom(d.request, d.where, d.args...); err != nil || runs == 0 {
+			return err
 		}
-		return nil
+		return t.bury(requests, d.request)
 	})
-	return ids, err
+	if err != nil {
+		return 0, err
+	}
+	if runs == 0 && loose == 0 && !resumed {
+		return 0, fmt.Errorf("%s: %w", describe(target), query.ErrNotFound)
+	}
+	return runs, s.finishDeletions(ctx)
 }
 
-// deleteRuns deletes what choose picks until it picks nothing, then gives the space back.
-func (s *Store) deleteRuns(ctx context.Context, choose func(*txn) ([]int64, error)) (deleted int64, err error) {
-	var unfinished int64 // a run so large that it takes several transactions
-	for more := true; more && err == nil; {
-		var gone int64
-		err = s.write(ctx, func(t *txn) (err error) {
-			ids := []int64{unfinished}
-			if unfinished == 0 {
-				ids, err = choose(t)
-			}
-			if more = len(ids) > 0; err == nil {
-				gone, unfinished, err = t.deleteSome(ids)
+func describe(target query.Target) string {
+	switch {
+	case len(target.User) > 0:
+		return "that user" // The id is not repeated, as logs would keep it.
+	case target.Session != "":
+		return fmt.Sprintf("session %q", target.Session)
+	}
+	return fmt.Sprintf("run %q", target.Run)
+}
+
+func resolve(q querier, target query.Target) (*deletion, error) {
+	d := &deletion{request: int64(xxhash.Sum64String(fmt.Sprintf("%q", target)) | 2), where: "0", sessions: map[string]bool{}, until: math.MaxInt64}
+	switch {
+	case len(target.User) > 0:
+		d.users = slices.DeleteFunc(slices.Clone(target.User), func(id string) bool { return id == "" })
+		if len(d.users) == 0 {
+			return d, nil
+		}
+		// A session's runs do not all repeat its user.
+		d.where = `NOT ` + runlessSQL + ` AND (user_id IN (@) OR (user_id = '' AND session IN (SELECT session FROM run_rollups WHERE user_id IN (@) AND session != 0)))`
+		d.where = strings.ReplaceAll(d.where, "@", placeholders(len(d.users)))
+		for _, id := range slices.Concat(d.users, d.users) {
+			d.args = append(d.args, id)
+		}
+	case target.Session != "":
+		id, err := findSession(q, target.Session)
+		if err != nil {
+			return nil, err
+		}
+		d.where, d.args, d.sessions[target.Session] = `session = ?`, []any{id}, true
+	default:
+		var r rollup // A run too damaged to be assembled must still be deleted.
+		if found, err := one(q, selectRuns+` WHERE `+hasRef+` AND +listed`, []any{target.Run}, r.fields()...); !found {
+			return d, err
+		}
+		d.where, d.args = `id = ?`, []any{r.id}
+		// A run's share of its session's loose records lasts until the next run starts.
+		const slack = int64(2 * time.Millisecond)
+		_, err := one(q, `SELECT iif(min(start_ns) < ?2, ?2 - ?3, 0), coalesce(min(start_ns) FILTER (WHERE start_ns > ?2) - ?3, ?4) FROM run_rollups WHERE session = ?1`,
+			[]any{r.session, r.start, slack, d.until}, &d.from, &d.until)
+		if err != nil {
+			return nil, err
+		}
+	}
+	sessions, err := column[string](q, `SELECT DISTINCT session_id FROM run_rollups WHERE session_id != '' AND `+d.where, d.args...)
+	for _, id := range sessions {
+		d.sessions[id] = true
+	}
+	return d, err
+}
+
+// takes reports whether a loose record goes.
+func (d *deletion) takes(f *record.Facts, attrs string) bool {
+	session := f.Session
+	if session == "" && f.Has(record.Log) { // Format 1 has a log record's session only under the client's name.
+		session = gjson.Get(attrs, `[session\.id,conversation\.id].0`).Str
+	}
+	return slices.Contains(d.users, f.User) || (d.sessions[session] && d.from <= f.End && f.End < d.until)
+}
+
+// deleteLoose reads all the records outside listed runs, deletes those that d takes, and counts them.
+func (s *Store) deleteLoose(ctx context.Context, d *deletion) (deleted int, err error) {
+	if len(d.users)+len(d.sessions) == 0 {
+		return 0, nil
+	}
+	const selectLoose = `SELECT run, attrs, ` + factsColumns + ` FROM records WHERE seq > ?1 AND seq <= ?1 + ?2
+		AND (SELECT NOT listed OR ` + runlessSQL + ` FROM run_rollups WHERE id = run)`
+	for after, more := int64(0), true; more; {
+		found := map[int64][]int64{}
+		err := s.read(ctx, func(q querier) error {
+			var runID int64
+			var attrs string
+			var row factsRow
+			err := each(q, selectLoose, []any{after, usualStride.records}, append([]any{&runID, &attrs}, row.fields()...), func() error {
+				if rec, _ := row.facts(nil); d.takes(rec.Facts, attrs) { // A damaged record is judged by what can be read of it.
+					found[runID] = append(found[runID], rec.Seq)
+				}
+				return nil
+			})
+			if err == nil {
+				more, err = one(q, `SELECT seq - 1 FROM records WHERE seq > ? ORDER BY seq LIMIT 1`, []any{after + int64(usualStride.records)}, &after)
 			}
 			return err
 		})
-		if err == nil {
-			deleted += gone
+		if err == nil && len(found) > 0 {
+			err = s.write(ctx, func(t *txn) error {
+				n, err := t.deleteFound(d.request, found)
+				deleted += n
+				return err
+			})
+		}
+		if err != nil {
+			return deleted, err
 		}
 	}
-	if err == nil {
-		err = s.settle(ctx)
-	}
-	if err == nil {
-		err = s.vacuum(ctx)
-	}
-	return deleted, err
+	return deleted, nil
 }
 
-// deleteSome deletes one transaction's worth of these runs. It counts the listed ones that are gone.
-func (t *txn) deleteSome(ids []int64) (gone, unfinished int64, err error) {
-	budget := recordsPerDelete
-	t.deleting = true
-	for _, id := range ids {
+// deleteFound deletes records, given by run and seq, as part of a request.
+func (t *txn) deleteFound(request int64, found map[int64][]int64) (deleted int, err error) {
+	const these = `seq IN (SELECT value FROM json_each(?)) AND +run = ?`
+	t.unwatched = true
+	for id, seqs := range found {
 		r, err := t.runByID(id)
 		if err != nil {
-			return 0, 0, err
-		}
-		if r == nil {
+			return 0, err
+		} else if r == nil {
 			continue
 		}
+		if err := t.buryRecords(r, these, jsonList(seqs), id); err != nil {
+			return 0, err
+		}
 		r.facts, r.loaded = nil, false
-		n, err := t.deleteRecords(r, `DELETE FROM records WHERE seq IN (SELECT seq FROM records WHERE run = ? LIMIT ?) RETURNING origin`, id, budget)
+		n, err := t.deleteRecords(r, these, jsonList(seqs), id)
 		if err != nil {
-			return 0, 0, err
+			return 0, err
 		}
-		if n == budget && r.records > 0 {
-			// The run leaves every list and total at once. If the process dies now, retention takes the rest.
-			gone, r.listed = gone+count(r.listed), false
-			return gone, id, nil
-		}
-		r.records, gone = 0, gone+count(r.listed)
-		if budget -= n; budget == 0 {
-			break
-		}
+		deleted += n
 	}
-	return gone, 0, nil
+	return deleted, t.bury(requests, request)
 }
 
-// vacuum returns the free pages to the file system.
-func (s *Store) vacuum(ctx context.Context) error {
-	for free := 1; free > 0; {
-		err := s.write(ctx, func(t *txn) error {
-			// SQLite frees one page for each row that it steps through.
-			if err := each(t, fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, pagesPerVacuum), nil, nil, func() error { return nil }); err != nil {
-				return err
-			}
-			before := free
-			_, err := one(t, `PRAGMA freelist_count`, nil, &free)
-			if free == before {
-				free = 0 // The file was made without incremental vacuum.
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
+// resumeDeletions finishes what an interrupted request left, if anything.
+func (s *Store) resumeDeletions(ctx context.Context) error {
+	s.deleting.Lock()
+	defer s.deleting.Unlock()
+	return s.finishDeletions(ctx)
+}
+
+// finishDeletions takes the requests under way to their end, at which no byte of their runs is left.
+func (s *Store) finishDeletions(ctx context.Context) error {
+	var pending []int64
+	err := s.read(ctx, func(q querier) (err error) {
+		pending, err = column[int64](q, `SELECT key FROM deleted WHERE scope = ?`, requests)
+		return err
+	})
+	if err != nil || len(pending) == 0 {
+		return err
 	}
-	return s.writer.submit(ctx, &job{outside: s.writer.truncateLog})
+	if err := s.purge(ctx, nil); err != nil {
+		return err
+	}
+	// A large session's row still has the deleted run's prompt.
+	if err := s.settle(ctx); isUnavailable(err) || ctx.Err() != nil {
+		return err
+	}
+	if err := s.scrub(ctx); err != nil {
+		return err
+	}
+	if err := s.writer.submit(ctx, &job{outside: s.writer.emptyLog}); err != nil {
+		return err
+	}
+	return s.write(ctx, func(t *txn) error {
+		_, err := t.exec(`DELETE FROM deleted WHERE scope = ? AND key IN (SELECT value FROM json_each(?))`, requests, jsonList(pending))
+		return err
+	})
 }

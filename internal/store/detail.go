@@ -26,7 +26,7 @@ func findRun(q querier, ref string, exact bool) (*rollup, error) {
 		}
 		return &r, err
 	}
-	if found, err := one(q, selectRuns+` WHERE `+namedRun, []any{ref, unnamed(ref)}, r.fields()...); (found && ref != "") || err != nil {
+	if found, err := one(q, selectRuns+` WHERE `+namedRun, []any{ref}, r.fields()...); found || err != nil {
 		return &r, err
 	}
 	var names []string

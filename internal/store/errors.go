@@ -10,6 +10,7 @@ import (
 var (
 	errClosed     = errors.New("the database is closed")
 	errOverloaded = errors.New("the database is behind with its writes; try again")
+	errLogInUse   = errors.New("the runs are deleted, but another program's open read keeps their bytes in the write-ahead log; end it and try again")
 	errLogPinned  = errors.New("another program has kept a read of the database open for so long that its write-ahead log is full; close that program's transaction")
 )
 
@@ -24,6 +25,9 @@ func (e explained) Unwrap() error { return e.cause }
 
 // explain rewords the SQLite errors that a user can act on.
 func explain(err error) error {
+	if _, done := errors.AsType[explained](err); done {
+		return err
+	}
 	switch sqliteCode(err) {
 	case sqlite3.SQLITE_BUSY:
 		return explained{"another process is holding the database's write lock; try again", err}
@@ -47,3 +51,13 @@ func sqliteCode(err error) int {
 }
 
 func isBusy(err error) bool { return sqliteCode(err) == sqlite3.SQLITE_BUSY }
+
+func isDiskError(err error) bool {
+	return sqliteCode(err) == sqlite3.SQLITE_FULL || sqliteCode(err) == sqlite3.SQLITE_IOERR
+}
+
+// isUnavailable reports an error that any write would meet now.
+func isUnavailable(err error) bool {
+	return isBusy(err) || isDiskError(err) || sqliteCode(err) == sqlite3.SQLITE_READONLY ||
+		errors.Is(err, errClosed) || errors.Is(err, errOverloaded) || errors.Is(err, errRemoved)
+}

@@ -7,6 +7,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
 )
 
@@ -15,6 +16,12 @@ type placement struct {
 	*txn
 	// touched is the batch's arrival in Unix milliseconds, or 0 for an import.
 	touched int64
+	// receipt is that of an import, or nil.
+	receipt *query.Receipt
+	// restoring is set if the import may bring back what was deleted.
+	restoring bool
+	// deleted holds what is known of each scope in the table of that name.
+	deleted map[int64]tombstone
 	// doubtful names the runs that may hold records which now belong elsewhere.
 	doubtful []string
 	queued   map[string]bool
@@ -165,7 +172,7 @@ func (p *placement) heal() error {
 			continue
 		}
 		r, err := p.findRun(name)
-		if err == nil && r != nil {
+		if err == nil && r != nil && r.doomed == 0 {
 			err = p.rehome(r)
 		}
 		if err != nil {
@@ -214,7 +221,7 @@ func (p *placement) move(rec stored, from *run, name string) error {
 		return err
 	}
 	if moved == 0 { // A resend got there first.
-		_, err := p.deleteRecords(from, `DELETE FROM records WHERE seq = ? RETURNING origin`, rec.Seq)
+		_, err := p.deleteRecords(from, `seq = ?`, rec.Seq)
 		return err
 	}
 	from.records--

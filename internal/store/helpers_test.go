@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"database/sql"
+	"encoding/json"
 	"net/url"
 	"path/filepath"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/piece"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
 	"github.com/agentcol/agentcol/internal/store"
@@ -121,5 +123,19 @@ func (d *db) assertConsistent() {
 	if stray := queryOne[int](d, `SELECT (SELECT count(*) FROM run_rollups r WHERE records != (SELECT count(*) FROM records WHERE run = r.id)) +
 		(SELECT count(*) FROM origins o WHERE refs = 0 OR refs != (SELECT count(*) FROM records WHERE origin = o.id))`); stray != 0 {
 		d.t.Errorf("%d counts of records are wrong", stray)
+	}
+	d.assertPiecesAreCounted()
+}
+
+func (d *db) assertPiecesAreCounted() {
+	d.t.Helper()
+	want, got := map[int64]int{}, map[int64]int{}
+	for id := range piece.IDs(queryOne[string](d, `SELECT coalesce(group_concat(text), '') FROM
+		(SELECT text FROM pieces UNION ALL SELECT attrs FROM records UNION ALL SELECT rest FROM records WHERE substr(rest, 1, 1) = x'7b')`)) {
+		want[id]++
+	}
+	d.check(json.Unmarshal(queryOne[[]byte](d, `SELECT json_group_object(CAST(id AS TEXT), refs) FROM pieces`), &got))
+	if diff := cmp.Diff(want, got); diff != "" {
+		d.t.Errorf("the pieces' counts of their users are wrong:\n%s", diff)
 	}
 }

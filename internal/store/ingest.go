@@ -1,36 +1,44 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"encoding/binary"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
 )
 
 // WriteTraces returns nil once the spans are committed. Spans that are already
 // stored are skipped, so after an error the caller can send them all again.
 func (s *Store) WriteTraces(ctx context.Context, td ptrace.Traces) error {
-	return s.Write(ctx, record.FromTraces(td), false)
+	return s.writeBatch(ctx, record.FromTraces(td))
 }
 
 // WriteLogs is WriteTraces for log records.
 func (s *Store) WriteLogs(ctx context.Context, ld plog.Logs) error {
-	return s.Write(ctx, record.FromLogs(ld), false)
+	return s.writeBatch(ctx, record.FromLogs(ld))
 }
 
-// Write commits a batch and releases it. The runs of an imported batch are
-// history: they are not waiting for more steps.
-func (s *Store) Write(ctx context.Context, batch *record.Batch, imported bool) error {
+func (s *Store) writeBatch(ctx context.Context, batch *record.Batch) error {
 	defer batch.Release()
 	if len(batch.Records) == 0 {
 		return nil
 	}
 	return s.writer.submit(ctx, &job{bytes: batch.Bytes, write: func(t *txn) error {
 		p := placement{txn: t, touched: t.now.UnixMilli()}
-		if imported {
-			p.touched = 0
+		if im := query.ImportOf(ctx); im != nil {
+			p.touched, p.receipt, p.restoring = 0, &query.Receipt{}, im.Restore
+			t.committed = append(t.committed, func() { im.Add(p.receipt) })
+		}
+		if err := t.stampRules(); err != nil {
+			return err
 		}
 		return p.ingest(batch.Records)
 	}})
@@ -61,9 +69,15 @@ func (p *placement) ingest(records []record.Record) error {
 	return p.heal()
 }
 
-// insert stores a record in the named run, unless it is there already.
-func (p *placement) insert(rec *record.Record, name string) (err error) {
+const insertRecord = `INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+
+// insert stores a record in the named run, unless it is there already or was deleted.
+func (p *placement) insert(rec *record.Record, name string) error {
+	if gone, err := p.wasDeleted(rec.Facts, name); gone || err != nil {
+		return err
+	}
 	var r *run
+	var err error
 	if name == "" {
 		r, err = p.runlessPage(rec.Key)
 	} else {
@@ -72,45 +86,103 @@ func (p *placement) insert(rec *record.Record, name string) (err error) {
 	if err != nil {
 		return err
 	}
+	if r.doomed != 0 {
+		p.countDeleted(rec.Facts)
+		return nil
+	}
 	origin, err := p.originID(rec.Origin)
 	if err != nil {
 		return err
 	}
 	// Assembly has the last word, but a good guess saves it rewriting the row.
 	isStep := rec.CanBeStep() && (rec.Parent != 0 || !rec.IsContainer())
-	var call, rest any
-	if key := callKey(rec.Facts); key != 0 {
-		call = key
-	}
-	if rec.Rest != nil {
-		rest = rec.Rest
-	}
-	added, err := p.exec(`INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		p.lastSeq+1, r.id, rec.Key, origin, call, isStep, rec.Type(), rec.SpanName, rec.End, rec.End-rec.Start, rec.Packed, rest, rec.Attrs)
-	if added == 0 {
+	row, err := p.rowOf(rec)
+	if err != nil {
 		return err
 	}
+	added, err := p.exec(insertRecord,
+		p.lastSeq+1, r.id, rec.Key, origin, callColumn(rec.Facts), isStep, rec.Type(), rec.SpanName, rec.End, rec.End-rec.Start, rec.Packed, row.rest, row.attrs)
+	if err != nil {
+		return err
+	}
+	if added == 0 {
+		return p.insertIfOther(rec, r, name)
+	}
+	p.receipt.Count(r.ref(), rec.Facts, query.New)
 	p.lastSeq++
 	rec.Seq, p.added = p.lastSeq, append(p.added, rec)
 	p.originRefs[origin]++
-	if call != nil {
+	p.holdRow(row, 1)
+	if callKey(rec.Facts) != 0 {
 		p.calls = append(p.calls, rec.Facts)
 	}
 	return p.arrive(r, stored{rec.Facts, isStep})
+}
+
+// insertIfOther takes a record whose key is in use. It is a resend, unless its
+// sender gave one event_id to events that say different things.
+func (p *placement) insertIfOther(rec *record.Record, r *run, name string) error {
+	if rec.Digest != 0 {
+		var row factsRow
+		if _, err := one(p, `SELECT `+factsColumns+` FROM records WHERE run = ? AND key = ?`, []any{r.id, rec.Key}, row.fields()...); err != nil {
+			return err
+		}
+		if first, err := row.facts(nil); err != nil {
+			return err
+		} else if first.Digest != 0 && first.Digest != rec.Digest {
+			rec.Key = otherKey(rec.Facts)
+			return p.insert(rec, name)
+		}
+	}
+	p.receipt.Count(r.ref(), rec.Facts, query.Known)
+	return nil
+}
+
+// otherKey is the same for every copy of an event, so that a resend of this one is known too.
+func otherKey(f *record.Facts) int64 {
+	return int64(xxhash.Sum64(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(nil, uint64(f.Key)), f.Digest)))
+}
+
+func callColumn(f *record.Facts) any {
+	if key := callKey(f); key != 0 {
+		return key
+	}
+	return nil
 }
 
 // arrive accounts for a record that is now in r, new or moved.
 func (p *placement) arrive(r *run, rec stored) error {
 	p.change(r)
 	r.records++
-	r.touchedMS = p.touched
+	p.receipt.Meet(r.ref())
+	if rec.Role == record.RoleStart && r.stop && rec.Start > r.end && !r.status(p.now).Active() {
+		r.stop = false // The id is being used again, and the request was for the run before.
+	}
+	if rec.Role != record.RoleRoot { // That is our own word, and comes late.
+		r.touchedMS = p.touched
+	}
+	if now := p.now.UnixNano(); r.ahead != 0 || rec.End > now+int64(time.Minute) {
+		r.ahead = now
+	}
 	if r.loaded {
 		r.facts = append(r.facts, rec)
 	}
-	if r.listed = r.listed || rec.IsAgent(); r.session == 0 {
+	r.note(rec.Facts)
+	if r.session == 0 {
 		r.end = max(r.end, rec.End) // query.Retention goes by this until the run is assembled.
 	}
 	return p.index(r, rec.Facts)
+}
+
+// note takes in what one of the run's records says of whether it is an agent's.
+func (r *run) note(f *record.Facts) {
+	r.listed = r.listed || (f.IsAgent() && r.doomed == 0)
+	if f.Has(record.Unrecognised) {
+		// The fullest mapping stands for the trace, in whatever order its spans come.
+		if mark := f.Scope + "\n" + f.Mapping(); cmp.Or(cmp.Compare(len(mark), len(r.unrecognised)), cmp.Compare(mark, r.unrecognised)) > 0 {
+			r.unrecognised = mark
+		}
+	}
 }
 
 func (t *txn) originID(o *record.Origin) (int64, error) {
@@ -144,13 +216,18 @@ func (t *txn) saveOriginRefs() error {
 	return nil
 }
 
-// deleteRecords runs a DELETE that returns the origin of each row, on records of r.
-func (t *txn) deleteRecords(r *run, query string, args ...any) (int, error) {
-	origins, err := column[int64](t, query, args...)
-	for _, origin := range origins {
+// deleteRecords deletes the records of r that a condition selects, and counts them.
+func (t *txn) deleteRecords(r *run, where string, args ...any) (n int, err error) {
+	var origin int64
+	var row contentRow
+	err = each(t, `DELETE FROM records WHERE `+where+` RETURNING origin, rest, attrs`, args, []any{&origin, &row.rest, &row.attrs}, func() error {
 		t.originRefs[origin]--
-	}
-	r.records -= int64(len(origins))
+		t.holdRow(row, -1)
+		t.freedBytes += len(row.rest) + len(row.attrs)
+		n++
+		return nil
+	})
+	r.records -= int64(n)
 	t.change(r)
-	return len(origins), err
+	return n, err
 }

@@ -195,20 +195,16 @@ func findSession(q querier, ref string) (id int64, err error) {
 	id = -1
 	found, err := one(q, `SELECT id FROM session_rollups WHERE session_id = ? AND session_id != ''`, []any{ref}, &id)
 	if name, own := strings.CutPrefix(ref, ownSession); own && !found && err == nil {
-		_, err = one(q, `SELECT session FROM run_rollups WHERE `+namedRun, []any{name, unnamed(name)}, &id)
+		_, err = one(q, `SELECT session FROM run_rollups WHERE `+namedRun, []any{name}, &id)
 	}
 	return id, err
 }
 
-// namedRun finds a listed run by its Ref, given the Ref and unnamed(Ref).
-const namedRun = `run_id IN (?, ?) AND +session != 0 ORDER BY run_id DESC LIMIT 1`
-
-func unnamed(ref string) string {
-	if ref == model.NoRun {
-		return ""
-	}
-	return ref
-}
+// hasRef finds a run by its Ref, and namedRun only if it has been assembled.
+const (
+	hasRef   = `run_id IN (?1, CAST(x'ff' AS TEXT) || ?1)`
+	namedRun = hasRef + ` AND +session != 0`
+)
 
 // Facets lists the agents, and the users of recent sessions, to filter by.
 func (s *Store) Facets(ctx context.Context) (agents, users []string, err error) {

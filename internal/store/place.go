@@ -25,7 +25,7 @@ func ownRun(f *record.Facts) (name string, ok bool) {
 	case f.EventType != "" && f.Turn == record.TurnNone && (f.Parent == 0 || f.Has(record.Keyed)):
 		return "", true
 	case f.Has(record.Log) && f.Trace.IsEmpty() && f.Kind == "":
-		return "logs:" + time.Unix(0, f.End).UTC().Format("2006-01-02T15"), true
+		return ownName + "logs:" + time.Unix(0, f.End).UTC().Format("2006-01-02T15"), true
 	}
 	return "", false
 }

@@ -55,6 +55,46 @@ func factsOf(records []stored) []*record.Facts {
 	return facts
 }
 
+// contentRow is the two columns of a record that can name pieces.
+type contentRow struct {
+	rest  []byte
+	attrs string
+}
+
+// linkedRest gives rest if it can name pieces, and otherwise "".
+func (c contentRow) linkedRest() string {
+	if record.IsJSON(c.rest) {
+		return string(c.rest)
+	}
+	return ""
+}
+
+func (t *txn) rowOf(rec *record.Record) (row contentRow, err error) {
+	rest, err := t.link(rec.Rest)
+	if rest != "" {
+		row.rest = []byte(rest)
+	}
+	if err == nil {
+		row.attrs, err = t.link(rec.Attrs)
+	}
+	return row, err
+}
+
+func (t *txn) holdRow(row contentRow, n int64) {
+	t.hold(row.attrs, n)
+	t.hold(row.linkedRest(), n)
+}
+
+// load is the inverse of rowOf. It also gives the number of bytes that were read for the record.
+func (l *pieceLoader) load(q querier, row contentRow) (rec record.Record, read int, err error) {
+	rec.Rest.Template = string(row.rest)
+	var inAttrs, inRest int
+	if rec.Attrs, inAttrs, err = l.unlink(q, row.attrs); err == nil && record.IsJSON(row.rest) {
+		rec.Rest, inRest, err = l.unlink(q, rec.Rest.Template)
+	}
+	return rec, len(row.attrs) + len(row.rest) + inAttrs + inRest, err
+}
+
 // A read of a large run stays brief by ending at this many records, or soon after this many bytes.
 const (
 	recordsPerRead = 500
@@ -69,6 +109,7 @@ type recordReader struct {
 	wanted  []*record.Facts
 	ready   []record.Record
 	origins map[int64]*record.Origin
+	pieces  pieceLoader
 }
 
 func (s *Store) newRecordReader(ctx context.Context, facts []*record.Facts) *recordReader {
@@ -112,19 +153,23 @@ func (r *recordReader) fill(q querier) error {
 	bytes := 0
 	for rows.Next() {
 		var i, key, origin int64
-		var rec record.Record
-		if err := rows.Scan(&i, &key, &origin, &rec.Rest, &rec.Attrs); err != nil {
+		var row contentRow
+		if err := rows.Scan(&i, &key, &origin, &row.rest, &row.attrs); err != nil {
 			return err
 		}
 		if facts[i].Key != key {
 			continue // After a deletion, another record can get the same seq.
+		}
+		rec, read, err := r.pieces.load(q, row)
+		if err != nil {
+			return err
 		}
 		if rec.Origin, err = r.origin(q, origin); err != nil {
 			return err
 		}
 		rec.Facts = facts[i]
 		r.ready[i] = rec
-		bytes += rec.Size()
+		bytes += read
 		if bytes > bytesPerRead {
 			r.ready = r.ready[:i+1]
 			break

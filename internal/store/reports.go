@@ -35,11 +35,31 @@ func (s *Store) Summary(ctx context.Context) (model.Summary, error) {
 		if _, err := one(q, `SELECT (SELECT count(*) FROM session_rollups) - (SELECT count(*) FROM run_rollups WHERE `+runlessSQL+` AND +session != 0)`, nil, &summary.Sessions); err != nil {
 			return err
 		}
+		if err := readUnrecognised(q, &summary); err != nil {
+			return err
+		}
 		var cause string
 		var n int64
 		return each(q, `SELECT cause, count FROM dropped`, nil, []any{&cause, &n}, func() error { summary.Dropped[cause] = n; return nil })
 	})
 	return summary, err
+}
+
+func readUnrecognised(q querier, summary *model.Summary) error {
+	const maxScopes = 20
+	summary.UnrecognisedScopes = []model.Unrecognised{}
+	var u model.Unrecognised
+	var mark string
+	// Beside max(), SQLite takes a bare column from the row with the maximum.
+	return each(q, `SELECT unrecognised, count(*), max(length(unrecognised)) FROM run_rollups WHERE `+marked+` AND unrecognised != ''
+		GROUP BY substr(unrecognised, 1, instr(unrecognised, char(10))) ORDER BY 2 DESC, 1`, nil, []any{&mark, &u.Traces, new(int)}, func() error {
+		u.Scope, u.Mapping, _ = strings.Cut(mark, "\n")
+		summary.UnrecognisedTraces += u.Traces
+		if len(summary.UnrecognisedScopes) < maxScopes {
+			summary.UnrecognisedScopes = append(summary.UnrecognisedScopes, u)
+		}
+		return nil
+	})
 }
 
 // tally adds up a model.Group.

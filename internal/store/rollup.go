@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
 )
 
@@ -50,7 +51,10 @@ type rollup struct {
 	// endsMS is when the run ended, or will if it stays silent.
 	touchedMS, endsMS int64
 	stop              bool
-	open, final       string
+	// doomed, ahead and unrecognised are the columns that migrations/2.sql describes.
+	doomed, ahead int64
+	unrecognised  string
+	open, final   string
 	// session is 0 until the run has been assembled.
 	session int64
 	// codes are the finding codes, each between commas.
@@ -61,14 +65,15 @@ type rollup struct {
 }
 
 var (
-	// rollupColumns leave out buckets, which only the writer reads.
+	// rollupColumns leave out buckets and doomed, which only the writer reads.
 	rollupColumns = slices.Concat([]string{
 		"id", "run_id", "listed", "records", "revision", "settled", "touched_ms", "ends_ms", "stop", "open_status", "final_status", "session", "finding_codes",
+		"ahead_ns", "unrecognised",
 	}, figureColumns, []string{"details"})
 
-	selectRollupByID = `SELECT ` + strings.Join(rollupColumns, ", ") + `, buckets FROM run_rollups WHERE id = ?`
-	insertRollup     = `INSERT INTO run_rollups VALUES (` + placeholders(len(rollupColumns)+1) + `)`
-	updateRollup     = `UPDATE run_rollups SET ` + strings.Join(rollupColumns[2:], " = ?, ") + ` = ?, buckets = ? WHERE id = ?`
+	selectRollupByID = `SELECT ` + strings.Join(rollupColumns, ", ") + `, buckets, doomed FROM run_rollups WHERE id = ?`
+	insertRollup     = `INSERT INTO run_rollups (` + strings.Join(rollupColumns, ", ") + `, buckets, doomed) VALUES (` + placeholders(len(rollupColumns)+2) + `)`
+	updateRollup     = `UPDATE run_rollups SET ` + strings.Join(rollupColumns[2:], " = ?, ") + ` = ?, buckets = ?, doomed = ? WHERE id = ?`
 )
 
 func placeholders(n int) string { return "?" + strings.Repeat(", ?", n-1) }
@@ -78,12 +83,13 @@ func qualified(table string, columns []string) string {
 }
 
 func (r *rollup) fields() []any {
-	fields := append(make([]any, 0, len(rollupColumns)+2),
-		&r.id, &r.name, &r.listed, &r.records, &r.revision, &r.settled, &r.touchedMS, &r.endsMS, &r.stop, &r.open, &r.final, &r.session, &r.codes)
+	fields := append(make([]any, 0, len(rollupColumns)+3),
+		&r.id, &r.name, &r.listed, &r.records, &r.revision, &r.settled, &r.touchedMS, &r.endsMS, &r.stop, &r.open, &r.final, &r.session, &r.codes,
+		&r.ahead, &r.unrecognised)
 	return append(r.appendFields(fields), &r.details)
 }
 
-func (r *rollup) allFields() []any { return append(r.fields(), &r.buckets) }
+func (r *rollup) allFields() []any { return append(r.fields(), &r.buckets, &r.doomed) }
 
 // values replaces each pointer with what it points to, sparing database/sql its reflection.
 func values(fields []any) []any {
@@ -112,7 +118,7 @@ type runDetails struct {
 	kinds                      []kindCount
 	// waits are the periods of review, in Unix nanoseconds.
 	waits []assemble.Interval
-	// budgets is the JSON of the budgets that applied, for readers that have no configuration.
+	// budgets is the JSON of the budgets that applied, which stay with the run until it changes.
 	budgets string
 	// promptFrom stands for the records that the prompt was read from.
 	promptFrom int64
@@ -162,7 +168,8 @@ func (r *rollup) take(result *assemble.Result, promptFrom int64) error {
 		agent: run.Agent, user: run.UserID, start: run.StartedAt.UnixNano(), end: run.EndedAt.UnixNano(),
 		errors: run.Errors, warnings: run.Warnings, recalls: run.MemoryRecalls, saves: run.MemorySaves, sums: result.Sums, prompt: r.prompt,
 	}
-	if r.sessionID = result.Session; isRunless(r.name) {
+	r.sessionID = result.Session
+	if isRunless(r.name) {
 		// Events with no run are of no one conversation, and nothing that could be under way.
 		r.sessionID, r.open, r.final = "", "", string(model.RunCompleted)
 	}
@@ -190,9 +197,16 @@ func (r *rollup) take(result *assemble.Result, promptFrom int64) error {
 	return nil
 }
 
-// options gives what the run was last assembled with.
-func (r *rollup) options() (assemble.Options, error) {
+// options gives what to assemble the run with: the policy's budgets or, with no policy, those that it last had.
+func (r *rollup) options(policy *query.Policy) (assemble.Options, error) {
 	opts := assemble.Options{StopRequested: r.stop}
+	switch {
+	case isRunless(r.name):
+		return opts, nil
+	case policy != nil:
+		opts.Budgets = policy.Budgets
+		return opts, nil
+	}
 	d, err := readDetails(r.details)
 	if err == nil && d.budgets != "" {
 		err = json.Unmarshal([]byte(d.budgets), &opts.Budgets)
@@ -200,7 +214,7 @@ func (r *rollup) options() (assemble.Options, error) {
 	return opts, err
 }
 
-func (r *rollup) ref() string { return cmp.Or(r.name, model.NoRun) }
+func (r *rollup) ref() string { return strings.TrimPrefix(r.name, ownName) }
 
 // ownSession starts the Ref of a session that is one run with no session id.
 const ownSession = "run:"

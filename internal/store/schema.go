@@ -3,45 +3,28 @@ package store
 import (
 	"context"
 	"database/sql"
-	_ "embed"
+	"database/sql/driver"
+	"embed"
 	"errors"
 	"fmt"
-	"strings"
 )
 
 // applicationID marks the file as ours: "AgCo".
 const applicationID = 0x4167436f
 
-//go:embed schema.sql
-var schemaTemplate string
+// The file migrations/N.sql brings a database from format N-1 to N. A released one is never changed.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
 
-// migrations[i] brings a database from format version i to i+1. A released
-// migration is never changed; a new format adds one.
-var migrations = []string{
-	strings.NewReplacer(
-		"{{sums}}", strings.Join(sumColumns, " INTEGER NOT NULL, ")+" INTEGER NOT NULL",
-		"{{status}}", statusSQL, "{{runless}}", runlessSQL, "{{run_id}}", runIDSQL,
-		// Going through seq gives each run's steps in the order of their arrival.
-		"{{step}}", `json_insert(json_set(s.attrs, '$.type', s.type, '$.run_id', `+runIDSQL+`), '$.name', s.name, '$.latency_ms', s.nanos / 1e6) AS event,
-       strftime('%Y-%m-%dT%H:%M:%fZ', s.end_ns / 1e9, 'unixepoch') AS created_at
-FROM run_rollups r CROSS JOIN records s ON s.seq IN (SELECT seq FROM records WHERE run = r.id)
-WHERE s.is_step AND +r.listed`,
-		"{{totals}}", `llm_calls, tool_calls, input_tokens, output_tokens, input_tokens + output_tokens AS total_tokens,
-       cache_read_tokens, cache_write_tokens, reasoning_tokens, CASE WHEN priced > 0 THEN cost_nano / 1e9 END AS cost_usd,
-       unpriced AS unpriced_calls, missing AS usage_missing, errors, warnings, active_ns / 1e6 AS active_ms,
-       strftime('%Y-%m-%dT%H:%M:%fZ', start_ns / 1e9, 'unixepoch') AS started_at,
-       strftime('%Y-%m-%dT%H:%M:%fZ', end_ns / 1e9, 'unixepoch') AS ended_at`,
-	).Replace(schemaTemplate),
-}
+// currentFormat is the number of the last migration.
+const currentFormat = 2
 
 // sumColumns are the columns of assemble.Sums, in the order of its Fields.
 var sumColumns = []string{
 	"steps", "llm_calls", "tool_calls", "runs", "failures", "micros",
 	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens", "cost_nano", "priced", "unpriced", "missing",
 }
-
-// runIDSQL is a run's id as users see it.
-const runIDSQL = `CASE WHEN NOT ` + runlessSQL + ` THEN run_id END`
 
 // statusSQL is the status of the run r now. Silence ends a run without any write.
 const statusSQL = `CASE WHEN r.open_status != '' AND r.ends_ms > (julianday('now') - 2440587.5) * 86400000 THEN r.open_status ELSE r.final_status END`
@@ -58,14 +41,19 @@ func formatVersion(ctx context.Context, conn *sql.Conn) (int, error) {
 		return 0, nil
 	case id != applicationID:
 		return 0, errors.New(`it is another program's SQLite file, and was left as it is; choose another path, or read agentmaker's files with "agentcol import"`)
-	case version > len(migrations):
-		return 0, fmt.Errorf("a newer agentcol wrote it (format %d; this one reads up to %d): upgrade agentcol", version, len(migrations))
+	case version > currentFormat:
+		return 0, fmt.Errorf("a newer agentcol wrote it (format %d; this one reads up to %d): upgrade agentcol", version, currentFormat)
 	}
 	return version, nil
 }
 
 // migrate brings the database to the current format, or changes nothing.
-func migrate(ctx context.Context, conn *sql.Conn, wal bool) error {
+func (s *Store) migrate(ctx context.Context, db *sql.DB) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
 	version, err := formatVersion(ctx, conn)
 	if err != nil {
 		return err
@@ -76,7 +64,7 @@ func migrate(ctx context.Context, conn *sql.Conn, wal bool) error {
 			return err
 		}
 	}
-	if wal {
+	if s.path != Memory {
 		var mode string
 		if err := conn.QueryRowContext(ctx, `PRAGMA journal_mode = WAL`).Scan(&mode); err != nil {
 			return err
@@ -85,11 +73,21 @@ func migrate(ctx context.Context, conn *sql.Conn, wal bool) error {
 			return errors.New("its file system does not support SQLite's write-ahead log; use a local disk")
 		}
 	}
-	if version == len(migrations) {
+	if version == currentFormat {
 		return nil
 	}
+	if version > 0 {
+		// An older agentcol would go on writing the older format. This lock is had only with no other process on the file.
+		if _, err := conn.ExecContext(ctx, `PRAGMA locking_mode = EXCLUSIVE`); err != nil {
+			return err
+		}
+		// The lock goes with the connection.
+		defer func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }()
+	}
 	tx, err := conn.BeginTx(ctx, nil)
-	if err != nil {
+	if isBusy(err) && version > 0 {
+		return explained{fmt.Sprintf("it has format %d, and cannot be moved to format %d while another program has it open; stop that one first", version, currentFormat), err}
+	} else if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
@@ -97,9 +95,15 @@ func migrate(ctx context.Context, conn *sql.Conn, wal bool) error {
 	if version, err = formatVersion(ctx, conn); err != nil {
 		return err
 	}
-	script := strings.Join(migrations[version:], ";\n") + fmt.Sprintf(";PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, len(migrations))
-	if _, err := tx.ExecContext(ctx, script); err != nil {
-		return err
+	for version < currentFormat {
+		version++
+		script, err := migrations.ReadFile(fmt.Sprintf("migrations/%d.sql", version))
+		if err == nil {
+			_, err = tx.ExecContext(ctx, fmt.Sprintf("%s;\nPRAGMA application_id = %d; PRAGMA user_version = %d", script, applicationID, version))
+		}
+		if err != nil {
+			return fmt.Errorf("moving it to format %d: %w", version, explain(err))
+		}
 	}
 	return tx.Commit()
 }

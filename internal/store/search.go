@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 	"time"
@@ -31,7 +30,7 @@ func (s *Store) Search(ctx context.Context, text string, found func(model.Hit) b
 	if text == "" || len(text) > maxQuery {
 		return fmt.Errorf("%w: search for 1 to %d bytes of text", query.ErrInvalid, maxQuery)
 	}
-	scan := scan{pattern: textsearch.Compile(text), before: 1 << 62, runs: map[int64]*rollup{}}
+	scan := scan{sieve: sieve{pattern: textsearch.Compile(text), blocks: map[int64]*block{}}, before: 1 << 62, runs: map[int64]*rollup{}}
 	for scan.before > 0 {
 		if err := s.read(ctx, scan.next); err != nil {
 			return err
@@ -46,7 +45,8 @@ func (s *Store) Search(ctx context.Context, text string, found func(model.Hit) b
 }
 
 type scan struct {
-	pattern *textsearch.Pattern
+	sieve
+	pieces pieceLoader
 	// before is the seq below which to go on, or 0 at the end.
 	before int64
 	hits   []model.Hit
@@ -63,23 +63,28 @@ func (s *scan) next(q querier) error {
 	defer rows.Close()
 	s.before = 0
 	deadline := time.Now().Add(timePerScan)
-	var rest sql.RawBytes
-	var attrs string
 	for rows.Next() && (s.before == 0 || (len(s.hits) < hitsPerScan && time.Now().Before(deadline))) {
-		if err := rows.Scan(&s.before, &rest, &attrs); err != nil {
+		var row contentRow
+		if err := rows.Scan(&s.before, &row.rest, &row.attrs); err != nil {
 			return err
 		}
-		if s.pattern.MayBeIn(attrs) || (rest != nil && s.pattern.MayBeIn(string(rest))) {
-			if err := s.check(q, record.Record{Attrs: attrs, Rest: rest}); err != nil {
-				return err
-			}
+		may, err := s.mayBeInRow(q, row)
+		if may {
+			err = s.check(q, row)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return rows.Err()
 }
 
 // check looks for the text in the decoded content of the current row.
-func (s *scan) check(q querier, rec record.Record) error {
+func (s *scan) check(q querier, content contentRow) error {
+	rec, _, err := s.pieces.load(q, content)
+	if err != nil {
+		return err
+	}
 	hit, ok := s.find(rec)
 	if !ok {
 		return nil

@@ -20,7 +20,7 @@ import (
 func bulky(name string, n int, endMS int64) (spans []spantest.Span) {
 	text := strings.Repeat("some words ", 900)
 	for i := range uint64(n) {
-		spans = append(spans, event(name, i+1, "tool_call", tool, endMS-1, endMS).With(attr.ToolResult, text+fmt.Sprint(i)))
+		spans = append(spans, event(name, i+1, "tool_call", tool, endMS-1, endMS).With(attr.ToolResult, fmt.Sprint(text, name, i)))
 	}
 	return spans
 }
@@ -156,26 +156,10 @@ func TestStore_PruneBySizeKeepsTheNewest(t *testing.T) {
 	d.assertConsistent()
 }
 
-func TestStore_Delete(t *testing.T) {
-	d := threeRuns(t)
-	if d.DeleteRun(t.Context(), "") == nil || d.DeleteRun(t.Context(), "ab") == nil || d.DeleteSession(t.Context(), "cha") == nil {
-		t.Error("a run or session was deleted without its whole id")
-	}
-	d.check(d.DeleteRun(t.Context(), "ab1"))
-	if s := must(d.Session(t.Context(), "chat")); s.Title != "second question" || s.TotalTokens != 10 {
-		t.Errorf("the session is left as %+v", s)
-	}
-	d.check(d.DeleteSession(t.Context(), "chat"))
-	if got := refs(d.runs(query.Filter{})); got != "c" {
-		t.Errorf("runs %q are left", got)
-	}
-	d.assertConsistent()
-}
-
 func TestMemory_IsBounded(t *testing.T) {
 	d := &db{Store: must(store.Open(store.Memory)), t: t}
 	defer d.Close()
-	d.Configure(store.Policy{})
+	d.check(d.Configure(t.Context(), store.Settings{}))
 	const runs = 100
 	for i := range int64(runs) { // 160 MB of pages
 		d.send(bulky(fmt.Sprint(i), 100, i)...)

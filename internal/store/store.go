@@ -49,9 +49,17 @@ type Store struct {
 	reading sync.RWMutex
 	writer  *writer
 
-	policy   atomic.Pointer[Policy]
-	settling sync.Mutex
-	watchers sync.Map
+	// files are the database and its log, as they were when it was opened.
+	files map[string]fs.FileInfo
+
+	// settings are set in a collector. In any other process, saved is the last policy read from the database.
+	settings atomic.Pointer[Settings]
+	saved    atomic.Pointer[savedPolicy]
+	// policySaved is settings, once the database has their policy.
+	policySaved atomic.Pointer[Settings]
+
+	settling, deleting sync.Mutex
+	watchers           sync.Map
 	// lastAssembled is nil again when forgetAssembled fires.
 	lastAssembled   atomic.Pointer[assembly]
 	forgetAssembled *time.Timer
@@ -113,7 +121,7 @@ func (s *Store) open() error {
 	// Processes that create the file at the same moment can find it locked without a wait.
 	w, err := backoff.Retry(context.Background(), func() (*writer, error) {
 		w, err := newWriter(s)
-		if err != nil && !isBusy(err) {
+		if err != nil && !isBusy(err) && (!isDiskError(err) || !s.spendReserve()) {
 			return nil, backoff.Permanent(err)
 		}
 		return w, err
@@ -131,6 +139,7 @@ func (s *Store) open() error {
 		return errors.Join(err, s.readers.Close(), w.conn.Close(), w.db.Close())
 	}
 	s.writer, s.forgetAssembled = w, time.AfterFunc(keepAssembled, func() { s.lastAssembled.Store(nil) })
+	s.noteFiles()
 	go w.run()
 	return nil
 }
@@ -152,7 +161,8 @@ func createFile(path string) error {
 func (s *Store) Close() error {
 	openMu.Lock()
 	defer openMu.Unlock()
-	if s.users--; s.users != 0 {
+	s.users--
+	if s.users != 0 {
 		return nil
 	}
 	delete(open, s.path)
@@ -163,7 +173,10 @@ func (s *Store) Close() error {
 	ctx := context.Background()
 	err := s.saveDrops(ctx)
 	if s.writer.commits.Load() > 0 {
-		err = errors.Join(err, s.settle(ctx))
+		// What cannot be settled now stays pending, and nothing is lost.
+		if err := s.settle(ctx); err != nil {
+			s.warn("cannot update the figures of large runs", err)
+		}
 	}
 	return errors.Join(err, s.readers.Close(), s.writer.close())
 }

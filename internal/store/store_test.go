@@ -177,7 +177,8 @@ func TestStore_TracesView(t *testing.T) {
 	defer rows.Close()
 	for rows.Next() {
 		var plan string
-		if d.check(rows.Scan(new(int), new(int), new(int), &plan)); strings.HasPrefix(plan, "SCAN") {
+		d.check(rows.Scan(new(int), new(int), new(int), &plan))
+		if strings.HasPrefix(plan, "SCAN") && plan != "SCAN walk" && plan != "SCAN CONSTANT ROW" { // Those put one record together.
 			t.Errorf("a look-up by run_id does %s", plan)
 		}
 	}
@@ -203,7 +204,7 @@ func TestStore_RequestStop(t *testing.T) {
 
 func TestStore_SilenceEndsARun(t *testing.T) {
 	d := openDB(t)
-	d.Configure(store.Policy{IdleTimeout: time.Millisecond, AbandonAfter: time.Hour})
+	d.check(d.Configure(t.Context(), store.Settings{Policy: query.Policy{IdleTimeout: time.Millisecond, AbandonAfter: time.Hour}}))
 	before := time.Now().Add(-time.Second)
 	d.send(event("quiet", 1, "tool_call", tool, 0, 1).Failing("x"), event("announced", 1, "run_start", "", 0, 0).With(attr.Role, attr.RoleStart))
 	time.Sleep(5 * time.Millisecond)
@@ -236,7 +237,7 @@ func TestStore_LargeRunsAndSessionsSettleBeforeAnyRead(t *testing.T) {
 	}
 	d.assertConsistent()
 
-	d.check(d.DeleteSession(t.Context(), "long"))
+	must(d.Delete(t.Context(), query.Target{Session: "long"}))
 	d.send(event("again", 1, "llm_call", llm, 0, 1).Tokens(5, 0).With(attr.SessionID, "long"))
 	if session := must(d.Session(t.Context(), "long")); session.TotalTokens != 5 || session.Runs != 1 {
 		t.Errorf("after its deletion the session has %d tokens in %d runs", session.TotalTokens, session.Runs)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/agentcol/agentcol/internal/assemble"
+	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
 )
 
@@ -48,25 +49,35 @@ type stored struct {
 // txn is one transaction of the writer. It gathers changes to rollups and writes each once, in flush.
 type txn struct {
 	*writer
-	now                       time.Time
-	revision, lastID, lastSeq int64
+	now                                  time.Time
+	revision, lastID, lastSeq, lastPiece int64
+	// policy is nil if no collector has ever run on the database.
+	policy *query.Policy
 	// hasAnchors is false while no trace has spans outside its own run.
 	hasAnchors bool
-	// deleting marks a transaction that deletes runs, or part of one.
-	deleting bool
+	// hasDeleted is false while nothing has been deleted on request.
+	hasDeleted bool
+	// unwatched marks a transaction that deletes or redoes runs, which is no news to watchers.
+	unwatched bool
+	// freedBytes is about how much it has deleted.
+	freedBytes int
 
+	// committed is what to do if it commits.
+	committed []func()
 	// added are the records that it inserted, the last with lastSeq.
 	added      []*record.Record
 	changed    []*run
 	sessions   map[int64]*session
 	activity   map[activityKey]*assemble.Sums
 	originRefs map[int64]int64
+	pieceRefs  map[int64]int64
+	newPieces  []newPiece
 }
 
 func (w *writer) begin() (*txn, error) {
 	t := &txn{
 		writer: w, now: time.Now(), sessions: map[int64]*session{},
-		activity: map[activityKey]*assemble.Sums{}, originRefs: map[int64]int64{},
+		activity: map[activityKey]*assemble.Sums{}, originRefs: map[int64]int64{}, pieceRefs: map[int64]int64{},
 	}
 	var dataVersion int64
 	if _, err := one(w, `PRAGMA data_version`, nil, &dataVersion); err != nil {
@@ -78,8 +89,16 @@ func (w *writer) begin() (*txn, error) {
 			sessionByName: map[string]*session{}, sessionByID: map[int64]*session{},
 		}
 	}
-	_, err := one(w, `SELECT revision + 1, last_id, (SELECT coalesce(max(seq), 0) FROM records), EXISTS (SELECT 1 FROM anchors) FROM counters`,
-		nil, &t.revision, &t.lastID, &t.lastSeq, &t.hasAnchors)
+	var freedPieces int64
+	_, err := one(w, `SELECT revision + 1, last_id, last_piece, freed_pieces, (SELECT coalesce(max(seq), 0) FROM records),
+		EXISTS (SELECT 1 FROM anchors), EXISTS (SELECT 1 FROM deleted) FROM counters`,
+		nil, &t.revision, &t.lastID, &t.lastPiece, &freedPieces, &t.lastSeq, &t.hasAnchors, &t.hasDeleted)
+	if w.pieces.freed != freedPieces {
+		w.pieces = pieceIndex{freed: freedPieces}
+	}
+	if err == nil {
+		t.policy, err = w.store.policyIn(w)
+	}
 	return t, err
 }
 
@@ -118,6 +137,7 @@ func (t *txn) runByID(id int64) (*run, error) {
 func (t *txn) needRun(name string) (*run, error) {
 	r, err := t.findRun(name)
 	if r == nil && err == nil {
+		err = t.clearRef(name)
 		r = &run{rollup: rollup{id: t.newID(), name: name}, loaded: true}
 		t.remember(r)
 		t.change(r)
@@ -139,7 +159,13 @@ func (t *txn) forget(r *run) {
 
 // change notes that the run's rollup is out of date.
 func (t *txn) change(r *run) {
-	if r.revision = t.revision; !r.changed {
+	r.revision = t.revision
+	t.save(r)
+}
+
+// save has the run's row written, at the revision that it has.
+func (t *txn) save(r *run) {
+	if !r.changed {
 		r.changed, t.changed = true, append(t.changed, r)
 	}
 }
@@ -156,6 +182,9 @@ func (t *txn) loadFacts(r *run) (err error) {
 
 // flush writes what the transaction's jobs left to do.
 func (t *txn) flush() error {
+	if err := t.savePieces(); err != nil { // First, since saving a run may read its prompt.
+		return err
+	}
 	for _, r := range t.changed {
 		if err := t.saveRun(r); err != nil {
 			return err
@@ -166,6 +195,6 @@ func (t *txn) flush() error {
 			return err
 		}
 	}
-	_, err := t.exec(`UPDATE counters SET revision = ?, last_id = ?`, t.revision, t.lastID)
+	_, err := t.exec(`UPDATE counters SET revision = ?, last_id = ?, last_piece = ?, freed_pieces = ?`, t.revision, t.lastID, t.lastPiece, t.pieces.freed)
 	return err
 }

@@ -2,12 +2,13 @@ package store
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
 
-	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/query"
 )
@@ -15,21 +16,28 @@ import (
 // DefaultMemoryBytes bounds a Memory store that has no MaxBytes of its own.
 const DefaultMemoryBytes = 64 << 20
 
-// Policy is how a running collector wants its store kept.
-type Policy struct {
-	// IdleTimeout and AbandonAfter are how long a run may be silent; 0 is model's default.
-	IdleTimeout, AbandonAfter time.Duration
-	Budgets                   []assemble.Budget
-	Retention                 query.Retention
-	Logger                    *zap.Logger
+// Settings say how a running collector wants its store kept.
+type Settings struct {
+	query.Policy
+	Retention query.Retention
+	Logger    *zap.Logger
 }
 
-// Configure sets the policy and starts the background work, which lasts until the store is closed.
-func (s *Store) Configure(p Policy) {
-	if s.path == Memory && p.Retention.MaxBytes == 0 {
-		p.Retention.MaxBytes = DefaultMemoryBytes
+// Configure saves the policy and starts the background work, which lasts until the store is closed.
+func (s *Store) Configure(ctx context.Context, settings Settings) error {
+	if s.path == Memory && settings.Retention.MaxBytes == 0 {
+		settings.Retention.MaxBytes = DefaultMemoryBytes
 	}
-	s.policy.Store(&p)
+	s.settings.Store(&settings)
+	s.startUpkeep()
+	// A disk that is full must not keep the collector from starting, and its retention from making room.
+	if err := s.savePolicy(ctx); err != nil && !isUnavailable(err) {
+		return fmt.Errorf("saving the collector's policy: %w", err)
+	}
+	return nil
+}
+
+func (s *Store) startUpkeep() {
 	openMu.Lock()
 	defer openMu.Unlock()
 	if s.stopUpkeep != nil {
@@ -43,7 +51,8 @@ func (s *Store) Configure(p Policy) {
 	wg.Go(func() {
 		s.repeat(ctx, 250*time.Millisecond, 10, "cannot update the figures of large runs", func(ctx context.Context) (err error) {
 			if commits := s.writer.commits.Load(); commits != settled {
-				if err = s.settle(ctx); err == nil {
+				// A damaged run is tried again only once something else has changed.
+				if err = s.settle(ctx); !isUnavailable(err) {
 					settled = commits
 				}
 			}
@@ -55,13 +64,26 @@ func (s *Store) Configure(p Policy) {
 	})
 	wg.Go(func() {
 		s.repeat(ctx, time.Second, 0, "cannot apply retention", func(ctx context.Context) error {
-			if keep := s.policy.Load().Retention; keep != (query.Retention{}) {
-				_, err := s.Prune(ctx, keep)
-				return err
-			}
-			return nil
+			_, err := s.Prune(ctx, s.settings.Load().Retention)
+			return err
 		})
 	})
+	wg.Go(func() {
+		s.repeat(ctx, time.Second, 0, "cannot finish what an earlier start left", func(ctx context.Context) error {
+			return errors.Join(s.savePolicy(ctx), s.resumeDeletions(ctx), s.Upgrade(ctx, s.logUpgrade()))
+		})
+	})
+}
+
+// logUpgrade reports each tenth of the way.
+func (s *Store) logUpgrade() query.Progress {
+	logged := int64(-1)
+	return func(done, total int64) {
+		if logger := s.settings.Load().Logger; logger != nil && done*10/total != logged {
+			logged = done * 10 / total
+			logger.Warn("Moving old records to the new format; the database is in use meanwhile", zap.Int64("percent", done*100/total))
+		}
+	}
 }
 
 // repeat runs work until ctx ends, resting for pause, or rest times as long as the work took if that is more.
@@ -75,7 +97,8 @@ func (s *Store) repeat(ctx context.Context, pause time.Duration, rest int, failu
 		}
 		start := time.Now()
 		err := work(ctx)
-		if wait = max(pause, time.Duration(rest)*time.Since(start)); err != nil && ctx.Err() == nil {
+		wait = max(pause, time.Duration(rest)*time.Since(start))
+		if err != nil && ctx.Err() == nil {
 			s.warn(failure, err)
 			wait = pauseAfterFailure
 		}
@@ -83,7 +106,7 @@ func (s *Store) repeat(ctx context.Context, pause time.Duration, rest int, failu
 }
 
 func (s *Store) warn(message string, err error) {
-	if p := s.policy.Load(); p != nil && p.Logger != nil {
+	if p := s.settings.Load(); p != nil && p.Logger != nil {
 		p.Logger.Warn(message, zap.Error(err))
 	}
 }

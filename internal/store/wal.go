@@ -37,12 +37,14 @@ type walState struct {
 
 // copyLog starts a copy of the log into the database, if enough has been written and none is under way.
 func (w *writer) copyLog(written int) {
-	if w.wal.uncopied += written; w.wal.uncopied < copyEvery || w.store.path == Memory || !w.wal.copying.TryLock() {
+	w.wal.uncopied += written
+	if w.wal.uncopied < copyEvery || w.store.path == Memory || !w.wal.copying.TryLock() {
 		return
 	}
 	w.wal.uncopied = 0
 	go func() {
 		defer w.wal.copying.Unlock()
+		defer w.store.keepReserve()
 		// If this fails, so does the writer's own copy, and the log grows until trimLog says why.
 		_, _ = w.db.Exec(`PRAGMA wal_checkpoint(PASSIVE)`)
 	}()
@@ -91,6 +93,19 @@ func (w *writer) truncateLog() error {
 		return restoreErr
 	}
 	return err
+}
+
+// emptyLog is truncateLog for a log that holds deleted data, and must not stay.
+func (w *writer) emptyLog() error {
+	w.store.reading.Lock()
+	defer w.store.reading.Unlock()
+	for range lockTimeout / walWait {
+		w.wal.size = 1
+		if err := w.truncateLog(); err != nil || w.wal.size == 0 {
+			return err
+		}
+	}
+	return errLogInUse
 }
 
 func (w *writer) logIsFull() bool {

@@ -16,7 +16,7 @@ func (s *Store) Watch(f func([]query.Change)) (cancel func()) {
 func (t *txn) notifyWatchers() {
 	var changes []query.Change
 	t.store.watchers.Range(func(_, f any) bool {
-		if changes == nil && !t.deleting {
+		if changes == nil && !t.unwatched {
 			for key, sums := range t.activity {
 				if key.width == day && key.Group != "" && *sums != (assemble.Sums{}) {
 					changes = append(changes, query.Change{Agent: key.agent, Group: key.Group, Name: key.Name, Sums: *sums})

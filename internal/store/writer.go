@@ -33,34 +33,41 @@ type writer struct {
 	store   *Store
 	commits atomic.Int64
 	waiting atomic.Int64
+	// failure is why the last records could not be stored, if that is the disk.
+	failure atomic.Pointer[diskFailure]
 	// closing guards closed, and so the closing of jobs.
 	closing sync.RWMutex
 	closed  bool
 	stopped chan struct{}
 	jobs    chan *job
 
-	db    *sql.DB
-	conn  *sql.Conn
-	stmts map[string]*sql.Stmt
-	execs map[string]driver.Stmt
-	args  []driver.NamedValue
-	cache cache
-	wal   walState
+	db     *sql.DB
+	conn   *sql.Conn
+	stmts  map[string]*sql.Stmt
+	execs  map[string]driver.Stmt
+	args   []driver.NamedValue
+	cache  cache
+	pieces pieceIndex
+	// stamped is set once the database knows which rules this process writes by.
+	stamped bool
+	wal     walState
 }
 
 func newWriter(s *Store) (_ *writer, err error) {
 	w := &writer{store: s, stopped: make(chan struct{}), jobs: make(chan *job, maxWaitingJobs), stmts: map[string]*sql.Stmt{}, execs: map[string]driver.Stmt{}}
-	if w.db, err = sql.Open("sqlite", s.dsn+"&_txlock=immediate"); err != nil {
+	// On macOS, only fullfsync takes a commit or a checkpoint past the disk's own cache.
+	if w.db, err = sql.Open("sqlite", s.dsn+"&_txlock=immediate&_pragma=fullfsync(1)"); err != nil {
 		return nil, err
 	}
 	ctx := context.Background()
-	if w.conn, err = w.db.Conn(ctx); err != nil {
+	if err = s.migrate(ctx, w.db); err == nil {
+		w.conn, err = w.db.Conn(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, w.db.Close())
 	}
-	if err = migrate(ctx, w.conn, s.path != Memory); err == nil {
-		_, err = w.conn.ExecContext(ctx, fmt.Sprintf(`PRAGMA synchronous = FULL; PRAGMA cache_size = -12288; PRAGMA temp_store = MEMORY;
-			PRAGMA secure_delete = FAST; PRAGMA wal_autocheckpoint = %d; PRAGMA journal_size_limit = %d`, walPages, walTarget))
-	}
+	_, err = w.conn.ExecContext(ctx, fmt.Sprintf(`PRAGMA synchronous = FULL; PRAGMA cache_size = -12288; PRAGMA temp_store = MEMORY;
+		PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = %d; PRAGMA journal_size_limit = %d`, walPages, walTarget))
 	if err != nil {
 		return nil, errors.Join(err, w.conn.Close(), w.db.Close())
 	}
@@ -110,7 +117,8 @@ func (w *writer) run() {
 	var next *job
 	for {
 		if next == nil {
-			if next = <-w.jobs; next == nil {
+			next = <-w.jobs
+			if next == nil {
 				return
 			}
 		}
@@ -123,6 +131,7 @@ func (w *writer) run() {
 			}
 		}
 		err := w.perform(group)
+		w.noteOutcome(bytes, err)
 		// What has queued up behind another process's lock has waited as long, and holds memory.
 		for isBusy(err) && len(w.jobs) > 0 {
 			group = append(group, <-w.jobs)
@@ -139,8 +148,8 @@ func (w *writer) perform(group []*job) error {
 	if group[0].outside != nil {
 		return group[0].outside()
 	}
-	if group[0].bytes > 0 && w.logIsFull() {
-		return errLogPinned
+	if err := w.admit(group); err != nil {
+		return err
 	}
 	if w.store.path == Memory { // It has no log, so readers and the writer take turns.
 		w.store.reading.Lock()
@@ -149,27 +158,25 @@ func (w *writer) perform(group []*job) error {
 	if _, err := w.exec(`BEGIN IMMEDIATE`); err != nil {
 		return err
 	}
-	t, err := w.transact(group)
+	var t *txn
+	err := contain(func() (err error) { t, err = w.transact(group); return err })
 	if err == nil {
 		_, err = w.exec(`COMMIT`)
 	}
 	if err != nil {
 		_, _ = w.exec(`ROLLBACK`) // It fails if SQLite has rolled back already.
-		w.cache = cache{}
+		w.cache, w.pieces = cache{}, pieceIndex{}
 		return err
 	}
 	w.commits.Add(1)
 	t.notifyWatchers()
-	return nil
+	for _, do := range t.committed {
+		do()
+	}
+	return w.store.checkFiles() // What was written to a removed file is lost.
 }
 
 func (w *writer) transact(group []*job) (t *txn, err error) {
-	// A fault in assembling one run must cost one request, not the process and every other run.
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("internal error while storing: %v", fault)
-		}
-	}()
 	if t, err = w.begin(); err != nil {
 		return nil, err
 	}

@@ -21,16 +21,18 @@ func Pipelines(conf *confmap.Conf) []string {
 	return keys
 }
 
-// Listed gives the ids of one type in the list at key, in their order.
-func Listed(conf *confmap.Conf, key, typ string) []string {
-	var ids []string
+// All gives the ids in the list at key.
+func All(conf *confmap.Conf, key string) (ids []string) {
 	list, _ := conf.Get(key).([]any)
 	for _, item := range list {
-		if id := fmt.Sprint(item); id == typ || strings.HasPrefix(id, typ+"/") {
-			ids = append(ids, id)
-		}
+		ids = append(ids, fmt.Sprint(item))
 	}
 	return ids
+}
+
+// Listed gives the ids of one type in the list at key, in their order.
+func Listed(conf *confmap.Conf, key, typ string) []string {
+	return slices.DeleteFunc(All(conf, key), func(id string) bool { return id != typ && !strings.HasPrefix(id, typ+"/") })
 }
 
 // Used gives the ids of one type that the service names under a section:

@@ -38,7 +38,8 @@ func (c *Config) Validate() error {
 	return c.Mapping.Check()
 }
 
-func (c *Config) labeler() (*dialect.Labeler, error) {
+// Labeler gives the rules that the settings stand for.
+func (c *Config) Labeler() (*dialect.Labeler, error) {
 	prices, err := price.NewList(c.Prices)
 	if err != nil {
 		return nil, err

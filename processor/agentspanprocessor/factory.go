@@ -33,7 +33,7 @@ func createDefaultConfig() component.Config {
 // createTraces does without processorhelper, which hides whether the next
 // consumer took a batch, and so the roots in it.
 func createTraces(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Traces) (processor.Traces, error) {
-	labeler, err := cfg.(*Config).labeler()
+	labeler, err := cfg.(*Config).Labeler()
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func createTraces(_ context.Context, set processor.Settings, cfg component.Confi
 }
 
 func createLogs(ctx context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {
-	labeler, err := cfg.(*Config).labeler()
+	labeler, err := cfg.(*Config).Labeler()
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ import (
 	"github.com/agentcol/agentcol/internal/dialect"
 )
 
-var builtinLabeler, _ = new(Config).labeler()
+var builtinLabeler, _ = new(Config).Labeler()
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 

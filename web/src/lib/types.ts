@@ -123,6 +123,7 @@ export interface Group extends Totals {
 
 export interface Point extends Group {
   at: string;
+  until: string;
 }
 
 export interface Overview {

@@ -11,7 +11,7 @@ import { roundStep } from "../timeline/axis";
 export function OverviewPage() {
   useTitle("Overview");
   const { since, until } = query();
-  const url = withQuery("/api/overview", { since, until });
+  const url = withQuery("/api/overview", { since, until, tz: Intl.DateTimeFormat().resolvedOptions().timeZone });
   const { data, error } = useLoad(url, (signal) => get<Overview>(url, signal));
   return (
     <div class="page">
@@ -109,20 +109,18 @@ function Chart({ title, kind, overview, value, text, scale }: ChartProps) {
   const peak = Math.max(0, ...series.map(value)) || 1;
   const step = roundStep(peak / 5);
   const max = Math.ceil(peak / step) * step;
-  // Days are the server's, in UTC.
   const daily = overview.bucket_seconds >= 86_400;
   const when = (point?: Point) =>
     point &&
     new Date(point.at).toLocaleString(
       undefined,
-      daily ? { dateStyle: "medium", timeZone: "UTC" } : { dateStyle: "medium", timeStyle: "short" },
+      daily ? { dateStyle: "medium" } : { dateStyle: "medium", timeStyle: "short" },
     );
   const period = daily
-    ? `${plural(overview.bucket_seconds / 86_400, "day")} (UTC)`
+    ? plural(overview.bucket_seconds / 86_400, "day")
     : duration(overview.bucket_seconds * 1000).replace(/ 0.$/, "");
   const shown = series[pointed];
-  const runsIn = ({ at }: Point) =>
-    withQuery("/runs", { since: at, until: new Date(Date.parse(at) + overview.bucket_seconds * 1000).toISOString() });
+  const runsIn = ({ at, until }: Point) => withQuery("/runs", { since: at, until });
   return (
     <figure class="chart" data-kind={kind} aria-label={`${title} over time`} onMouseLeave={() => setPointed(-1)}>
       <figcaption class="line">

@@ -46,7 +46,7 @@ CREATE TABLE run_rollups (
   session_id TEXT NOT NULL, agent TEXT NOT NULL, user_id TEXT NOT NULL,
   start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, active_ns INTEGER NOT NULL,
   errors INTEGER NOT NULL, warnings INTEGER NOT NULL, recalls INTEGER NOT NULL, saves INTEGER NOT NULL,
-  {{sums}},
+  steps INTEGER NOT NULL, llm_calls INTEGER NOT NULL, tool_calls INTEGER NOT NULL, runs INTEGER NOT NULL, failures INTEGER NOT NULL, micros INTEGER NOT NULL, input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, cache_read_tokens INTEGER NOT NULL, cache_write_tokens INTEGER NOT NULL, reasoning_tokens INTEGER NOT NULL, cost_nano INTEGER NOT NULL, priced INTEGER NOT NULL, unpriced INTEGER NOT NULL, missing INTEGER NOT NULL,
   prompt TEXT NOT NULL, details BLOB, buckets BLOB
 );
 CREATE INDEX runs_by_end ON run_rollups (listed, end_ns);
@@ -60,7 +60,7 @@ CREATE TABLE session_rollups (
   session_id TEXT NOT NULL, agent TEXT NOT NULL, user_id TEXT NOT NULL,
   start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, active_ns INTEGER NOT NULL,
   errors INTEGER NOT NULL, warnings INTEGER NOT NULL, recalls INTEGER NOT NULL, saves INTEGER NOT NULL,
-  {{sums}},
+  steps INTEGER NOT NULL, llm_calls INTEGER NOT NULL, tool_calls INTEGER NOT NULL, runs INTEGER NOT NULL, failures INTEGER NOT NULL, micros INTEGER NOT NULL, input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, cache_read_tokens INTEGER NOT NULL, cache_write_tokens INTEGER NOT NULL, reasoning_tokens INTEGER NOT NULL, cost_nano INTEGER NOT NULL, priced INTEGER NOT NULL, unpriced INTEGER NOT NULL, missing INTEGER NOT NULL,
   prompt TEXT NOT NULL
 );
 CREATE UNIQUE INDEX sessions_by_id ON session_rollups (session_id) WHERE session_id != '';
@@ -70,7 +70,7 @@ CREATE INDEX sessions_pending ON session_rollups (id) WHERE pending;
 -- The sums of all runs per minute, hour and day (width, in seconds).
 CREATE TABLE activity (
   width INTEGER NOT NULL, at INTEGER NOT NULL, agent TEXT NOT NULL, type TEXT NOT NULL, grp TEXT NOT NULL, name TEXT NOT NULL,
-  {{sums}},
+  steps INTEGER NOT NULL, llm_calls INTEGER NOT NULL, tool_calls INTEGER NOT NULL, runs INTEGER NOT NULL, failures INTEGER NOT NULL, micros INTEGER NOT NULL, input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, cache_read_tokens INTEGER NOT NULL, cache_write_tokens INTEGER NOT NULL, reasoning_tokens INTEGER NOT NULL, cost_nano INTEGER NOT NULL, priced INTEGER NOT NULL, unpriced INTEGER NOT NULL, missing INTEGER NOT NULL,
   PRIMARY KEY (width, at, agent, type, grp, name)
 ) WITHOUT ROWID;
 
@@ -83,18 +83,32 @@ CREATE TABLE tokens (
 
 -- In two parts, so that a look-up by run_id uses its index and the events with none have NULL.
 CREATE VIEW traces AS
-SELECT s.type, r.run_id, {{step}} AND NOT {{runless}}
+SELECT s.type, r.run_id, json_insert(json_set(s.attrs, '$.type', s.type, '$.run_id', CASE WHEN NOT (run_id = '' OR (run_id > 'none:' AND run_id < 'none;')) THEN run_id END), '$.name', s.name, '$.latency_ms', s.nanos / 1e6) AS event,
+       strftime('%Y-%m-%dT%H:%M:%fZ', s.end_ns / 1e9, 'unixepoch') AS created_at
+FROM run_rollups r CROSS JOIN records s ON s.seq IN (SELECT seq FROM records WHERE run = r.id)
+WHERE s.is_step AND +r.listed AND NOT (run_id = '' OR (run_id > 'none:' AND run_id < 'none;'))
 UNION ALL
-SELECT s.type, CAST(NULL AS TEXT), {{step}} AND {{runless}};
+SELECT s.type, CAST(NULL AS TEXT), json_insert(json_set(s.attrs, '$.type', s.type, '$.run_id', CASE WHEN NOT (run_id = '' OR (run_id > 'none:' AND run_id < 'none;')) THEN run_id END), '$.name', s.name, '$.latency_ms', s.nanos / 1e6) AS event,
+       strftime('%Y-%m-%dT%H:%M:%fZ', s.end_ns / 1e9, 'unixepoch') AS created_at
+FROM run_rollups r CROSS JOIN records s ON s.seq IN (SELECT seq FROM records WHERE run = r.id)
+WHERE s.is_step AND +r.listed AND (run_id = '' OR (run_id > 'none:' AND run_id < 'none;'));
 
 CREATE VIEW runs AS
-SELECT {{run_id}} AS run_id, nullif(session_id, '') AS session_id, agent, user_id, {{status}} AS status, prompt,
-       steps, {{totals}}, (end_ns - start_ns) / 1e6 AS duration_ms, (end_ns - start_ns - active_ns) / 1e6 AS review_ms,
+SELECT CASE WHEN NOT (run_id = '' OR (run_id > 'none:' AND run_id < 'none;')) THEN run_id END AS run_id, nullif(session_id, '') AS session_id, agent, user_id, CASE WHEN r.open_status != '' AND r.ends_ms > (julianday('now') - 2440587.5) * 86400000 THEN r.open_status ELSE r.final_status END AS status, prompt,
+       steps, llm_calls, tool_calls, input_tokens, output_tokens, input_tokens + output_tokens AS total_tokens,
+       cache_read_tokens, cache_write_tokens, reasoning_tokens, CASE WHEN priced > 0 THEN cost_nano / 1e9 END AS cost_usd,
+       unpriced AS unpriced_calls, missing AS usage_missing, errors, warnings, active_ns / 1e6 AS active_ms,
+       strftime('%Y-%m-%dT%H:%M:%fZ', start_ns / 1e9, 'unixepoch') AS started_at,
+       strftime('%Y-%m-%dT%H:%M:%fZ', end_ns / 1e9, 'unixepoch') AS ended_at, (end_ns - start_ns) / 1e6 AS duration_ms, (end_ns - start_ns - active_ns) / 1e6 AS review_ms,
        revision > settled AS pending
 FROM run_rollups r WHERE listed;
 
 CREATE VIEW sessions AS
-SELECT nullif(session_id, '') AS session_id, agent, user_id, prompt AS title, runs, {{totals}}, pending != 0 AS pending
+SELECT nullif(session_id, '') AS session_id, agent, user_id, prompt AS title, runs, llm_calls, tool_calls, input_tokens, output_tokens, input_tokens + output_tokens AS total_tokens,
+       cache_read_tokens, cache_write_tokens, reasoning_tokens, CASE WHEN priced > 0 THEN cost_nano / 1e9 END AS cost_usd,
+       unpriced AS unpriced_calls, missing AS usage_missing, errors, warnings, active_ns / 1e6 AS active_ms,
+       strftime('%Y-%m-%dT%H:%M:%fZ', start_ns / 1e9, 'unixepoch') AS started_at,
+       strftime('%Y-%m-%dT%H:%M:%fZ', end_ns / 1e9, 'unixepoch') AS ended_at, pending != 0 AS pending
 FROM session_rollups;
 
 CREATE VIEW model_usage AS
