@@ -5,8 +5,8 @@
 // that it lacks taken from LiteLLM; "make prices" writes both into data/. Nothing
 // is read until the first look-up, and then only for the providers that it needs.
 //
-// A quote is never knowingly too high. Where a rate is missing, it is a lower
-// bound and says why, or there is none.
+// Where a rate is missing, a quote is a lower bound and says why. Where the
+// rate at hand would be too high, there is no figure at all.
 package price
 
 import "time"
