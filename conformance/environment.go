@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -52,7 +53,7 @@ var languages = []*language{
 		dir: "java", title: "Java",
 		install: "mvn -q -B compile dependency:build-classpath -Dmdep.outputFile=classpath",
 		upgrade: "mvn -q -B versions:update-parent versions:update-properties '-Dmaven.version.ignore=.*-(M|RC).*'",
-		check:   "mvn -q -B pmd:check",
+		check:   "rm -r target && mvn -q -B compile pmd:check -Dmaven.compiler.failOnWarning",
 		run:     `java -XX:TieredStopAtLevel=1 -cp "target/classes:$(cat classpath)" shop.Agent`,
 		lock:    "pom.xml", version: `<%s.version>([^<]+)<`,
 		installLine: mavenLine, tracing: []string{"src/main/resources/application.properties", "src/main/java/shop/Tracing.java"},
@@ -78,7 +79,8 @@ func (s *setup) install(ctx context.Context, dir string, latest bool) error {
 	}
 	for _, step := range steps {
 		if err := shell(ctx, dir, step, source); err != nil {
-			return err
+			// What is left must not pass for the versions that were asked for.
+			return errors.Join(err, os.RemoveAll(dir))
 		}
 	}
 	return nil

@@ -1,7 +1,5 @@
 title: Spring AI
 package: spring-ai
-skips:
-  approval: It has no approval of tool calls.
 gaps:
   - lacks: [reasoning]
     why: Its spans have no attribute for them.

@@ -1,10 +1,10 @@
 package shop;
 
-import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.util.function.Function;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -18,8 +18,8 @@ final class Story {
   private Story() {}
 
   /** Has ask answer each turn of the story. */
-  static void play(Function<Turn, String> ask) throws IOException, InterruptedException {
-    var turn = next("");
+  static void play(Function<Turn, String> ask) {
+    var turn = post("next", "", Turn.class);
     while (turn != null) {
       var answer = "";
       try {
@@ -29,13 +29,18 @@ final class Story {
           throw error;
         }
       }
-      turn = next(answer);
+      turn = post("next", answer, Turn.class);
     }
   }
 
-  private static Turn next(String answer) throws IOException, InterruptedException {
-    var request = HttpRequest.newBuilder(URI.create(MODEL_URL + "/story/next"));
-    var response = HTTP.send(request.POST(HttpRequest.BodyPublishers.ofString(answer)).build(), HttpResponse.BodyHandlers.ofString());
-    return JsonMapper.shared().readValue(response.body(), Turn.class);
+  /** Waits for a person's approval. */
+  static boolean approve() {
+    return post("approve", "", Boolean.class);
+  }
+
+  private static <T> T post(String step, String text, Class<T> type) {
+    var request = HttpRequest.newBuilder(URI.create(MODEL_URL + "/story/" + step)).POST(BodyPublishers.ofString(text));
+    var response = HTTP.sendAsync(request.build(), BodyHandlers.ofString()).join();
+    return JsonMapper.shared().readValue(response.body(), type);
   }
 }
