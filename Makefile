@@ -42,6 +42,7 @@ bench: build .tools/stock .tools/jaeger
 generate:
 	go run $(BUILDER) --config builder-config.yaml --skip-compilation --skip-get-modules
 	gofmt _build/components.go > cmd/agentcol/components.go
+	go test ./internal/api -run TypeScript -write-types
 
 # The built-in prices come from the Python packages that scripts/prices/requirements.txt pins.
 prices: .tools/prices

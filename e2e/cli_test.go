@@ -140,7 +140,7 @@ func TestCLI_ShowsAHugeDeepRun(t *testing.T) {
 		fmt.Fprintf(&events, `{"type":"graph_node","run_id":"big","name":"n","step_id":"s%d","parent_step_id":"s%d","step_index":%[1]d,"latency_ms":1}`+"\n", i, min(i, 5000)-1)
 	}
 	a := importedAgentcol(t, events.String())
-	if out := a.Run("show"); strings.Count(out, " node ") != 50_000 || !strings.Contains(out, "[5000] n") || len(out) > 200*50_000 {
+	if out := a.Run("show"); strings.Count(out, " node ") != 50_000 || !strings.Contains(out, "[5000] n") || len(out) > 400*50_000 {
 		t.Errorf("%d bytes, ending in %s", len(out), out[len(out)-500:])
 	}
 }

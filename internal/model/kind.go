@@ -21,6 +21,11 @@ const (
 	KindOther     Kind = "other"
 )
 
+// Kinds lists every kind of step.
+var Kinds = []Kind{
+	KindLLM, KindTool, KindMemory, KindRetrieval, KindContext, KindGuardrail, KindPolicy, KindAgent, KindNode, KindReview, KindError, KindOther,
+}
+
 // Status is how a step ended, or that it has not. A client's own word outside
 // this list is kept as it came.
 type Status string

@@ -136,3 +136,16 @@ test("two runs are compared side by side", async (t) => {
   await page.locator("li.pair a").nth(1).click();
   await shows(panel(page), /tool_error/);
 });
+
+test("an empty list names the traces that no dialect reads, and the mapping that would", async (t) => {
+  const agentcol = await startAgentcol(t);
+  const page = await agentcol.open("/");
+  const attributes = [
+    { key: "acme.model", value: { stringValue: "gpt-4o" } },
+    { key: "acme.prompt_tokens", value: { intValue: 7 } },
+  ];
+  const spans = [{ traceId: "1".repeat(32), spanId: "1".repeat(16), name: "ask", attributes }];
+  const body = JSON.stringify({ resourceSpans: [{ scopeSpans: [{ scope: { name: "acme.sdk" }, spans }] }] });
+  await fetch(`${agentcol.url}/api/import`, { method: "POST", body });
+  await shows(page.locator(".welcome"), /1 trace from acme\.sdk arrived.*input_tokens: \[acme\.prompt_tokens\]/s);
+});

@@ -9,6 +9,7 @@ doctor/model:
     language: Portuguese
     timeout: 30s
 doctor/no_path:
+  path: ""
 doctor/severity:
   path: agentcol.db
   severity: info

@@ -1,12 +1,390 @@
-// The API's objects, as internal/model and internal/api write them.
+// The API's objects. `make generate` writes this file from their types in Go.
 
-export type Kind =
-  "llm" | "tool" | "memory" | "retrieval" | "context" | "guardrail" | "policy" | "agent" | "node" | "review" | "error" | "other";
+export interface Advice {
+  code: string;
+  text: string;
+}
+
+export interface Changes {
+  duration_ms: number;
+  active_ms: number;
+  steps: number;
+  llm_calls: number;
+  tool_calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  total_tokens: number;
+  cost_usd: number | null;
+  errors: number;
+  warnings: number;
+}
+
+export interface Comparison {
+  a: Run;
+  b: Run;
+  changes: Changes;
+  prompt_differs: boolean;
+  answer_differs: boolean;
+  first_divergence: Divergence | null;
+  approximate: boolean;
+  content_skipped: number;
+  rows: Array<Row>;
+}
+
+export const countings = ["counted", "below", "missing"] as const;
+export type Counted = (typeof countings)[number];
+
+export interface Diagnosis {
+  run_ref: string;
+  step_id?: string;
+  model_error?: string;
+  store_error?: string;
+  healthy: boolean;
+  first_bad_step: number | null;
+  what_went_wrong: string;
+  root_cause: string;
+  suggested_fix: string;
+  confidence: string;
+  source: string;
+}
+
+export interface Divergence {
+  row: number;
+  a: number | null;
+  b: number | null;
+  reason: string;
+}
+
+export interface Finding {
+  code: string;
+  severity: Severity;
+  detail: string;
+}
+
+export interface Group {
+  name: string;
+  runs: number;
+  failures: number;
+  mean_ms: number;
+  llm_calls: number;
+  tool_calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  total_tokens: number;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  reasoning_tokens: number;
+  cost_usd: number | null;
+  usage_missing: number;
+  unpriced_calls: number;
+}
+
+export interface Hit {
+  run_ref: string;
+  session_ref: string;
+  step_id: string;
+  kind: Kind;
+  name: string;
+  at: string;
+  field: string;
+  before: string;
+  match: string;
+  after: string;
+}
+
+export interface ImportResult {
+  accepted: number;
+  new: number;
+  already_stored: number;
+  deleted_before?: number;
+  rejected: Array<Rejection>;
+  more_rejected?: number;
+  skipped_metrics?: number;
+  runs: Array<string>;
+}
+
+export const kinds = ["llm", "tool", "memory", "retrieval", "context", "guardrail", "policy", "agent", "node", "review", "error", "other"] as const;
+export type Kind = (typeof kinds)[number];
+
+export interface LeanStep {
+  id: string;
+  depth: number;
+  kind: Kind;
+  name: string;
+  status: string;
+  start_ms: number;
+  duration_ms: number;
+  tokens?: number;
+  counted?: Counted;
+  estimated?: boolean;
+  noise?: boolean;
+  findings?: Array<Finding>;
+}
+
+export interface Me {
+  role: Role | "";
+  name: string;
+  expires_at?: string;
+  token_required: boolean;
+  version?: string;
+  events_url?: string;
+  otlp_url?: string;
+  prices?: string;
+  providers?: Array<string>;
+  playground_user?: string;
+}
+
+export interface Outline {
+  timeline: Array<LeanStep>;
+  input: unknown;
+  output: unknown;
+  waits: Array<Wait>;
+  advice: Array<Advice>;
+  run_id: string | null;
+  ref: string;
+  session_id: string | null;
+  session_ref: string;
+  agent: string;
+  user_id: string;
+  status: RunStatus;
+  prompt: string;
+  started_at: string;
+  ended_at: string;
+  steps: number;
+  failed_tool_calls: number;
+  blocked_tool_calls: number;
+  failed_llm_calls: number;
+  memory_recalls: number;
+  memory_saves: number;
+  kinds: Partial<Record<Kind, number>>;
+  duration_ms: number;
+  active_ms: number;
+  review_ms: number;
+  first_event_ms: number;
+  slowest: Slowest | null;
+  errors: number;
+  warnings: number;
+  finding_codes: Array<string>;
+  estimated: boolean;
+  stoppable: boolean;
+  revision: number;
+  llm_calls: number;
+  tool_calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  total_tokens: number;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  reasoning_tokens: number;
+  cost_usd: number | null;
+  usage_missing: number;
+  unpriced_calls: number;
+}
+
+export interface Overview {
+  from: string;
+  to: string;
+  bucket_seconds: number;
+  total: Group;
+  series: Array<Point>;
+  models: Array<Group>;
+  tools: Array<Group>;
+  agents: Array<Group>;
+}
+
+export interface Point {
+  at: string;
+  until: string;
+  name: string;
+  runs: number;
+  failures: number;
+  mean_ms: number;
+  llm_calls: number;
+  tool_calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  total_tokens: number;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  reasoning_tokens: number;
+  cost_usd: number | null;
+  usage_missing: number;
+  unpriced_calls: number;
+}
+
+export interface Rejection {
+  file: string;
+  line: number;
+  error: string;
+}
+
+export const roles = ["support", "viewer", "operator", "admin"] as const;
+export type Role = (typeof roles)[number];
+
+export interface Row {
+  state: string;
+  a: Side | null;
+  b: Side | null;
+  differs?: Array<string>;
+}
+
+export interface Run {
+  run_id: string | null;
+  ref: string;
+  session_id: string | null;
+  session_ref: string;
+  agent: string;
+  user_id: string;
+  status: RunStatus;
+  prompt: string;
+  started_at: string;
+  ended_at: string;
+  steps: number;
+  failed_tool_calls: number;
+  blocked_tool_calls: number;
+  failed_llm_calls: number;
+  memory_recalls: number;
+  memory_saves: number;
+  kinds: Partial<Record<Kind, number>>;
+  duration_ms: number;
+  active_ms: number;
+  review_ms: number;
+  first_event_ms: number;
+  slowest: Slowest | null;
+  errors: number;
+  warnings: number;
+  finding_codes: Array<string>;
+  estimated: boolean;
+  stoppable: boolean;
+  revision: number;
+  llm_calls: number;
+  tool_calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  total_tokens: number;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  reasoning_tokens: number;
+  cost_usd: number | null;
+  usage_missing: number;
+  unpriced_calls: number;
+}
 
 export const runStatuses = ["running", "waiting", "completed", "failed", "blocked", "stopping", "stopped", "abandoned"] as const;
 export type RunStatus = (typeof runStatuses)[number];
 
-export const isActive = (status: RunStatus): boolean => status === "running" || status === "waiting" || status === "stopping";
+export interface Session {
+  session_id: string | null;
+  ref: string;
+  title: string;
+  runs: number;
+  agent: string;
+  user_id: string;
+  memory_recalls: number;
+  memory_saves: number;
+  errors: number;
+  warnings: number;
+  active_ms: number;
+  started_at: string;
+  last_activity: string;
+  last_status: RunStatus;
+  llm_calls: number;
+  tool_calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  total_tokens: number;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  reasoning_tokens: number;
+  cost_usd: number | null;
+  usage_missing: number;
+  unpriced_calls: number;
+}
+
+export const severities = ["error", "warn"] as const;
+export type Severity = (typeof severities)[number];
+
+export interface Side {
+  index: number;
+  id: string;
+  depth: number;
+  kind: Kind;
+  name: string;
+  status: string;
+  duration_ms: number;
+  total_tokens: number | null;
+  cost_usd: number | null;
+  finding_codes?: Array<string>;
+}
+
+export interface Slowest {
+  index: number;
+  name: string;
+  duration_ms: number;
+}
+
+export interface Step {
+  index: number;
+  id: string;
+  parent: number | null;
+  depth: number;
+  kind: Kind;
+  type: string;
+  name: string;
+  status: string;
+  step_index?: number;
+  start_ms: number;
+  duration_ms: number;
+  estimated?: boolean;
+  noise?: boolean;
+  agent?: string;
+  model?: string;
+  finish_reason?: string;
+  counted?: Counted;
+  usage: Usage | null;
+  cost_usd: number | null;
+  cost_is_bound?: boolean;
+  reports?: number;
+  wrapper?: boolean;
+  error?: string;
+  findings: Array<Finding>;
+  input: unknown;
+  output: unknown;
+  system?: unknown;
+  attributes?: unknown;
+}
+
+export interface Summary {
+  events: number;
+  by_type: Partial<Record<string, number>>;
+  total_latency_ms: number;
+  runs: number;
+  sessions: number;
+  dropped: Partial<Record<string, number>>;
+  unrecognised_traces: number;
+  unrecognised_scopes: Array<Unrecognised>;
+  llm_calls: number;
+  tool_calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  total_tokens: number;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  reasoning_tokens: number;
+  cost_usd: number | null;
+  usage_missing: number;
+  unpriced_calls: number;
+}
+
+export interface Token {
+  id: string;
+  name: string;
+  role: Role | "";
+  created_at: string;
+  expires_at: string | null;
+  expired: boolean;
+  token?: string;
+}
 
 export interface Totals {
   llm_calls: number;
@@ -22,165 +400,22 @@ export interface Totals {
   unpriced_calls: number;
 }
 
-/** What runs and sessions have in common. */
-interface Activity extends Totals {
-  ref: string;
-  session_id: string | null;
-  agent: string;
-  user_id: string;
-  started_at: string;
-  active_ms: number;
-  memory_recalls: number;
-  memory_saves: number;
-  errors: number;
-  warnings: number;
+export interface Unrecognised {
+  scope: string;
+  traces: number;
+  mapping: string;
 }
 
-export interface Run extends Activity {
-  run_id: string | null;
-  session_ref: string;
-  status: RunStatus;
-  prompt: string;
-  ended_at: string;
-  steps: number;
-  kinds: Partial<Record<Kind, number>> | null;
-  duration_ms: number;
-  review_ms: number;
-  first_event_ms: number;
-  slowest: { index: number; name: string; duration_ms: number } | null;
-  estimated: boolean;
-  stoppable: boolean;
-  revision: number;
-}
-
-export interface Session extends Activity {
-  title: string;
-  runs: number;
-  last_activity: string;
-  last_status: RunStatus;
-}
-
-export interface Finding {
-  code: string;
-  severity: "error" | "warn";
-  detail: string;
-}
-
-interface StepBase {
-  id: string;
-  depth: number;
-  kind: Kind;
-  name: string;
-  status: string;
-  start_ms: number;
-  duration_ms: number;
-  estimated?: boolean;
-  noise?: boolean;
-  counted?: "counted" | "below" | "missing";
-  findings?: Finding[];
-}
-
-export interface LeanStep extends StepBase {
-  tokens?: number;
-}
-
-export interface Step extends StepBase {
-  index: number;
-  agent?: string;
-  model?: string;
-  finish_reason?: string;
-  usage: Partial<Totals> | null;
-  cost_usd: number | null;
-  cost_is_bound?: boolean;
-  reports?: number;
-  error?: string;
-  input: unknown;
-  output: unknown;
-  system?: unknown;
-  attributes?: Record<string, unknown>;
+export interface Usage {
+  input_tokens: number;
+  output_tokens: number;
+  total_tokens: number;
+  cache_read_tokens?: number;
+  cache_write_tokens?: number;
+  reasoning_tokens?: number;
 }
 
 export interface Wait {
   start_ms: number;
   duration_ms: number;
-}
-
-/** A run with its steps in the lean form. */
-export interface Outline extends Run {
-  input: unknown;
-  output: unknown;
-  timeline: LeanStep[];
-  waits: Wait[] | null;
-  advice: { code: string; text: string }[] | null;
-}
-
-export interface Group extends Totals {
-  name: string;
-  runs: number;
-  failures: number;
-  mean_ms: number;
-}
-
-export interface Point extends Group {
-  at: string;
-  until: string;
-}
-
-export interface Overview {
-  bucket_seconds: number;
-  total: Group;
-  series: Point[] | null;
-  models: Group[] | null;
-  tools: Group[] | null;
-  agents: Group[] | null;
-}
-
-export interface Hit {
-  run_ref: string;
-  session_ref: string;
-  step_id: string;
-  kind: Kind | "";
-  name: string;
-  at: string;
-  field: string;
-  before: string;
-  match: string;
-  after: string;
-}
-
-export interface Diagnosis {
-  healthy: boolean;
-  first_bad_step: number | null;
-  what_went_wrong: string;
-  root_cause: string;
-  suggested_fix: string;
-  confidence: string;
-  source: string;
-  step_id?: string;
-  model_error?: string;
-}
-
-export const roles = ["support", "viewer", "operator", "admin"] as const;
-export type Role = (typeof roles)[number];
-
-/** Who the server takes this browser for, and what it offers them. */
-export interface Me {
-  role: Role | "";
-  name: string;
-  expires_at?: string;
-  token_required: boolean;
-  version?: string;
-  providers?: string[];
-  playground_user?: string;
-  events_url?: string;
-  otlp_url?: string;
-}
-
-export interface Token {
-  id: string;
-  name: string;
-  role: Role;
-  created_at: string;
-  expires_at: string | null;
-  expired: boolean;
 }

@@ -1,6 +1,7 @@
 import { cost, count, duration, sessionTitle, tokens } from "../lib/format";
 import { sessionUrl, useTitle } from "../lib/router";
-import { isActive, type Run, type Session } from "../lib/types";
+import { isActive } from "../lib/status";
+import type { Run, Session } from "../lib/types";
 import { Ago, FindingCounts, Id, Status } from "../parts/basics";
 import { type Column, List } from "./List";
 

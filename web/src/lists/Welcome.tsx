@@ -1,4 +1,8 @@
+import { get } from "../lib/api";
+import { plural } from "../lib/format";
+import { useLoad } from "../lib/live";
 import { useCan, useMe } from "../lib/me";
+import type { Summary } from "../lib/types";
 import { Empty, Notice, Snippet } from "../parts/basics";
 
 const events = `[
@@ -19,6 +23,7 @@ export function Welcome() {
     <div class="page narrow welcome">
       <h1>Send your first trace</h1>
       <p class="muted">This database has no runs yet. They will appear here as they arrive.</p>
+      <UnreadTraces />
       {!me.events_url && !me.otlp_url && (
         <Notice>
           This server only reads the database. Run <code>agentcol</code> on the same file to receive traces.
@@ -52,5 +57,24 @@ export function Welcome() {
         <Snippet what="demo command" text="agentcol demo" />
       </section>
     </div>
+  );
+}
+
+/** Traces that have arrived, but that no dialect reads, with the setting that would. */
+function UnreadTraces() {
+  const { data } = useLoad("/api/summary", (signal) => get<Summary>("/api/summary", signal));
+  return (
+    <>
+      {data?.unrecognised_scopes.map(({ scope, traces, mapping }) => (
+        <section key={scope}>
+          <Notice tone="warn">
+            {plural(traces, "trace")} from {scope || "an unnamed instrumentation"} arrived with attributes like an agent's, in a
+            form that agentcol does not know. Add this to the configuration, start agentcol again, and run{" "}
+            <code>agentcol rebuild</code>.
+          </Notice>
+          <Snippet what="mapping" text={`processors:\n  agent_span:\n    attributes: ${mapping}`} />
+        </section>
+      ))}
+    </>
   );
 }

@@ -4,32 +4,10 @@ import { get, withQuery } from "../lib/api";
 import { cost, count, duration, money, plural, runTitle, tokens } from "../lib/format";
 import { useLoad } from "../lib/live";
 import { query, runUrl, setQuery, useTitle } from "../lib/router";
-import type { Kind, Run } from "../lib/types";
+import type { Comparison, Run, Side } from "../lib/types";
 import { Ago, Card, Empty, Notice, Segments, Status } from "../parts/basics";
 import { KindIcon } from "../parts/kinds";
 import { VirtualList } from "../parts/VirtualList";
-
-interface Side {
-  id: string;
-  depth: number;
-  kind: Kind;
-  name: string;
-  status: string;
-  duration_ms: number;
-  total_tokens: number | null;
-  finding_codes?: string[];
-}
-
-interface Comparison {
-  a: Run;
-  b: Run;
-  changes: { active_ms: number; steps: number; total_tokens: number; cost_usd: number | null };
-  prompt_differs: boolean;
-  first_divergence: { row: number; reason: string } | null;
-  approximate: boolean;
-  content_skipped: number;
-  rows: { state: "same" | "changed" | "only_a" | "only_b"; differs?: string[]; a: Side | null; b: Side | null }[] | null;
-}
 
 const change = (by: number | null, format: (n: number) => string): string =>
   by === null ? "unknown" : by === 0 ? "No change" : (by > 0 ? "+" : "−") + format(Math.abs(by));

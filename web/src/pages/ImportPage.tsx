@@ -5,18 +5,12 @@ import { plural } from "../lib/format";
 import { isTyping, refresh, useEvent } from "../lib/live";
 import { useCan } from "../lib/me";
 import { navigate, useTitle } from "../lib/router";
+import type { ImportResult } from "../lib/types";
 import { Empty, Notice } from "../parts/basics";
-
-interface Result {
-  accepted: number;
-  rejected: { line: number; error: string }[] | null;
-  more_rejected?: number;
-  runs: string[] | null;
-}
 
 interface Outcome {
   name: string;
-  result?: Result;
+  result?: ImportResult;
   error?: string;
 }
 
@@ -111,18 +105,20 @@ export function ImportPage() {
 
 function Report({ name, result, error }: Outcome) {
   if (!result) return <Notice tone={error ? "bad" : undefined}>{`${name}: ${error ?? "importing…"}`}</Notice>;
-  const rejected = result.rejected ?? [];
+  const { rejected } = result;
   return (
     <Notice tone={result.accepted === 0 ? "bad" : rejected.length > 0 ? "warn" : "good"}>
       <strong>
         {name}: {plural(result.accepted, "record")} accepted
+        {result.already_stored > 0 && ` (${result.new} new, ${result.already_stored} already stored)`}
+        {result.deleted_before && `, ${result.deleted_before} left out as deleted`}
         {rejected.length > 0 && `, ${rejected.length + (result.more_rejected ?? 0)} rejected`}
       </strong>
       {rejected.slice(0, maxListed).map(({ line, error }, i) => (
         <p key={i}>{line > 0 ? `Line ${line}: ${error}` : error}</p>
       ))}
       <div class="line wrap">
-        {result.runs?.slice(0, maxListed).map((ref) => (
+        {result.runs.slice(0, maxListed).map((ref) => (
           <a key={ref} class="clip" href={`/runs/${encodeURIComponent(ref)}`}>
             Open run {ref}
           </a>

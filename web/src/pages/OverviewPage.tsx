@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { get, withQuery } from "../lib/api";
 import { compact, cost, count, duration, percent, plural, tokens } from "../lib/format";
 import { useLoad } from "../lib/live";
+import { useMe } from "../lib/me";
 import { query, useTitle } from "../lib/router";
 import type { Group, Kind, Overview, Point } from "../lib/types";
 import { TimeRange } from "../lists/Filters";
@@ -32,6 +33,7 @@ export function OverviewPage() {
 
 function Figures({ overview }: { overview: Overview }) {
   const { total } = overview;
+  const { prices } = useMe();
   const { since, until } = query();
   const unknown = total.unpriced_calls + total.usage_missing;
   return (
@@ -89,6 +91,7 @@ function Figures({ overview }: { overview: Overview }) {
         size={(group) => group.runs}
         href={(agent) => withQuery("/runs", { agent, since, until })}
       />
+      <p class="muted">Prices: {prices}</p>
     </>
   );
 }
@@ -112,10 +115,7 @@ function Chart({ title, kind, overview, value, text, scale }: ChartProps) {
   const daily = overview.bucket_seconds >= 86_400;
   const when = (point?: Point) =>
     point &&
-    new Date(point.at).toLocaleString(
-      undefined,
-      daily ? { dateStyle: "medium" } : { dateStyle: "medium", timeStyle: "short" },
-    );
+    new Date(point.at).toLocaleString(undefined, daily ? { dateStyle: "medium" } : { dateStyle: "medium", timeStyle: "short" });
   const period = daily
     ? plural(overview.bucket_seconds / 86_400, "day")
     : duration(overview.bucket_seconds * 1000).replace(/ 0.$/, "");

@@ -3,7 +3,8 @@ import { useState } from "preact/hooks";
 import { post, runApi } from "../lib/api";
 import { refresh, useAction } from "../lib/live";
 import { useCan } from "../lib/me";
-import { isActive, type Run } from "../lib/types";
+import { isActive } from "../lib/status";
+import type { Run } from "../lib/types";
 
 export const cannotStop =
   "This run's client cannot hear a request to stop: it sends plain OTLP or files. Clients that post events read the stop list in each reply.";

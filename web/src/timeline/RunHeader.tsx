@@ -1,7 +1,8 @@
 import { Stethoscope } from "lucide-preact";
 import { cost, duration, percent, plural, runTitle, tokens } from "../lib/format";
 import { useCan } from "../lib/me";
-import { isActive, type Run } from "../lib/types";
+import { isActive } from "../lib/status";
+import type { Run } from "../lib/types";
 import { Ago, FindingCounts, Status } from "../parts/basics";
 import { allKinds, kinds } from "../parts/kinds";
 import { StopButton } from "../parts/StopButton";
