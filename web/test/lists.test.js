@@ -147,5 +147,5 @@ test("an empty list names the traces that no dialect reads, and the mapping that
   const spans = [{ traceId: "1".repeat(32), spanId: "1".repeat(16), name: "ask", attributes }];
   const body = JSON.stringify({ resourceSpans: [{ scopeSpans: [{ scope: { name: "acme.sdk" }, spans }] }] });
   await fetch(`${agentcol.url}/api/import`, { method: "POST", body });
-  await shows(page.locator(".welcome"), /1 trace from acme\.sdk arrived.*input_tokens: \[acme\.prompt_tokens\]/s);
+  await shows(page.locator(".welcome"), /1 trace from acme\.sdk arrived.*input_tokens: \["acme\.prompt_tokens"\]/s);
 });
