@@ -25,7 +25,7 @@ conformance: build
 	go run -tags $(TAGS) ./conformance $(CONFORMANCE)
 
 # BENCH takes flags and scenario names, as in: make bench BENCH='-rounds 5 peers'
-bench: build .tools/stock .tools/jaeger
+bench: build .tools/stock .tools/jaeger .tools/phoenix
 	go run ./bench $(BENCH)
 
 # Peers and test servers are built from their own modules, outside this one's go.mod.
@@ -33,6 +33,10 @@ bench: build .tools/stock .tools/jaeger
 	mkdir -p .tools
 	go run $(BUILDER) --config $<
 	mv .tools/stock-build/stock $@
+
+.tools/phoenix:
+	python3 -m venv $@
+	$@/bin/pip install --quiet arize-phoenix==20.26.1
 
 .tools/jaeger:
 	mkdir -p $@-build

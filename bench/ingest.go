@@ -65,7 +65,7 @@ func benchPeers() {
 		agentcolOverOTLP("agentcol, default pipeline", bodies),
 		overOTLP("stock Collector, redaction and file", bodies, func(s *server) *server { return s.startPeer(*stock, "stock.yaml") }),
 		overOTLP("Jaeger v2 on Badger", bodies, func(s *server) *server { return s.startPeer(*jaeger, "jaeger.yaml") }))
-	atLeast("rate against the faster peer", got[0].rate()/max(got[1].rate(), got[2].rate()), 2)
+	atLeast("rate against the faster peer", got[0].rate()/max(got[1].rate(), got[2].rate()), 3)
 	atMost("CPU against the thriftier peer", got[0].cpuMicro()/min(got[1].cpuMicro(), got[2].cpuMicro()), 0.5, "x")
 	atMost("memory under load", got[0].peakMB, 200, " MB")
 }

@@ -26,6 +26,7 @@ type server struct {
 	cmd                    *exec.Cmd
 	dir                    string
 	grpc, otlp, events, ui string
+	env                    []string
 }
 
 // running holds the servers to stop if the benchmark fails.
@@ -45,6 +46,7 @@ func newServer() *server {
 func (s *server) command(binary string, args ...string) *exec.Cmd {
 	cmd := exec.Command(must(filepath.Abs(binary)), args...)
 	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "BENCH_OTLP="+s.otlp, "AGENTCOL_DB="+s.db())
+	cmd.Env = append(cmd.Env, s.env...)
 	if *profiles != "" && len(args) > 0 && (args[0] == "import" || strings.HasPrefix(args[0], "--set")) {
 		cmd.Env = append(cmd.Env, fmt.Sprintf("AGENTCOL_CPU_PROFILE=%s/%02d.prof", must(filepath.Abs(*profiles)), len(running)))
 	}
@@ -159,7 +161,8 @@ func (s *server) run(args ...string) []byte { return must(s.command(*agentcol, a
 // expectSteps makes sure that a rate was not reached by losing anything.
 func (s *server) expectSteps(spans int) {
 	var summary struct{ Events int }
-	if check(json.Unmarshal(s.run("summary", "--json"), &summary)); summary.Events != stepsIn(spans) {
+	check(json.Unmarshal(s.run("summary", "--json"), &summary))
+	if summary.Events != stepsIn(spans) {
 		panic(fmt.Sprintf("%d steps are stored, not %d", summary.Events, stepsIn(spans)))
 	}
 }
@@ -198,7 +201,8 @@ func (s *server) drive(spans, clients int, bodies [][]byte, send func([]byte)) o
 			}
 		})
 	}
-	if wg.Wait(); failure.Load() != nil {
+	wg.Wait()
+	if failure.Load() != nil {
 		panic(failure.Load())
 	}
 	o.wall = time.Since(start)

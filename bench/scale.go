@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -92,7 +93,8 @@ func benchScale() {
 		return o
 	}
 	for i := range parts {
-		if rates = append(rates, ingest()); i == 0 {
+		rates = append(rates, ingest())
+		if i == 0 {
 			small = s.timeRoutes(200, views)
 		}
 	}
@@ -133,6 +135,45 @@ func benchScale() {
 	atMost("write-ahead log", float64(wal)/1e6, 64, " MB")
 }
 
+// oneRun gives the load's next steps as the events of a single run.
+func oneRun(l *load, id byte, steps, size int) [][]byte {
+	index := 0
+	return l.batches(steps, size, func(batch []step) []byte {
+		for i := range batch {
+			index++
+			if batch[i].kind == "agent" {
+				batch[i].kind = "tool"
+			}
+			batch[i].trace, batch[i].session, batch[i].index = [16]byte{id}, "", index
+		}
+		return events(batch)
+	})
+}
+
+// benchGrowth compares the first and last tenth of a million events.
+func benchGrowth() {
+	const part, parts = 100_000, 10
+	l := newLoad(7)
+	var loads [parts][][]byte
+	for i := range loads {
+		loads[i] = l.batches(part, batchSize, events)
+	}
+	var ratios []float64
+	for range *rounds {
+		s := newServer().startAgentcol()
+		var rates [parts]float64
+		for i, bodies := range loads {
+			rates[i] = s.drive(part, clients, bodies, s.postEvents).rate()
+		}
+		s.expectSteps(part * parts)
+		s.stop()
+		row("events a second, by 100,000", "%.0f", rates)
+		ratios = append(ratios, rates[0]/rates[parts-1])
+	}
+	slices.Sort(ratios)
+	atMost("ingest of events slows by", ratios[len(ratios)/2], 1.2, "x")
+}
+
 func benchLongRun() {
 	s := newServer().startAgentcol()
 	defer s.stop()
@@ -140,16 +181,7 @@ func benchLongRun() {
 	l := newLoad(4)
 	var first, last timings
 	for run, size := range []int{batchSize, 1} { // The first run is there to compare the second with.
-		index := 0
-		bodies := l.batches(steps, size, func(batch []step) []byte {
-			for i := range batch {
-				if index++; batch[i].kind == "agent" {
-					batch[i].kind = "tool"
-				}
-				batch[i].trace, batch[i].session, batch[i].index = [16]byte{byte(run + 1)}, "", index
-			}
-			return events(batch)
-		})
+		bodies := oneRun(l, byte(run+1), steps, size)
 		if o := s.drive(steps, 1, bodies, s.postEvents); size == 1 {
 			first, last = o.latencies[:edge], o.latencies[steps-edge:]
 		}
