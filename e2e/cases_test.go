@@ -9,19 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
 )
-
-// pendingCases are known to come out wrong. One that comes out right fails until it is taken off.
-var pendingCases = []string{
-	// Redaction.
-	"cli-password-flags", "commit-hash", "git-sha", "keep-not-secrets", "keep-source-code", "key-false-loop", "non-english-label",
-	"ordinary-key", "paths-identifiers", "secret-in-code", "secret-in-known-files", "secret-name-value-pairs",
-}
 
 // A sharedCase is a small input with the values that must come of it.
 type sharedCase struct {
@@ -125,10 +117,7 @@ func TestCases(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			a := newAgentcol(t)
 			a.Run("import", c.file)
-			switch wrong, pending := c.differences(a), slices.Contains(pendingCases, c.name); {
-			case pending && len(wrong) == 0:
-				t.Error("this case is right now: take it off pendingCases")
-			case !pending && len(wrong) > 0:
+			if wrong := c.differences(a); len(wrong) > 0 {
 				t.Errorf("%s\n%s", c.Why, strings.Join(wrong, "\n"))
 			}
 		})

@@ -138,6 +138,12 @@ func TestFindings_FromEvents(t *testing.T) {
 		other  = `"type":"tool_call","tool":"u","params":{},"result":"same"`
 		wait   = tool + `"result":"pending"`
 	)
+	thrice := func(format string, values ...int) (events []string) {
+		for _, v := range values {
+			events = append(events, tool+fmt.Sprintf(format, v))
+		}
+		return events
+	}
 	cases := []struct {
 		want, evidence string
 		events         []string
@@ -169,6 +175,10 @@ func TestFindings_FromEvents(t *testing.T) {
 
 		{"", "", []string{tool + `"result":"10%"`, tool + `"result":"50%"`, tool + `"result":"90%"`, tool + `"result":"done"`}},
 		{"", "", []string{wait, wait}},
+		{"", "", thrice(`"params":{"password":"Maple%dSnow"},"result":"denied"`, 1, 2, 3)},
+		{"", "", thrice(`"params":"echo %[1]d…(+40)","result":"ok"`, 1, 1, 1)},
+		{"", "", thrice(`"params":{"path":"/home/user%d/.bashrc"},"result":"denied"`, 1, 2, 3)},
+		{"2:tool_loop", "3 times", thrice(`"params":{"path":"/home/user%d/.bashrc"},"result":"denied"`, 1, 1, 1)},
 		{"", "", []string{ask, answer}},
 		{"", "", []string{tool + `"result":{"error":null,"exit_code":0}`, tool + `"result":"how to read an error log"`}},
 		{"", "", []string{`"type":"memory_save","hits":0`, `"type":"rag_retrieve","hits":2`, `"type":"guardrail","status":"allowed"`, `"type":"context_compact"`}},

@@ -152,7 +152,7 @@ func (s *Step) absorb(other *Step) {
 		f.Count = o.Count
 	}
 	f.Flags |= o.Flags & (record.HasUsage | record.HasInput | record.HasOutput | record.AsksForTools |
-		record.HasStepIndex | record.HasCount | record.Streamed | record.HiddenError)
+		record.HasStepIndex | record.HasCount | record.Streamed | record.HiddenError | record.Incomplete)
 	f.Model, f.Finish, f.Note = cmp.Or(f.Model, o.Model), cmp.Or(f.Finish, o.Finish), cmp.Or(f.Note, o.Note)
 	f.Agent, f.Secrets = cmp.Or(f.Agent, o.Agent), cmp.Or(f.Secrets, o.Secrets)
 	f.Call, f.CallKey, f.Args, f.Result = cmp.Or(f.Call, o.Call), cmp.Or(f.CallKey, o.CallKey), cmp.Or(f.Args, o.Args), cmp.Or(f.Result, o.Result)

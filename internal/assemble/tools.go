@@ -32,7 +32,7 @@ func (r *Result) findLoops() {
 		for back := 1; back <= min(maxCycle, len(calls)) && (s.Result != 0 || (s.Args != 0 && s.Status.Failed())); back++ {
 			earlier := calls[len(calls)-back]
 			if e := earlier.step; e.Args == s.Args && e.StepName() == s.StepName() {
-				if e.Result == s.Result && e.Status == s.Status {
+				if e.Result == s.Result && e.Status == s.Status && !s.Has(record.Incomplete) {
 					c.repeats, c.period = earlier.repeats+1, back
 				}
 				break

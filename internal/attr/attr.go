@@ -202,6 +202,9 @@ const (
 	// Secrets lists, separated by commas, the kinds of recognised secret that
 	// redact masked in a record's InputMessages, SystemInstructions or Input.
 	Secrets = "agentcol.masked"
+	// HomeCheck is one byte of a hash of the user names that redact masked in the home
+	// directories of a record's ToolArguments: enough to tell most apart, and too little to name one.
+	HomeCheck = "agentcol.masked.home"
 	// Stoppable (bool) marks a record whose sender reads the stop list in our replies.
 	Stoppable = "agentcol.stoppable"
 )

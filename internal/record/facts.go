@@ -114,6 +114,7 @@ const (
 	Unrecognised  // the span looks like an agent's, but no dialect reads it
 	HoldsReply    // attr.Reply is set
 	Workflow      // an agent step that need not call a model
+	Incomplete    // a tool's input or output was masked or cut, so equal hashes do not show equal values
 )
 
 // Has reports whether any of the flags is set.

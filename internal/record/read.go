@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/redact"
 )
 
 // Bounds on what goes into Facts. The attributes keep the whole values.
@@ -29,7 +30,7 @@ type reader struct {
 	requestModel, tool, errorType, message     string
 	responseID, toolCallID                     string
 	inputMessages, outputMessages, input, args string
-	output, result                             string
+	output, result, homeCheck                  string
 }
 
 func (r *reader) read(key string, v pcommon.Value) {
@@ -123,6 +124,8 @@ func (r *reader) read(key string, v pcommon.Value) {
 		r.errorType = label(v)
 	case "error", "message", "reason":
 		r.message = cmp.Or(r.message, v.Str())
+	case attr.HomeCheck:
+		r.homeCheck = v.Str()
 	case attr.Secrets:
 		r.Secrets = label(v)
 	case "has_tool_calls":
@@ -244,7 +247,9 @@ func (r *reader) finish(failed bool, failure string) {
 	case r.Kind == model.KindTool:
 		input, output = cmp.Or(r.args, input), cmp.Or(r.result, output)
 		r.Name, r.Call = cmp.Or(r.Name, r.tool), hashText(r.toolCallID)
-		r.Args, r.Result = hashText(input), hashText(output)
+		r.Args, r.Result = hashText(input+r.homeCheck), hashText(output)
+		// Calls whose arguments name the same homes may be taken to have the same homes in their results.
+		r.set(Incomplete, redact.Incomplete(input, r.homeCheck != "") || redact.Incomplete(output, true))
 		if r.Status == "" || r.Status == model.StatusSuccess {
 			r.Note = errorIn(output)
 			r.set(HiddenError, r.Note != "")

@@ -9,9 +9,6 @@ import (
 	"github.com/agentcol/agentcol/internal/attr"
 )
 
-// A kindSet has a bit for each Kind.
-type kindSet uint16
-
 // record cleans the attributes of a span or log record, and notes on it the secrets that a model was sent.
 func (c *cleaner) record(m pcommon.Map) {
 	exposed := c.attributes(m, place{}, true)
@@ -23,7 +20,7 @@ func (c *cleaner) record(m pcommon.Map) {
 		earlier = strings.Split(v.Str(), ",")
 	}
 	for k := range lastRecognised + 1 {
-		if exposed&(1<<k) != 0 || slices.Contains(earlier, k.String()) {
+		if exposed.has(k) || slices.Contains(earlier, k.String()) {
 			names = append(names, k.String())
 		}
 	}
@@ -34,32 +31,69 @@ func (c *cleaner) record(m pcommon.Map) {
 // own, not a payload, so that its ids are exempt.
 func (c *cleaner) attributes(m pcommon.Map, at place, own bool) (exposed kindSet) {
 	var renamed map[string]string
-	var named namedValue
+	var others siblings
 	var passed recentlyPassed
+	homes := ""
 	for k, v := range m.All() {
 		key := c.key(k)
-		if key.name != k {
+		if key.changed {
 			if renamed == nil {
 				renamed = map[string]string{}
 			}
 			renamed[k] = key.name
 		}
 		inner, cl := at.member(key, v.Type() == pcommon.ValueTypeMap)
-		cl = named.see(c, key.name, cl, v.Str())
+		if key.needs != needsNothing {
+			if !others.read {
+				others = c.siblingsIn(m)
+			}
+			inner, cl = others.apply(key, inner, cl, v.Str())
+		}
+		plain := own && cl == ordinary && inner == place{depth: 1}
 		switch text := v.Str(); {
-		case own && cl == ordinary && key.duty.isContent() && inner.role == roleNone && passed.has(text):
-		case own && key.duty != dutyNone:
-			exposed |= c.ownValue(v, inner, cl, key.duty)
+		case plain && key.duty.isContent() && passed.has(text):
+		case own && !key.duty.isContent():
+			c.idValue(v, inner, cl, key.duty)
 		default:
-			if c.value(v, inner, cl); own && cl == ordinary && inner == (place{depth: 1}) && v.Str() == text {
-				passed.add(text)
+			c.credentials = 0
+			if plain && c.isResent(key, text, m.Len()) {
+				setStr(v, c.recall(c.memory.texts.Get(text), text))
+			} else {
+				c.value(v, inner, cl)
+			}
+			switch {
+			case v.Str() == text && v.Type() == pcommon.ValueTypeStr:
+				if plain {
+					passed.add(text)
+				}
+			case own && key.duty == dutyPrompt && cl <= allowed:
+				exposed |= c.credentials
+			case own && key.duty == dutyArguments:
+				homes = c.homeCheck(text)
 			}
 		}
 	}
 	if renamed != nil {
 		renameKeys(m, renamed)
 	}
+	if homes != "" {
+		m.PutStr(attr.HomeCheck, homes)
+	}
 	return exposed
+}
+
+func (c *cleaner) siblingsIn(m pcommon.Map) siblings {
+	others := siblings{read: true}
+	for k, v := range m.All() {
+		if v.Type() != pcommon.ValueTypeSlice {
+			others.see(c, k, v.Str(), 0)
+			continue
+		}
+		for i, e := range v.Slice().All() {
+			others.see(c, k, e.Str(), i+1)
+		}
+	}
+	return others
 }
 
 // recentlyPassed holds a record's latest long values that passed every rule
@@ -85,88 +119,96 @@ func (p *recentlyPassed) has(text string) bool {
 // isContent reports whether a value with this duty is cleaned by the ordinary rules, and not as an id.
 func (d duty) isContent() bool { return d == dutyNone || d >= dutyPrompt }
 
-func (c *cleaner) ownValue(v pcommon.Value, at place, cl class, d duty) (exposed kindSet) {
-	if d < dutyPrompt {
-		switch v.Type() {
-		case pcommon.ValueTypeStr:
-			setStr(v, c.id(v.Str(), d))
-		case pcommon.ValueTypeInt, pcommon.ValueTypeDouble:
-			if d == dutyHiddenGroup {
-				v.SetStr(c.id(v.AsString(), d))
-			}
-		default:
-			c.value(v, at, cl)
+func (c *cleaner) idValue(v pcommon.Value, at place, cl class, d duty) {
+	switch v.Type() {
+	case pcommon.ValueTypeStr:
+		setStr(v, c.id(v.Str(), d))
+	case pcommon.ValueTypeInt, pcommon.ValueTypeDouble:
+		if d == dutyHiddenGroup {
+			v.SetStr(c.id(v.AsString(), d))
 		}
-		return 0
+	default:
+		c.value(v, at, cl)
 	}
-	if d != dutyPrompt {
-		at.role = roleMessages
-	}
-	before := c.stats.Masked
-	c.value(v, at, cl)
-	for k := range lastRecognised + 1 {
-		if d != dutyMessages && cl <= allowed && c.stats.Masked[k] > before[k] {
-			exposed |= 1 << k
-		}
-	}
-	return exposed
 }
 
 // value cleans v, which stands under a key of the given class.
 func (c *cleaner) value(v pcommon.Value, at place, cl class) {
-	if c.hide(v, cl) {
-		return
-	}
-	switch t := v.Type(); {
-	case t == pcommon.ValueTypeStr:
-		setStr(v, c.clean(v.Str(), at))
-		c.hide(v, cl) // a cut or a mask may have taken what showed it to be a count or a path
-	case t == pcommon.ValueTypeBytes:
+	switch v.Type() {
+	case pcommon.ValueTypeMap, pcommon.ValueTypeSlice:
+		before := c.Stats
+		c.container(v, at, cl)
+		// A change to one member can change what the others are taken for, so the outermost is cleaned until it settles.
+		for round := 1; at.depth <= 1 && c.Stats != before && round < maxRounds && v.Type() != pcommon.ValueTypeStr; round++ {
+			before = c.Stats
+			c.container(v, at, cl)
+		}
+	case pcommon.ValueTypeStr:
+		if c.hide(v, v.Str(), cl) {
+			return
+		}
+		if out := c.clean(v.Str(), at.holding(cl, v.Str())); out != v.Str() {
+			v.SetStr(out)
+			c.hide(v, out, cl) // a cut or a mask may have taken what showed it to be a path
+		}
+	case pcommon.ValueTypeBytes:
 		// Bytes need not be text, so they are searched as they are, without repair.
 		raw := view(v.Bytes().AsRaw())
+		if c.hide(v, raw, cl) {
+			return
+		}
 		if out := c.settle(raw, at); out != raw {
 			v.Bytes().FromRaw([]byte(out))
 		}
-	case t != pcommon.ValueTypeMap && t != pcommon.ValueTypeSlice:
-	case at.depth >= MaxDepth:
-		v.SetStr(c.cut(c.drop(TooDeep), 0, at))
-	case t == pcommon.ValueTypeMap:
-		c.attributes(v.Map(), at, false)
-	default:
-		for _, e := range v.Slice().All() {
-			c.value(e, at.element(), ordinary)
+	case pcommon.ValueTypeInt, pcommon.ValueTypeDouble:
+		if (cl > allowed || c.pii != 0) && c.hidesNumber(v.AsString(), cl, rules{pii: c.pii}) {
+			v.SetStr(Mask)
 		}
 	}
 }
 
-// hide masks v whole if its key's class says so.
-func (c *cleaner) hide(v pcommon.Value, cl class) bool {
-	if cl <= allowed {
-		return false
-	}
-	kind, hidden := cl.hides(secretText(v))
+// hide masks v whole if its key's class makes a secret of its text.
+func (c *cleaner) hide(v pcommon.Value, text string, cl class) bool {
+	hidden := c.hides(text, cl)
 	if hidden {
-		c.stats.Masked[kind]++
 		v.SetStr(Mask)
 	}
 	return hidden
 }
 
-// secretText gives what class.hides needs to know of a value: nothing if it can tell nothing.
-func secretText(v pcommon.Value) string {
-	switch v.Type() {
-	case pcommon.ValueTypeStr, pcommon.ValueTypeInt, pcommon.ValueTypeDouble, pcommon.ValueTypeBytes:
-		return v.AsString()
-	case pcommon.ValueTypeMap:
-		if v.Map().Len() > 0 {
-			return "{}"
+func (c *cleaner) container(v pcommon.Value, at place, cl class) {
+	isMap, first, size := v.Type() == pcommon.ValueTypeMap, "", 0
+	if isMap {
+		for first = range v.Map().All() {
+			break
 		}
-	case pcommon.ValueTypeSlice:
-		if v.Slice().Len() > 0 {
-			return "[]"
+		size = v.Map().Len()
+	} else {
+		size = v.Slice().Len()
+		if size > 0 {
+			first = v.Slice().At(0).Str()
 		}
 	}
-	return ""
+	at, whole := at.under(cl, isMap, first)
+	switch {
+	case whole && size > 0:
+		c.Masked[cl.kindOf("")]++
+		v.SetStr(Mask)
+	case at.depth >= MaxDepth:
+		v.SetStr(c.cut(cutText{head: c.drop(TooDeep)}, at))
+	case isMap:
+		c.attributes(v.Map(), at, false)
+	default:
+		list := newElements(at)
+		for i, e := range v.Slice().All() {
+			if e.Type() == pcommon.ValueTypeStr && (size > 1 || at.program != nil) {
+				setStr(e, list.mask(c, e.Str(), i == size-1))
+			}
+			c.value(e, list.at, at.inherited)
+			list.passed(c, e.Type() == pcommon.ValueTypeSlice)
+		}
+		c.heading = list.heading
+	}
 }
 
 // setStr writes only on a change, since a write allocates.

@@ -1,8 +1,11 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
-// A charset is a set of ASCII characters, as a union of the bits below.
+// A charset is a set of bytes, as a union of the bits below.
 type charset uint16
 
 const (
@@ -18,6 +21,7 @@ const (
 	blank // space and tab
 	newline
 	quote
+	wide // any byte of a character outside ASCII
 
 	letter  = lower | upper
 	alnum   = letter | digit
@@ -38,6 +42,9 @@ var charsets = func() (t [256]charset) {
 		for _, c := range []byte(chars) {
 			t[c] |= set
 		}
+	}
+	for c := utf8.RuneSelf; c < len(t); c++ {
+		t[c] = wide
 	}
 	return t
 }()
@@ -112,4 +119,43 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 		}
 	}
 	return false
+}
+
+func hasAnySuffix(s string, suffixes ...string) bool {
+	for _, p := range suffixes {
+		if strings.HasSuffix(s, p) {
+			return true
+		}
+	}
+	return false
+}
+
+// among reports whether s has one of the characters at i, which may be out of range.
+func among(s string, i int, chars string) bool {
+	return uint(i) < uint(len(s)) && strings.IndexByte(chars, s[i]) >= 0
+}
+
+// skipAny and backAny are skip and back for a list of characters. They pass no more than maxGap.
+func skipAny(s string, i int, chars string) int {
+	for stop := i + maxGap; i < stop && among(s, i, chars); {
+		i++
+	}
+	return i
+}
+
+func backAny(s string, i int, chars string) int {
+	for stop := i - maxGap; i > stop && among(s, i-1, chars); {
+		i--
+	}
+	return i
+}
+
+// maxGap is the most padding and punctuation that a rule passes between two words.
+const maxGap = 64
+
+// wordBefore returns the name that ends before i, past any of the characters of gap.
+func wordBefore(s string, i int, gap string) string {
+	end := backAny(s, i, gap)
+	start := back(s, end, keyChar, maxKeyLen)
+	return s[min(start+escapeTail(s, start), end):end]
 }

@@ -21,16 +21,16 @@ func (c *cleaner) noteOriginals(m pcommon.Map) {
 	if !c.mask || len(c.extraKeys) == 0 {
 		return
 	}
-	before := c.stats // keys are counted when they are cleaned for good
+	before := c.tally // keys are counted when they are cleaned for good
 	for k, v := range m.All() {
 		key := c.key(k)
-		if key.class == certain && key.duty != dutyID && len(c.originals) < maxOriginals && c.isExtraKey(fold(nil, k)) {
+		if key.class == custom && key.duty != dutyID && len(c.originals) < maxOriginals {
 			if text := repair(v.AsString()); !isMask(text) && !isPseudonym(text) {
 				c.originals = append(c.originals, text)
 			}
 		}
 	}
-	c.stats = before
+	c.tally = before
 }
 
 // copies masks each place where s holds one of the originals.

@@ -24,9 +24,94 @@ scan:
 			host = -1
 		}
 	}
-	if at > colon+1 && !isMask(s[colon+1:at]) && !isReference(s[colon+1:at]) {
+	if at > colon+1 && certain.hides(s[colon+1:at]) && !isSampleLogin(s[i:colon], s[colon+1:at]) {
 		sc.add(colon+1, at, URLPassword)
 	}
+	// A token may stand as the user, alone or with a password that is only for show.
+	if user := skip(s, i, keyChar); (byteAt(s, user) == '@' || user == colon && at > 0) && (vague.hides(s[i:user]) || isUUIDAt(s, i) && user != colon) {
+		sc.add(i, user, URLPassword)
+	}
+}
+
+// addressPassword masks the password in user:password@host, where no scheme comes before the @ at i.
+func (sc *scanner) addressPassword(s string, at int) {
+	start := at
+	for start > at-maxKeyLen && start > 0 && !is(s, start-1, space|quote) && !among(s, start-1, "=(,;<") && !strings.HasSuffix(s[:start], "→") {
+		start--
+	}
+	if start == 0 || s[start-1] == '\n' {
+		start = min(marginEnd(s[:at], start), at)
+	}
+	login, separator := s[start:at], ":"
+	if i := strings.Index(login, "oracle:thin:"); i >= 0 {
+		start, separator = start+i+len("oracle:thin:"), "/"
+	} else if strings.Contains(login, "://") {
+		return
+	}
+	n := strings.Index(s[start:at], separator)
+	host := skip(clip(s, at, maxJudged), at+1, keyChar)
+	if n <= 0 || host == at+1 || !only(s[start:start+n], keyChar|plusSlash) || notUsers.has(s[start:start+n]) || terms.has(s[at+1:host]) {
+		return
+	}
+	cl := vague // user:ann@example.com is a member, not a login
+	if separator == "/" || byteAt(s, host) == '(' || byteAt(s, host) == ':' && is(s, host+1, digit) || byteAt(s, host) == '/' && is(s, at+1, letter) {
+		cl = certain
+	}
+	if password := s[start+n+1 : at]; cl.hides(password) && !isSampleLogin(s[start:start+n], password) && (cl == vague || !strings.Contains(password, "/")) {
+		sc.add(start+n+1, at, URLPassword)
+	}
+}
+
+// isSampleLogin recognises user:password, as manuals write it.
+func isSampleLogin(user, password string) bool {
+	return (user == "user" || user == "username") && (password == "pass" || password == "password")
+}
+
+// notUsers come before a colon and an address or a package.
+var notUsers = words("mailto sip sips xmpp acct npm jsr pkg github git")
+
+// pgpass masks the last field of a line host:port:database:user:password, whose first colon is at i.
+func (sc *scanner) pgpass(s string, i int) {
+	port := skipAny(s, i+1, "0123456789*")
+	if byteAt(s, port) != ':' || port-i <= 4 && s[port-1] != '*' {
+		return
+	}
+	cl := vague
+	if hasAnyPrefix(s[i+1:], "*:", "543", "6432:") {
+		cl = certain
+	}
+	end := port
+	for range 2 {
+		field := end + 1
+		end = skipAny(s, skip(s, field, keyChar), "*")
+		if byteAt(s, end) != ':' || end == field || is(s, field, digit) {
+			return
+		}
+	}
+	last := end + 1
+	for last < len(s) && last < end+maxJudged && !is(s, last, space) && !hasAnyPrefix(s[last:], `\n`, `" `, "' ") {
+		last++
+	}
+	if host := s[back(s, i, keyChar, maxKeyLen):i]; !hasExtension(host) || hasAnySuffix(host, ".com", ".org", ".net", ".io", ".db") {
+		sc.judge(s, end+1, backAny(s, last, `"'`), cl)
+	}
+}
+
+// hashSchemes begin a password's hash in /etc/shadow, htpasswd files and databases, which can be cracked at leisure.
+var hashSchemes = []string{"$1$", "$2a$", "$2b$", "$2y$", "$5$", "$6$", "$y$", "$apr1$", "$argon2"}
+
+func (sc *scanner) passwordHash(s string, i int) (end int) {
+	end = i + 1
+	if !hasAnyPrefix(s[i:], hashSchemes...) {
+		return end
+	}
+	for is(s, end, b64Char|dot) || among(s, end, "$=,") && is(s, end+1, b64Char|dot) {
+		end++
+	}
+	if end-i >= minRandom {
+		sc.add(i, end, SecretField)
+	}
+	return end
 }
 
 func isHost(s string) bool { return s == "localhost" || strings.ContainsAny(s, ".:") }
@@ -35,28 +120,14 @@ func isHost(s string) bool { return s == "localhost" || strings.ContainsAny(s, "
 var bearerProse = words(`token tokens tokenbased auth authentication authorization authorisation scheme header headers
 	credential credentials prefix format realm error bonds`)
 
-const bearerWord = "bearer "
-
-// bearers finds each "Bearer" by its first letter, which is rare and quick to search for.
-func (sc *scanner) bearers(s string) {
-	for _, first := range [...]byte{'B', 'b'} {
-		for i := 0; i < len(s)-len(bearerWord); i++ {
-			n := strings.IndexByte(s[i:len(s)-len(bearerWord)], first)
-			if n < 0 {
-				break
-			}
-			if i += n; s[i+len(bearerWord)-1] == ' ' && strings.EqualFold(s[i:i+len(bearerWord)], bearerWord) {
-				sc.bearer(s, i+len(bearerWord), first == 'b')
-			}
-		}
+// bearer masks the token after the word "Bearer" at s[from:to].
+func (sc *scanner) bearer(s string, from, to int) {
+	if is(s, from-1, letter) && escapeTail(s, from-1) == 0 { // OAUTHBEARER
+		return
 	}
-}
-
-// bearer masks the token at i. After a lower-case "bearer", any plain word is taken for prose.
-func (sc *scanner) bearer(s string, i int, lowerCase bool) {
-	start := skip(s, i, blank)
+	start := skip(s, to, blank)
 	end := skip(s, start, runChar|equals)
-	if byteAt(s, end) == '|' || byteAt(s, end) == ':' { // between an id and its secret
+	if among(s, end, "|:") { // between an id and its secret
 		if more := skip(s, end+1, runChar); more-end > minRun {
 			end = more
 		}
@@ -64,66 +135,11 @@ func (sc *scanner) bearer(s string, i int, lowerCase bool) {
 	token := strings.TrimRight(s[start:end], ".")
 	param, _, _ := strings.Cut(token, "=")
 	switch {
-	case token == "", bearerProse.has(param), proseWords.has(token):
-	case only(token, letter) && only(token[1:], lower) && (len(token) < 6 || lowerCase && len(token) < minRun):
+	case token == "", bearerProse.has(param), proseWords.has(token), lookOf(token) == standIn, param != token && only(param, lower|dash) && len(param) < minRandom:
+	case only(token, lower) && byteAt(s, end) == ' ' && proseWords.has(s[end+1:skip(s, end+1, letter)]):
+	// After a lower-case "bearer", any plain word is taken for prose.
+	case only(token, letter) && only(token[1:], lower) && (len(token) < 6 || s[from] == 'b' && len(token) < minRun):
 	default:
 		sc.add(start, start+len(token), BearerToken)
-	}
-}
-
-// flag masks the argument of a command-line option, which is s[start:end].
-func (sc *scanner) flag(s string, start, end int) {
-	value := skip(s, end, blank)
-	if start < sc.valueEnd || end-start > maxKeyLen || byteAt(s, value) == '-' {
-		return
-	}
-	switch name := s[start:end]; {
-	case name == "-u" || name == "--user" || name == "--proxy-user":
-		sc.userAndPassword(s, value)
-	case strings.HasPrefix(name, "--"):
-		if cl := sc.classes.of(sc.Redactor, name[2:]); cl > allowed {
-			sc.value(s, value, pairKey{name: name[2:], class: cl, spaced: true})
-		}
-	}
-}
-
-// userAndPassword masks the password in curl's "user:password" at i.
-func (sc *scanner) userAndPassword(s string, i int) {
-	user := skip(clip(s, i, 1), i, quote)
-	colon := user
-	for is(s, colon, keyChar) || byteAt(s, colon) == '@' {
-		colon++
-	}
-	if byteAt(s, colon) != ':' || only(s[user:colon], digit) || byteAt(s, colon+1) == '/' { // uid:gid, or a URL
-		return
-	}
-	end := bareEnd(s, colon+1, pairKey{})
-	if user > i {
-		end, _ = quotedEnd(s, user, s[i], 0)
-	}
-	sc.valueEnd = end
-	if password := s[colon+1 : end]; !isMask(password) && !isReference(password) {
-		sc.add(colon+1, end, Password)
-	}
-}
-
-// element masks the text of an XML element such as <password>, whose tag closes at i.
-func (sc *scanner) element(s string, i int) {
-	start := back(s, i, keyChar, maxKeyLen)
-	if start == i || byteAt(s, start-1) != '<' {
-		return
-	}
-	cl := sc.classes.of(sc.Redactor, s[start:i])
-	if cl <= allowed {
-		return
-	}
-	n := strings.IndexByte(s[i:], '<')
-	if n < 0 || byteAt(s, i+n+1) != '/' || !strings.HasPrefix(s[i+n+2:], s[start:i+1]) {
-		return
-	}
-	if text := strings.TrimSpace(s[i+1 : i+n]); !isReference(text) {
-		if kind, ok := cl.hides(text); ok {
-			sc.add(i+1, i+n, kind)
-		}
 	}
 }

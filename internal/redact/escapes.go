@@ -2,6 +2,7 @@ package redact
 
 import (
 	"strconv"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -9,13 +10,30 @@ import (
 // maxKeptBuffer is the largest buffer that a cleaner keeps between strings.
 const maxKeptBuffer = 1 << 20
 
-// scanUnescaped scans s as it reads once its escapes are decoded. Such text is
-// a URL, terminal output, or JSON that is quoted in prose or was cut short.
+// noteEscape takes note of an escape at i, if there is one.
+func (sc *scanner) noteEscape(s string, i int) {
+	r, n := escapeAt(s, i)
+	switch {
+	case n == 0:
+	case s[i] != '\\' || r >= ' ' && r != '"' || r == '\x1b':
+		sc.escaped = true
+	case sc.stringQuote == 0:
+		sc.stringQuote = '\''
+		if r == '"' || closesString(s, i, `"`) {
+			sc.stringQuote = '"'
+		}
+	}
+}
+
+// scanUnescaped scans s as it reads once its escapes are decoded. Such text is a URL, HTML, terminal output, or a string
+// of JSON or of a program within other text. The quotes around such strings read as line breaks, so each stands alone.
 func (sc *scanner) scanUnescaped(s string) {
 	plain, origins := sc.plain[:0], sc.origins[:0]
 	for i := 0; i < len(s); {
 		r, n := escapeAt(s, i)
 		switch {
+		case n == 0 && s[i] == sc.stringQuote && s[i] != 0 && !(is(s, i-1, alnum) && is(s, i+1, alnum)):
+			plain, n = append(plain, '\n'), 1
 		case n == 0:
 			plain, n = append(plain, s[i]), 1
 		case s[i] == '%':
@@ -41,22 +59,39 @@ func (sc *scanner) scanUnescaped(s string) {
 	}
 }
 
-// escapeAt decodes %41, \x41, \u0041 or \/ at i, after up to 8 backslashes, and
+var entities = [...]struct {
+	name string
+	char rune
+}{{"&quot;", '"'}, {"&#34;", '"'}, {"&apos;", '\''}, {"&#39;", '\''}, {"&#x27;", '\''}, {"&lt;", '<'}, {"&gt;", '>'}, {"&amp;", '&'}}
+
+// escapeAt decodes %41, &quot;, or \x41, \u0041, \n or \/ after up to 8 backslashes, at i, and
 // gives its length, or 0. A terminal's colour code reads as a space.
 func escapeAt(s string, i int) (r rune, n int) {
 	j, digits := i+1, 0
 	switch s[i] {
 	case '\x1b':
 		r = '\x1b'
+	case '&':
+		for _, e := range entities {
+			if strings.HasPrefix(s[i:], e.name) {
+				return e.char, len(e.name)
+			}
+		}
+		return 0, 0
 	case '%':
+		if end := skip(clip(s, i, maxGap), i+1, upper|dash); byteAt(s, end) == '%' && end-i > 4 { // %DEPLOY_KEY%
+			return 0, 0
+		}
 		digits = 2
 	case '\\':
 		for j < i+8 && byteAt(s, j) == '\\' {
 			j++
 		}
 		switch byteAt(s, j) {
-		case '/':
-			return '/', j + 1 - i
+		case '/', '"':
+			return rune(s[j]), j + 1 - i
+		case 'n', 'r', 't':
+			return rune("\n\r\t"[strings.IndexByte("nrt", s[j])]), j + 1 - i
 		case 'x':
 			digits = 2
 		case 'u':
@@ -93,11 +128,8 @@ func escapeTail(s string, i int) int {
 	if before != '\\' && before != '%' {
 		return 0
 	}
-	if _, n := escapeAt(s, i-1); n > 2 {
+	if _, n := escapeAt(s, i-1); n > 0 && is(s, i, alnum) {
 		return n - 1
-	}
-	if c := byteAt(s, i); before == '\\' && (c == 'n' || c == 'r' || c == 't') {
-		return 1
 	}
 	return 0
 }

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
@@ -20,10 +21,10 @@ const (
 	dutyGroup
 	// dutyHiddenGroup is a dutyGroup that extra_secret_keys names.
 	dutyHiddenGroup
-	// dutyPrompt and dutyPromptMessages were sent to a model, so a secret in them is reported.
+	// dutyPrompt was sent to a model, so a credential in it is reported.
 	dutyPrompt
-	dutyPromptMessages
-	dutyMessages
+	// dutyArguments is compared with other calls' to find loops.
+	dutyArguments
 )
 
 var duties = map[string]duty{
@@ -32,14 +33,15 @@ var duties = map[string]duty{
 	attr.Key: dutyID, attr.CallKey: dutyID, attr.StepSpanID: dutyID, attr.OriginTraceID: dutyID,
 	// Our own labels and totals, which neither a short max_value_len nor a broad extra rule may garble.
 	attr.Kind: dutyID, attr.Status: dutyID, attr.Role: dutyID, attr.Turn: dutyID, attr.EventType: dutyID,
-	attr.Operation: dutyID, attr.Secrets: dutyID,
+	attr.Operation: dutyID, attr.Secrets: dutyID, attr.HomeCheck: dutyID,
 	attr.InputTokens: dutyID, attr.OutputTokens: dutyID, attr.CacheReadTokens: dutyID, attr.CacheWriteTokens: dutyID,
-	attr.ReasoningTokens: dutyID, attr.Cost: dutyID,
+	attr.ReasoningTokens: dutyID, attr.Cost: dutyID, attr.Rates: dutyID, attr.Sent: dutyID, attr.Digest: dutyID,
+	attr.Unrecognised: dutyID, attr.UnrecognisedScope: dutyID,
 
 	attr.Deployment: dutyGroup, attr.ServiceName: dutyGroup, "agent": dutyGroup,
 
 	attr.Input: dutyPrompt, attr.SystemInstructions: dutyPrompt,
-	attr.InputMessages: dutyPromptMessages, attr.OutputMessages: dutyMessages,
+	attr.InputMessages: dutyPrompt, attr.ToolArguments: dutyArguments,
 }
 
 // idOwners end the names of ids in every dialect, once folded and without "id".
@@ -51,7 +53,7 @@ func (r *Redactor) dutyOf(key string, cl class) duty {
 	d := duties[key]
 	if owner, ok := bytes.CutSuffix(folded, []byte("id")); ok && d == dutyNone {
 		// Below a secret-like name, as in cookie.session_id, an id is a credential.
-		if classifyBuiltIn(key, folded) > allowed {
+		if classifyBuiltIn(key) >= holder {
 			return dutyNone
 		}
 		for _, o := range idOwners {
@@ -63,7 +65,7 @@ func (r *Redactor) dutyOf(key string, cl class) duty {
 			d = dutyGroup
 		}
 	}
-	if d == dutyGroup && cl > allowed {
+	if d == dutyGroup && cl == custom {
 		return dutyHiddenGroup
 	}
 	return d
@@ -72,6 +74,7 @@ func (r *Redactor) dutyOf(key string, cl class) duty {
 const (
 	pseudonymPrefix = Mask + "-"
 	pseudonymBytes  = 8
+	minPseudonymKey = 16
 )
 
 func isPseudonym(s string) bool {
@@ -88,7 +91,7 @@ func (c *cleaner) id(s string, d duty) string {
 	valid := repair(s)
 	var found []span
 	if c.mask {
-		var use rules
+		use := rules{pii: c.pii & (1 << Email)} // a run's number may look like a card's or a phone's
 		if d != dutyID {
 			use = c.rulesAt(place{})
 		}
@@ -98,14 +101,27 @@ func (c *cleaner) id(s string, d duty) string {
 	}
 	switch {
 	case len(found) > 0:
-		c.stats.Masked[found[0].kind]++
+		c.Masked[found[0].kind]++
 	case d == dutyHiddenGroup:
-		c.stats.Masked[SecretField]++
+		c.Masked[SecretField]++
 	case c.tooLong(valid, place{label: true}):
-		c.stats.Truncated++
+		c.Truncated++
 	default:
 		return valid
 	}
-	sum := sha256.Sum256([]byte(s))
-	return pseudonymPrefix + hex.EncodeToString(sum[:pseudonymBytes])
+	return c.Pseudonym(s)
+}
+
+// Pseudonym returns what is stored for an id that has to be hidden.
+func (r *Redactor) Pseudonym(id string) string {
+	return pseudonymPrefix + hex.EncodeToString(r.digest(id)[:pseudonymBytes])
+}
+
+func (r *Redactor) digest(s string) []byte {
+	h := sha256.New()
+	if len(r.pseudonymKey) > 0 {
+		h = hmac.New(sha256.New, r.pseudonymKey)
+	}
+	h.Write([]byte(s))
+	return h.Sum(nil)
 }

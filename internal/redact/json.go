@@ -2,9 +2,8 @@ package redact
 
 import (
 	"strings"
-	"unsafe"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/agentcol/agentcol/internal/history"
 )
 
 // A document cleans JSON text by editing it in place, so that whatever it does
@@ -37,15 +36,15 @@ func opensJSON(s string) bool {
 // clean reports false, having counted nothing, if s is not JSON.
 func (d *document) clean(c *cleaner, s string, at place) (string, bool) {
 	d.cleaner, d.s, d.edits, d.members = c, s, d.edits[:0], d.members[:0]
-	before := c.stats
+	before := c.tally
 	at.encodings++
-	end := d.value(skip(s, 0, space), at)
+	end := d.value(skip(s, 0, space), at, ordinary)
 	d.s = ""
 	if cap(d.decoded) > maxKeptBuffer {
 		d.decoded = nil
 	}
 	if end == invalid || skip(s, end, space) < len(s) {
-		c.stats = before
+		c.tally = before
 		return "", false
 	}
 	if len(d.edits) > 0 {
@@ -60,73 +59,128 @@ func (d *document) edit(start, end int, text string) {
 	d.edits = append(d.edits, span{start: start, end: end, with: quoteJSON(text)})
 }
 
-func (d *document) value(i int, at place) (end int) {
-	switch c := byteAt(d.s, i); {
-	case c == '"':
+// value cleans the value at i, which stands under a key of the given class.
+func (d *document) value(i int, at place, cl class) (end int) {
+	switch c := byteAt(d.s, i); c {
+	case '"':
 		var text string
-		if text, end = d.text(i); end != invalid {
-			if out := d.once(text, at); out != text {
-				d.edit(i, end, out)
-			}
+		text, end = d.text(i)
+		if end != invalid {
+			d.string(i, end, text, at, cl)
 		}
-	case c != '{' && c != '[':
-		end = d.literal(i)
-		if end != invalid && d.mask && len(d.patterns) > 0 && !is(d.s, i, letter) {
-			if len(d.findSecrets(d.s[i:end], rules{patterns: true})) > 0 {
-				d.stats.Masked[Pattern]++
-				d.edit(i, end, Mask)
-			}
-		}
-	case at.depth >= MaxDepth:
-		if end = d.skipNested(i); end != invalid {
-			d.edit(i, end, d.drop(TooDeep))
-		}
-	case c == '{':
-		end = d.object(i, at)
+	case '{', '[':
+		end = d.container(i, at, cl)
 	default:
-		end = d.array(i, at.element())
+		// True, false and null tell nothing, and stay.
+		end = d.literal(i)
+		if end != invalid && !is(d.s, i, letter) && d.hidesNumber(d.s[i:end], cl, rules{patterns: true, pii: d.pii}) {
+			d.edit(i, end, Mask)
+		}
 	}
 	return end
 }
 
+// string cleans the string from start to end, which reads as text.
+func (d *document) string(start, end int, text string, at place, cl class) {
+	if d.hides(text, cl) {
+		d.edit(start, end, Mask)
+	} else if out := d.once(text, at.holding(cl, text)); out != text {
+		d.edit(start, end, out)
+	}
+}
+
+func (d *document) container(i int, at place, cl class) (end int) {
+	isMap, inside := d.s[i] == '{', skip(d.s, i+1, space)
+	whole, first := false, ""
+	if cl > allowed {
+		first, _ = d.text(inside)
+		at, whole = at.under(cl, isMap, first)
+	}
+	switch {
+	case at.depth < MaxDepth && byteAt(d.s, inside) == d.s[i]+2: // the closing bracket
+		return inside + 1
+	case whole || at.depth >= MaxDepth:
+		end = d.skipNested(i)
+		if end != invalid && whole {
+			d.Masked[cl.kindOf("")]++
+			d.edit(i, end, Mask)
+		} else if end != invalid {
+			d.edit(i, end, d.drop(TooDeep))
+		}
+		return end
+	case isMap:
+		return d.object(inside, at)
+	}
+	return d.array(inside, at)
+}
+
+// array cleans the elements of a list, of which the first is at i.
 func (d *document) array(i int, at place) int {
-	if i = skip(d.s, i+1, space); byteAt(d.s, i) == ']' {
-		return i + 1
-	}
+	list := newElements(at)
+	items, remembered := d.itemsAt(list.at, len(d.s))
 	for more := true; more; {
-		i, more = d.after(d.value(i, at), ']')
+		var end int
+		switch c := byteAt(d.s, i); {
+		case c == '{' && remembered:
+			end = d.item(i, &items)
+		case c == '"':
+			end = d.word(i, &list)
+		default:
+			end = d.value(i, list.at, at.inherited)
+		}
+		list.passed(d.cleaner, byteAt(d.s, i) == '[')
+		i, more = d.after(end, ']')
 	}
+	d.heading = list.heading
 	return i
 }
 
-func (d *document) object(i int, at place) int {
-	if i = skip(d.s, i+1, space); byteAt(d.s, i) == '}' {
-		return i + 1
+// word cleans a string in a list.
+func (d *document) word(i int, list *elements) (end int) {
+	text, end := d.text(i)
+	if end == invalid {
+		return invalid
 	}
-	first, renamed := len(d.members), false
-	var named namedValue
+	if len(text) != end-i-2 && len(text) <= maxLine { // the list keeps it, and decoding reuses its buffer
+		text = strings.Clone(text)
+	}
+	if out := list.mask(d.cleaner, text, byteAt(d.s, skip(d.s, end, space)) == ']'); out != text {
+		d.edit(i, end, out)
+	} else {
+		d.string(i, end, text, list.at, list.at.inherited)
+	}
+	return end
+}
+
+// object cleans the members of a map, of which the first is at i.
+func (d *document) object(i int, at place) int {
+	start, first, renamed := i, len(d.members), false
+	var others siblings
 	for more := true; more; {
 		name, end := d.text(i)
 		if end == invalid {
 			return invalid
 		}
 		key, m := d.key(name), member{i, end, invalid}
-		if key.name != name {
+		if key.changed {
 			m.edit, renamed = len(d.edits), true
-			d.edits = append(d.edits, span{start: i, end: end, with: strings.Clone(key.name)})
+			d.edits = append(d.edits, span{start: i, end: end, with: key.name})
 		}
 		d.members = append(d.members, m)
-		if i = skip(d.s, end, space); byteAt(d.s, i) != ':' {
+		i = skip(d.s, end, space)
+		if byteAt(d.s, i) != ':' {
 			return invalid
 		}
 		i = skip(d.s, i+1, space)
-		inner, cl := at.member(key, byteAt(d.s, i) == '{')
-		if cl = named.see(d.cleaner, key.name, cl, d.plainText(i, key.name)); cl > allowed {
-			end = d.secret(i, inner, cl)
-		} else {
-			end = d.value(i, inner)
+		if key.needs != needsNothing && !others.read && at.peeks < maxPeeks {
+			others = d.siblingsAt(start)
 		}
-		i, more = d.after(end, '}')
+		inner, cl := at.member(key, byteAt(d.s, i) == '{')
+		if others.read {
+			inner.peeks++
+			inner, cl = others.apply(key, inner, cl, d.rawText(i))
+		}
+		i, more = d.after(d.value(i, inner, cl), '}')
 	}
 	if renamed {
 		d.rename(d.members[first:])
@@ -135,15 +189,32 @@ func (d *document) object(i int, at place) int {
 	return i
 }
 
-// plainText returns the string at i if it could be the name in a namedValue.
-func (d *document) plainText(i int, key string) string {
-	if len(key) > len("name") || byteAt(d.s, i) != '"' {
+// maxPeeks bounds how many maps, one inside another, are read ahead, since each such reading passes all inside it.
+const maxPeeks = 8
+
+// siblingsAt reads ahead through the members of a map, of which the first is at i.
+func (d *document) siblingsAt(i int) siblings {
+	others := siblings{read: true}
+	for more := true; more && byteAt(d.s, i) == '"'; {
+		key := d.rawText(i)
+		i = skip(d.s, min(skip(d.s, i+len(key)+2, space)+1, len(d.s)), space)
+		others.see(d.cleaner, key, d.rawText(i), 0)
+		for e, n := skip(d.s, i+1, space), 1; byteAt(d.s, i) == '[' && byteAt(d.s, e) == '"'; n++ {
+			text := d.rawText(e)
+			others.see(d.cleaner, key, text, n)
+			e = skipAny(d.s, e+len(text)+2, ", \t\r\n")
+		}
+		i, more = d.after(i+history.ValueLen(d.s[i:]), '}')
+	}
+	return others
+}
+
+// rawText returns the inside of the string at i, with its escapes, or nothing.
+func (d *document) rawText(i int) string {
+	if byteAt(d.s, i) != '"' {
 		return ""
 	}
-	if end := skip(clip(d.s, i, maxKeyLen), i+1, keyChar); byteAt(d.s, end) == '"' {
-		return d.s[i+1 : end]
-	}
-	return ""
+	return d.s[i+1 : max(i+1, i+history.StringLen(d.s[i:])-1)]
 }
 
 // after passes what follows an element that ends at i, and reports whether another comes.
@@ -151,7 +222,8 @@ func (d *document) after(i int, closer byte) (next int, more bool) {
 	if i == invalid {
 		return invalid, false
 	}
-	switch i = skip(d.s, i, space); byteAt(d.s, i) {
+	i = skip(d.s, i, space)
+	switch byteAt(d.s, i) {
 	case ',':
 		return skip(d.s, i+1, space), true
 	case closer:
@@ -175,121 +247,4 @@ func (d *document) rename(members []member) {
 			e.with = quoteJSON(taken.unique(e.with))
 		}
 	}
-}
-
-// secret masks the value of a secret-like key. True, false, null and empty values tell nothing, and stay.
-func (d *document) secret(i int, at place, cl class) (end int) {
-	var text string
-	switch byteAt(d.s, i) {
-	case '"':
-		text, end = d.text(i)
-	case '{', '[':
-		if end = d.skipNested(i); end != invalid {
-			text = strings.TrimSpace(d.s[i+1 : end-1])
-		}
-		if text != "" {
-			text = d.s[i:end]
-		}
-	default:
-		if end = d.literal(i); end != invalid && !is(d.s, i, letter) {
-			text = d.s[i:end]
-		}
-	}
-	if end == invalid {
-		return invalid
-	}
-	if kind, ok := cl.hides(text); ok {
-		d.stats.Masked[kind]++
-		d.edit(i, end, Mask)
-		return end
-	}
-	return d.value(i, at)
-}
-
-// text decodes the string at i. The result is valid until the next call.
-func (d *document) text(i int) (text string, end int) {
-	if byteAt(d.s, i) != '"' {
-		return "", invalid
-	}
-	if end = stringEnd(d.s, i); end == invalid {
-		return "", invalid
-	}
-	if text = d.s[i+1 : end-1]; strings.IndexByte(text, '\\') < 0 {
-		return text, end
-	}
-	raw := unsafe.Slice(unsafe.StringData(d.s[i:]), end-i) // only read
-	var err error
-	// A lone surrogate is an error too, but decodes to U+FFFD.
-	if d.decoded, err = jsontext.AppendUnquote(d.decoded[:0], raw); err != nil && !jsontext.Value(raw).IsValid(jsontext.AllowInvalidUTF8(true)) {
-		return "", invalid
-	}
-	return view(d.decoded), end
-}
-
-// literal passes a number or a bare word.
-func (d *document) literal(i int) int {
-	end := skip(d.s, i, runChar)
-	switch text := d.s[i:end]; text {
-	case "true", "false", "null", "NaN", "Infinity", "-Infinity":
-		return end
-	default:
-		if !isNumber(text) {
-			return invalid
-		}
-	}
-	return end
-}
-
-func isNumber(s string) bool {
-	s = strings.TrimPrefix(s, "-")
-	i := skip(s, 0, digit)
-	if i > 0 && byteAt(s, i) == '.' {
-		i = skip(s, i+1, digit)
-	}
-	if i > 0 && byteAt(s, i)|0x20 == 'e' {
-		return only(strings.TrimLeft(s[i+1:], "+-"), digit)
-	}
-	return i > 0 && i == len(s)
-}
-
-// skipNested passes an object or array of any depth without recursion.
-func (d *document) skipNested(i int) int {
-	for depth := 0; i < len(d.s); i++ {
-		switch d.s[i] {
-		case '"':
-			if i = stringEnd(d.s, i) - 1; i < 0 {
-				return invalid
-			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return invalid
-}
-
-// stringEnd returns the index after the string that opens at i.
-func stringEnd(s string, i int) int {
-	for {
-		n := strings.IndexByte(s[i+1:], '"')
-		if n < 0 {
-			return invalid
-		}
-		i += n + 1
-		escaped := false
-		for j := i - 1; s[j] == '\\'; j-- {
-			escaped = !escaped
-		}
-		if !escaped {
-			return i + 1
-		}
-	}
-}
-
-func quoteJSON(text string) string {
-	quoted, _ := jsontext.AppendQuote(nil, text) // an error only reports the invalid UTF-8 it replaced
-	return view(quoted)
 }

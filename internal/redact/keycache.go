@@ -9,45 +9,64 @@ import (
 
 // keyInfo is all that cleaning needs to know of a map key.
 type keyInfo struct {
-	name  string // the key as it is to be stored
-	class class
-	duty  duty
+	name string // the key as it is to be stored
+	// changed says that name is not the key as it came.
+	changed bool
+	class   class
+	duty    duty
+	// needs says what the key's value takes from the other members of its map.
+	needs need
+	// indexed says that the key is a flattened item of a list, as llm.input_messages.3.message.content is.
+	indexed bool
+	// next is the cached key that came after this one last time, which mostly spares a look-up.
+	next *keyInfo
 }
 
-// keyCache remembers clean keys, each in the slot of its hash. A few hundred
-// keys make up nearly all traffic, and a flood of others costs only misses.
-type keyCache [4096]keyInfo
+// keyCache remembers clean keys. A few hundred make up nearly all traffic, or some
+// thousands where long histories are flattened. A flood of others costs only misses.
+type keyCache map[string]*keyInfo
 
 const (
-	maxCachedKey = 128
+	maxCachedKey  = 128
+	maxCachedKeys = 1 << 14
 	// twinOpen begins the suffix that tells apart keys which were cleaned to the same text.
 	twinOpen = " ("
 )
 
 // key cleans and classifies a map key.
-func (c *cleaner) key(k string) keyInfo {
-	slot := &c.keys[xxhash.Sum64String(k)%uint64(len(c.keys))]
-	if slot.name == k {
-		return *slot
+func (c *cleaner) key(k string) *keyInfo {
+	if next := c.lastKey.next; next != nil && next.name == k {
+		c.lastKey = next
+		return next
+	}
+	if info := c.keys[k]; info != nil {
+		c.lastKey.next, c.lastKey = info, info
+		return info
 	}
 	base, _ := splitCount(k, twinOpen)
 	// A key is text even where it looks like JSON, so its cleaning never needs another key's.
 	name := c.clean(base, place{label: true, role: roleKey})
-	info := keyInfo{name: k}
+	info := &keyInfo{name: strings.Clone(k)} // k may point into a buffer or a large payload
 	if c.mask {
-		info.class = c.classify(base)
+		info.class, info.needs = c.classify(base), needOf(base)
 	}
 	if name != base {
-		info.name = name
+		info.name, info.changed = strings.Clone(name), true
 		if twin, _ := splitCount(name, twinOpen); c.mask {
 			info.class = max(info.class, c.classify(twin))
 		}
 		return info
 	}
 	info.duty = c.dutyOf(k, info.class)
+	for segment := range strings.SplitSeq(k, ".") {
+		info.indexed = info.indexed || only(segment, digit)
+	}
+	if len(c.keys) == maxCachedKeys {
+		clear(c.keys)
+		c.lastKey = &keyInfo{}
+	}
 	if len(k) <= maxCachedKey {
-		info.name = strings.Clone(k) // k may point into a buffer or a large payload
-		*slot = info
+		c.keys[info.name] = info
 	}
 	return info
 }

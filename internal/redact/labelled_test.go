@@ -1,13 +1,18 @@
 package redact
 
 import (
+	"embed"
+	"fmt"
 	"hash/fnv"
+	"io/fs"
+	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -15,8 +20,8 @@ import (
 // stands for a made-up value, so that no file holds what a secret scanner would report; «=text» stands for the text.
 // In secrets-*.txt every made-up value must go. In harmless-*.txt the whole text must stay.
 type sample struct {
-	name, text string
-	values     []string
+	file, name, text string
+	values           []string
 }
 
 var (
@@ -29,11 +34,11 @@ var (
 		"alnum":  "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789",
 		"base":   "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/",
 	}
-	passwordWords = strings.Fields("walnut heron quartz velvet tundra maple falcon ember cobalt juniper otter saffron glacier plum")
+	madeUpWords = strings.Fields("walnut heron quartz velvet tundra maple falcon ember cobalt juniper otter saffron glacier plum")
 )
 
 func madeUp(rng *rand.Rand, kind string, length int) string {
-	word := func() string { return passwordWords[rng.IntN(len(passwordWords))] }
+	word := func() string { return madeUpWords[rng.IntN(len(madeUpWords))] }
 	title := func() string { w := word(); return strings.ToUpper(w[:1]) + w[1:] }
 	hex := func(n int) string { return madeUp(rng, "hex", n) }
 	switch kind {
@@ -55,19 +60,27 @@ func madeUp(rng *rand.Rand, kind string, length int) string {
 	return string(value)
 }
 
-func readSamples(t testing.TB, file string, seed uint64) []sample {
-	t.Helper()
-	data, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
+//go:embed testdata/labelled/*.txt
+var labelledFiles embed.FS
+
+var labelled = sync.OnceValue(func() []sample { return readAllSamples(1) })
+
+func readAllSamples(seed uint64) (all []sample) {
+	files, _ := fs.Glob(labelledFiles, "testdata/labelled/*.txt")
+	for _, file := range files {
+		all = append(all, readSamples(file, seed)...)
 	}
-	var samples []sample
+	return all
+}
+
+func readSamples(file string, seed uint64) (samples []sample) {
+	data, _ := labelledFiles.ReadFile(file)
 	for _, entry := range strings.Split(strings.TrimSuffix(string(data), "\n"), "\n=== ")[1:] {
 		name, text, _ := strings.Cut(entry, "\n")
 		hash := fnv.New64a()
 		hash.Write([]byte(name))
 		rng := rand.New(rand.NewPCG(seed, hash.Sum64()))
-		s := sample{name: name}
+		s := sample{file: path.Base(file), name: name}
 		s.text = slot.ReplaceAllStringFunc(text, func(match string) string {
 			parts := slot.FindStringSubmatch(match)
 			if parts[2] == "" {
@@ -99,26 +112,57 @@ func (s sample) leaks(out string) bool {
 	return false
 }
 
-func TestLabelledSets(t *testing.T) {
-	r, err := New(Options{Mask: true})
-	if err != nil {
-		t.Fatal(err)
+func (s sample) isSecret() bool { return strings.HasPrefix(s.file, "secrets") }
+
+// eachLine rewrites a text line by line, as a tool that shows a file does.
+func eachLine(format string) func(string) string {
+	return func(text string) string {
+		lines := strings.Split(text, "\n")
+		for i, l := range lines {
+			lines[i] = fmt.Sprintf(format, i+8, l)
+		}
+		return strings.Join(lines, "\n")
 	}
-	files, _ := filepath.Glob("testdata/labelled/*.txt")
-	for _, file := range files {
-		samples, right := readSamples(t, file, 1), 0
-		for _, s := range samples {
-			out := r.String(s.text)
-			wrong := out != s.text
-			if strings.Contains(file, "secrets") {
-				wrong = s.leaks(out)
-			}
-			if wrong {
-				t.Logf("%s: %q", s.name, out)
-			} else {
-				right++
+}
+
+// wrappings are the forms in which an agent meets a text.
+var wrappings = map[string]func(string) string{
+	"as written":     func(s string) string { return s },
+	"in JSON twice":  func(s string) string { return `{"result":` + encode(`{"content":`+encode(s, 1)+`}`, 1) + `}` },
+	"in quoted JSON": func(s string) string { return `the tool said {"content":` + encode(s, 1) + `} and stopped` },
+	"among lines":    func(s string) string { return "Here it is.\n\n" + s + "\n\nThat is all." },
+	"with CRLF":      func(s string) string { return strings.ReplaceAll(s+"\n", "\n", "\r\n") },
+	"by cat -n":      eachLine("%6d\t%s"),
+	"with arrows":    eachLine("%6d→%s"),
+	"by grep -n":     eachLine("deploy/notes.txt:%d:%s"),
+	"in a diff":      eachLine("+%[2]s"),
+}
+
+// TestLabelledSets scores the secrets and the harmless texts in each wrapping, with several draws of the made-up values.
+func TestLabelledSets(t *testing.T) {
+	const draws, least = 5, 0.98
+	r := defaults(t)
+	for _, form := range slices.Sorted(maps.Keys(wrappings)) {
+		right, all, shown := map[string]int{}, map[string]int{}, map[string]bool{}
+		for seed := range uint64(draws) {
+			for _, s := range readAllSamples(seed + 1) {
+				s.text = wrappings[form](s.text)
+				out := r.String(s.text)
+				set, _, _ := strings.Cut(s.file, "-")
+				all[set]++
+				if s.isSecret() && !s.leaks(out) || !s.isSecret() && out == s.text {
+					right[set]++
+				} else if !shown[s.name] {
+					shown[s.name] = true
+					t.Logf("%s, %s: %q", form, s.name, out)
+				}
 			}
 		}
-		t.Logf("%s: %d of %d right", file, right, len(samples))
+		for _, set := range slices.Sorted(maps.Keys(all)) {
+			t.Logf("%s, %s: %d of %d right", form, set, right[set], all[set])
+			if float64(right[set]) < least*float64(all[set]) {
+				t.Errorf("%s, %s: want %v%%", form, set, 100*least)
+			}
+		}
 	}
 }

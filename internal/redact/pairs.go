@@ -3,43 +3,91 @@ package redact
 import "strings"
 
 const (
-	// maxKeyLen bounds the look back from a separator to the start of its key.
+	// maxKeyLen bounds the look back from a separator to the start of its name.
 	maxKeyLen = 96
 	wideColon = "："
 )
 
-// A pairKey is the left side of a pair such as password=..., "token": ... or --api-key ...
-type pairKey struct {
-	name  string
+// A name is a secret's name as it stands in text, with how it is joined to its value.
+type name struct {
+	text  string
+	start int
 	class class
 	quote string // as written after the name, with its backslashes
-	// spaced means that a colon or nothing but a space leads to the value, as in a sentence.
-	spaced bool
-	// opensLine means that only indentation precedes the name, as in YAML or a header.
-	opensLine bool
+	link  link
 }
 
-var (
-	// signedQuery names the query values that make a URL a credential.
-	signedQuery = words("sig signature xamzsignature xgoogsignature jwt pass")
-	keyKinds    = words("api access private secret")
-	authSchemes = words("bearer basic token digest negotiate ntlm apikey key bot oauth aws4hmacsha256")
-	// nonValues are what code and configuration put where a value would be.
-	nonValues = words("true false null none nil undefined str string int bool boolean bytes any optional secretstr lambda await")
-	// proseWords follow a colon in a sentence and are nobody's password.
-	proseWords = words(`a an and are at be by can cannot do does flag for from has how i if in invalid is it its may
-		missing must never no not of on option or our please required see should that the these they this to use
-		used was we what when which will with you your`)
+// A link is what stands between a name and its value. It says much about the language of the text.
+type link uint8
+
+const (
+	// tight is name=value: a shell, a query, a connection string, a keyword argument.
+	tight link = iota
+	// spaced is name = value: a settings file, or code.
+	spaced
+	// colon is name: value: YAML, a header, an object in code, or a sentence.
+	colon
+	// operator is := or => or ==, which only code has.
+	operator
+	// apart is white space or markup, after which the value is one word.
+	apart
 )
 
-// pair masks the value after the separator s[sep:next], if the key before it is secret-like.
-func (sc *scanner) pair(s string, sep, next int) {
-	if sep < sc.valueEnd-1 || byteAt(s, next) == ':' && s[sep] == ':' {
+// isVariable reports whether the name is set as an environment variable is.
+func (n name) isVariable() bool { return n.link == tight && setsIn(n.text)&letter == upper }
+
+// pair masks the value after the separator at sep, if the name before it is a secret's.
+func (sc *scanner) pair(s string, sep int) {
+	if sep < sc.valueEnd-1 {
 		return
 	}
-	key, ok := sc.keyBefore(s, sep)
-	if !ok {
+	end := back(s, sep, blank, 32)
+	for n := 0; n < 2 && among(s, end-1, "]*"); n++ { // env["KEY"], **Password**
+		end--
+	}
+	if byteAt(s, end-1) == '?' && is(s, end-2, blank) { // make's ?=
+		end = back(s, end-1, blank, 32)
+	}
+	quoteEnd := end
+	if is(s, end-1, quote) {
+		end = backAny(s, end-1, `\`)
+	}
+	start := back(s, end, keyChar, maxKeyLen)
+	if start == end {
+		start = back(s, end, wide, maxKeyLen)
+	}
+	if end-start < 2 && len(sc.extraKeys) == 0 || start == end {
 		return
+	}
+	if n := sc.nameAt(s, start, end); n.class > allowed {
+		n.quote = s[end:quoteEnd]
+		sc.assignment(s, sep, n)
+	}
+}
+
+// nameAt judges s[start:end] as a name, together with the word before it, as in "API key".
+func (sc *scanner) nameAt(s string, start, end int) name {
+	n := name{text: s[start:end], start: start, class: sc.classOf(s[start:end])}
+	if tail := escapeTail(s, start); tail > 0 && tail < end-start {
+		if cl := sc.classOf(s[start+tail : end]); cl >= n.class {
+			n = name{text: s[start+tail : end], start: start + tail, class: cl}
+		}
+	}
+	if n.class > allowed && n.class < holder && byteAt(s, start-1) == ' ' && only(n.text, letter) {
+		both := s[back(s, start-1, letter, 16):end]
+		if cl := sc.classOf(both); is(both, 0, letter) && (cl < faint || cl > n.class && setsIn(both)&lower != 0) {
+			n.class = cl
+		}
+	}
+	sc.named = sc.named || n.class >= likely
+	return n
+}
+
+// assignment masks what the separator at sep gives to a name.
+func (sc *scanner) assignment(s string, sep int, n name) {
+	next := sep + 1
+	if strings.HasPrefix(s[sep:], wideColon) {
+		next = sep + len(wideColon)
 	}
 	if s[sep] == ':' && strings.HasPrefix(s[next:], "** ") { // **Password:** in Markdown
 		next += len("**")
@@ -50,110 +98,109 @@ func (sc *scanner) pair(s string, sep, next int) {
 	}
 	start := skip(s, op, blank)
 	switch {
-	case s[sep] == '=' && byteAt(s, next) == '=' && (key.class != certain || !is(s, start, quote)): // a comparison
-	case key.class != certain && key.quote == "" && strings.HasSuffix(s[:sep], "] "): // cache[key] = ...
-	case s[sep] == '=' && op == next && start > op && !is(s, sep-1, blank) && isAssignment(s, start): // an empty value
-	default:
-		key.spaced = s[sep] != '=' && op == next && key.quote == "" && (start > op || s[sep] != ':')
-		if key.quote != "" && s[sep] == ':' {
-			start = skip(s, start, space)
+	case s[sep] == ':' && strings.HasSuffix(s[:n.start], "${"):
+		sc.fallback(s, sep, n.class)
+		return
+	case op > next && byteAt(s, n.start-1) == '[' && n.quote == "" && s[next] == '>': // as PHP prints an array
+		n.link = apart
+	case op > next:
+		n.link = operator
+		if s[sep] == '=' && s[next] == '=' && n.class < certain {
+			return
 		}
-		sc.value(s, start, key)
-	}
-}
-
-// keyBefore reads and judges the key that ends before sep.
-func (sc *scanner) keyBefore(s string, sep int) (key pairKey, secret bool) {
-	end := back(s, sep, blank, 32)
-	for n := 0; n < 2 && (byteAt(s, end-1) == ']' || byteAt(s, end-1) == '*'); n++ { // env["KEY"], **Password**
-		end--
-	}
-	if quoteEnd := end; is(s, end-1, quote) {
-		for end--; byteAt(s, end-1) == '\\'; {
-			end--
+	case s[sep] != '=':
+		n.link = colon
+		n.class = classAtColon(s, sep, start, n)
+		if n.class <= allowed {
+			return
 		}
-		key.quote = s[end:quoteEnd]
-	}
-	start := back(s, end, keyChar, maxKeyLen)
-	if start == end && len(sc.extraKeys) > 0 { // which may be in any script
-		for start > end-maxKeyLen && byteAt(s, start-1) >= 0x80 {
-			start--
-		}
-	}
-	if end-start < 3 && len(sc.extraKeys) == 0 || start == end {
-		return key, false
-	}
-	key.name = s[start:end]
-	key.class = sc.classes.of(sc.Redactor, key.name)
-	if tail := escapeTail(s, start); key.class == ordinary && tail > 0 && tail < end-start {
-		key.name = key.name[tail:]
-		key.class = sc.classes.of(sc.Redactor, key.name)
-	}
-	switch before := byteAt(s, start-1); {
-	case key.class == ordinary && (before == '?' || before == '&') && signedQuery.has(key.name):
-		key.class = vague
-	case key.class == vague && before == ' ' && keyKinds.has(s[back(s, start-1, letter, 8):start-1]):
-		key.class = certain
-	}
-	indent := back(s, start, blank, 32)
-	key.opensLine = indent == 0 || is(s, indent-1, newline)
-	return key, key.class > allowed
-}
-
-// value masks the value of a secret-like key, which starts at i.
-func (sc *scanner) value(s string, i int, key pairKey) {
-	if t := skip(clip(s, i, 16), i, letter); key.spaced && nonValues.has(s[i:t]) && strings.HasPrefix(s[t:], " = ") {
-		i, key.spaced = t+len(" = "), false // password: str = ...
-	}
-	start, end, quoted := quotedValue(s, i)
-	if !quoted {
-		start, end = bareValue(s, i, key)
-	}
-	sc.valueEnd = end
-	value := s[start:end]
-	kind, hidden := key.class.hides(value)
-	if !hidden || isReference(value) || !quoted && key.class != certain && isCall(value) {
+	case among(s, sep-1, " \t?"):
+		n.link = spaced
+	case start > op && isAssignment(s, start): // PASSWORD= USER=bob
 		return
 	}
+	if n.quote == "" && s[backAny(s, sep, " \t")-1] == ']' && n.link == spaced { // cache[key] = …
+		n.class = n.class.weaker()
+	}
+	if n.class == likely && isLogin(s, start, n) {
+		n.class = holder
+	}
+	if endsLine(s, start) && byteAt(s, start) != '#' {
+		sc.below(s, start, n)
+		return
+	}
+	sc.value(s, start, n)
+}
+
+// isLogin reports whether the surroundings of a likely name leave little doubt: STRIPE_KEY=, ?token=, or a pass after a user.
+func isLogin(s string, value int, n name) bool {
 	switch {
-	case start > i && !quoted && is(s, i, letter):
-		kind = min(kind, BearerToken)
-	case !quoted && kind == Password && (strings.ContainsAny(value, "([") || isVariable(value, key)):
-		kind = SecretField // more likely code that fetches a secret than the secret
+	case n.isVariable():
+		return len(n.text) > len("TOKEN") && !hasAnySuffix(n.text, "_ID", "_AUTH")
+	case n.link == tight && among(s, n.start-1, "?&"):
+		return skip(clip(s, value, maxGap), value, lower|dash)-value >= len("secret")
 	}
-	with := ""
-	if key.quote != "" && start == i {
-		with = key.quote + Mask + key.quote // quoted JSON stays JSON
+	return n.text == "pass" && strings.Contains(s[max(n.start-maxGap, 0):n.start], "user")
+}
+
+// classAtColon allows for the other uses of a colon: a line number, a path in a message, a scope, a resource's name.
+func classAtColon(s string, sep, value int, n name) class {
+	switch joined := value == sep+1 && n.quote == ""; {
+	case byteAt(s, sep+1) == ':', joined && is(s, value, digit) && among(s, skip(s, value, digit), ":)") && strings.ContainsAny(n.text, "./"):
+		return ordinary
+	case n.class == custom:
+		return custom
+	case n.quote != "" && byteAt(s, backAny(s, n.start, "\"' ")-1) == '?': // shown ? "password" : "text"
+		return ordinary
+	case joined && byteAt(s, n.start-1) == ':' && !opensLine(s, n.start), hasExtension(n.text) && !strings.HasSuffix(n.text, ".key"):
+		return faint
+	case byteAt(s, n.start-1) == '/' && (n.quote == "" || byteAt(s, back(s, n.start-1, word, maxGap)-1) == '@'), joined && !is(s, value, quote) && !opensLine(s, n.start):
+		return n.class.weaker()
 	}
-	sc.spans = append(sc.spans, span{start, end, kind, with})
+	return n.class
 }
 
-// isCall reports whether value is code that holds no literal, such as lexer.next(line) or keys[i].
-func isCall(value string) bool {
-	open := skip(value, 0, letter|dash|dot)
-	return open > 0 && strings.IndexByte("([", byteAt(value, open)) >= 0 && strings.IndexByte(")]", value[len(value)-1]) >= 0 &&
-		!strings.ContainsAny(value, "=:'\"`")
+// fallback masks the default in ${NAME:-default} or ${name:default}, whose colon is at i.
+func (sc *scanner) fallback(s string, i int, cl class) {
+	start := skipAny(clip(s, i, 2), i+1, "-=")
+	if n := strings.IndexByte(clip(s, start, maxJudged)[start:], '}'); n > 0 && !among(s, start, "?+") {
+		sc.judge(s, start, start+n, cl)
+	}
 }
 
-// isVariable reports whether value repeats the key's name, as in api_key=self.api_key.
-func isVariable(value string, key pairKey) bool {
-	_, leaf := splitLeaf(key.name)
-	return len(value) >= len(leaf) && strings.EqualFold(value[len(value)-len(leaf):], leaf) &&
-		!is(value, len(value)-len(leaf)-1, alnum)
+// below masks a value that stands on the line after its name, or each of a list of them.
+func (sc *scanner) below(s string, i int, n name) {
+	if !is(s, i, newline) {
+		return
+	}
+	for l, ok := (line{end: i}).next(s); ok; l, ok = l.next(s) {
+		start, end, quoted := quotedValue(s[:l.end], l.body)
+		if !quoted {
+			start, end = l.body, bareEnd(s[:l.end], l.body, n)
+		}
+		if !endsLine(s, skipAny(s, end, "\"',")) || !quoted && strings.ContainsAny(s[start:end], ":=(.") {
+			return
+		}
+		cl := n.class.weaker()
+		if n.quote != "" && quoted {
+			cl = n.class
+		}
+		sc.judge(s, start, end, cl)
+		if !l.item {
+			return
+		}
+	}
 }
 
-// isReference reports whether a value only says where the secret is, as $TOKEN and {{ token }} do.
-func isReference(v string) bool {
-	if len(v) < 3 {
+// judge masks s[start:end] if a name of the class makes a secret of it.
+func (sc *scanner) judge(s string, start, end int, cl class) bool {
+	value := s[start:end]
+	if !cl.hides(value) {
 		return false
 	}
-	last := v[len(v)-1]
-	switch {
-	case v[0] == '$' && only(v[1:], upper|digit|dash):
-		return is(v, 1, upper) && (setsIn(v)&digit == 0 || strings.Contains(v, "_"))
-	case hasAnyPrefix(v, "${", "{{") && last == '}', v[0] == '<' && last == '>':
-		return only(strings.Trim(v, "${}<>"), letter|dash|dot|blank)
+	if cl < custom {
+		start = end - len(withoutScheme(value))
 	}
-	name, ok := strings.CutPrefix(v, "process.env.")
-	return ok && only(name, word)
+	sc.add(start, end, cl.kindOf(value))
+	return true
 }

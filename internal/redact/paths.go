@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"path"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -33,9 +34,25 @@ func (sc *scanner) home(s string, i int) {
 	if dirEnd-i-1 > len("Users") || s[i+1:dirEnd] == "homes" || start == dirEnd || !isRoot(s, i) {
 		return
 	}
-	if end := userNameEnd(s, start, s[i]); end > start {
+	if end := userNameEnd(s, start, s[i]); end > start && !isRoute(s, i, s[start:end]) {
 		sc.add(start, end, HomePath)
 	}
+}
+
+var (
+	// routeLeads come before the path of a web page or an API.
+	routeLeads = words("get post put patch delete head options href action route to navigate redirect goto url fetch")
+	// pages are what such a path goes on with, and no one's name.
+	pages = words("dashboard index settings profile login about feed page search overview shared public")
+)
+
+// isRoute reports whether the /home or /Users at i, which the name follows, is a site's and not a file system's.
+func isRoute(s string, i int, name string) bool {
+	lead := wordBefore(s, i, "\"'`\\(= ")
+	verb := lead[strings.LastIndexByte(lead, '.')+1:]
+	gap := s[backAny(s, i, "\"'`\\(= "):i]
+	return pages.has(strings.TrimSuffix(name, path.Ext(name))) ||
+		routeLeads.has(verb) && (only(verb, upper) || strings.Contains(gap, "=") && verb != "to" || strings.Contains(gap, "(") && hasAnyPrefix(lead, "app.", "router.", "axios.", "fetch", "navigate", "redirect"))
 }
 
 // isRoot reports whether the slash at i is where a file system starts.
@@ -78,4 +95,9 @@ func userNameEnd(s string, start int, slash byte) int {
 // isUnspaced reports whether r is of a script that puts no space after a word.
 func isUnspaced(r rune) bool {
 	return r >= utf8.RuneSelf && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
+}
+
+func runeAt(s string, i int) rune {
+	r, _ := utf8.DecodeRuneInString(s[i:])
+	return r
 }

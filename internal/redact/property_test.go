@@ -28,10 +28,10 @@ func checkString(t *testing.T, r *Redactor, in string) {
 }
 
 func redactors(t testing.TB) (all []*Redactor) {
-	for _, limit := range []int{0, 1, 7, 33, 200} {
+	for _, limit := range []int{0, 1, 7, 33, 200, minTailed} {
 		all = append(all, mustNew(t, Options{Mask: true, MaxValueLen: limit}))
 	}
-	return append(all, mustNew(t, Options{MaxValueLen: 9}))
+	return append(all, mustNew(t, Options{MaxValueLen: 9}), mustNew(t, Options{Mask: true, PII: kindNames[Email:]}))
 }
 
 // randomText joins pieces of the table tests' inputs, cut anywhere.
@@ -39,10 +39,13 @@ func randomText(rng *rand.Rand) string {
 	var b strings.Builder
 	for range 1 + rng.IntN(4) {
 		s := expand(maskedCases[rng.IntN(len(maskedCases))][0])
-		if rng.IntN(3) == 0 {
+		if n := rng.IntN(6); n == 0 {
 			s = keptCases[rng.IntN(len(keptCases))]
+		} else if n < 4 {
+			s = labelled()[rng.IntN(len(labelled()))].text
 		}
-		if s = clip(s, 0, 300); rng.IntN(2) == 0 {
+		s = clip(s, 0, 300)
+		if rng.IntN(2) == 0 {
 			from := rng.IntN(len(s))
 			s = s[from : from+rng.IntN(len(s)-from+1)]
 		}
@@ -53,12 +56,14 @@ func randomText(rng *rand.Rand) string {
 
 func randomValue(rng *rand.Rand, depth int) any {
 	switch n := rng.IntN(7); {
+	case rng.IntN(4) == 0:
+		return []string{"password", "--password", "mysql", "-pabc123", "Secret", "Maple8Snow31", "/home/al/x", testHex}[rng.IntN(8)]
 	case depth == 0 || n < 2:
 		return randomText(rng)
 	case n == 2:
 		return rng.Int64()
 	case n == 3:
-		return []any{randomValue(rng, depth-1), randomValue(rng, depth-1)}
+		return []any{randomValue(rng, depth-1), randomValue(rng, depth-1), randomValue(rng, 0)}
 	case n == 4:
 		b, _ := json.Marshal(randomValue(rng, depth-1))
 		return string(b)
@@ -67,7 +72,7 @@ func randomValue(rng *rand.Rand, depth int) any {
 }
 
 func randomMap(rng *rand.Rand, depth int) map[string]any {
-	keys := []string{"api_key", "properties", "type", "run_id", "user.id", "agentcol.input", "pwd", testKey, testHex, Mask, randomText(rng)}
+	keys := []string{"api_key", "properties", "type", "run_id", "user.id", "agentcol.input", "pwd", "name", "value", "kind", "data", "token", "command", "args", testKey, testHex, Mask, randomText(rng)}
 	m := map[string]any{}
 	for range rng.IntN(5) {
 		m[keys[rng.IntN(len(keys))]] = randomValue(rng, depth)
@@ -92,7 +97,11 @@ func TestTraces_SecondPassChangesNothing(t *testing.T) {
 		td, span := spanWith(t, raw)
 		r.Traces(td)
 		first := span.Attributes().AsRaw()
-		if stats := r.Traces(td); stats != (Stats{}) || !equal(t, span.Attributes().AsRaw(), first) {
+		stats := r.Traces(td)
+		changes("", first, span.Attributes().AsRaw(), func(path string, before, after any) {
+			t.Fatalf("limit %d: a second pass made %q of %q at %s", r.maxLen, after, before, path)
+		})
+		if stats != (Stats{}) {
 			t.Fatalf("limit %d: a second pass counted %+v on %q", r.maxLen, stats, first)
 		}
 	}
@@ -101,7 +110,7 @@ func TestTraces_SecondPassChangesNothing(t *testing.T) {
 func TestString_NoPartOfAKeySurvivesAnyLimit(t *testing.T) {
 	in, masked := "😀 says "+testKey+" 😀 end", "😀 says *** 😀 end"
 	for limit := 1; limit < len(in); limit++ {
-		body, _ := splitCut(mustNew(t, Options{Mask: true, MaxValueLen: limit}).String(in))
+		body := splitCut(mustNew(t, Options{Mask: true, MaxValueLen: limit}).String(in)).head
 		if !strings.HasPrefix(masked, body) || !utf8.ValidString(body) {
 			t.Errorf("limit %d: %q", limit, body)
 		}
@@ -116,7 +125,7 @@ func TestString_RandomRuns(t *testing.T) {
 		alphabet     string
 		length, miss int // the most of the tries that may leave 12 characters
 	}{
-		{digits + "abcdef", 32, 0},
+		{digits + "abcdef", 48, 0},
 		{digits + lowers + uppers, 32, 0},
 		{digits + lowers, 32, 2},
 		{digits[2:8] + uppers, 32, 10},
@@ -150,6 +159,9 @@ func FuzzString(f *testing.F) {
 	}
 	for i, s := range keptCases {
 		f.Add(clip(s, 0, 200), uint8(i))
+	}
+	for i, s := range labelled() {
+		f.Add(s.text, uint8(i))
 	}
 	all := redactors(f)
 	f.Fuzz(func(t *testing.T, in string, which uint8) {

@@ -23,7 +23,7 @@ var shapes = []struct {
 	{"AIza GOCSPX- HRKU- fo1_ tk-us- sha256~", word, 24},
 	{"ya29.", keyChar, 20},
 	{"LTAI", alnum, 12},
-	{"dop_v1_ doo_v1_ dor_v1_ dapi pul-", hexChar, 32},
+	{"dop_v1_ doo_v1_ dor_v1_ dapi pul- s-s4t2ud- s-s4t2af-", hexChar, 32},
 	{"fm1a_ fm1r_ fm2_", b64Char | equals, 40},
 	{"v1.0-", hexChar | dash, 100},
 	// Code hosts and registries.
@@ -50,6 +50,8 @@ var shapes = []struct {
 	{"sbp_ lin_api_ ntn_ pnu_ rdme_ ico- p8e- EZAK EZTK", alnum, 32},
 	{"sm_aat_ sm_pat_ sm_sat_", alnum, 16},
 	{"API-", upper | digit, 26},
+	// Addresses that end in a key, which would pass for a digest.
+	{"infura.io/v3/ infura.io/ws/v3/ quiknode.pro/ key-", hexChar, 32},
 	// The start of a JSON object in base64.
 	{jwtPrefix, keyChar | equals, 16},
 }
@@ -92,6 +94,9 @@ func providerAt(s string, i int) (end int, kind Kind, ok bool) {
 		if is(s, i-1, dash) && isWords(clip(s, i, minRandom)[i:]) {
 			continue // the middle of a name, such as docs-sk-translation-notes
 		}
+		if isPlaceholderKey(s[body:bodyEnd(clip(s, body, maxGap), body, sh.body)]) {
+			continue
+		}
 		end = bodyEnd(s, body, sh.body)
 		if s[end-1] == '.' { // a full stop
 			end--
@@ -118,9 +123,16 @@ func bodyEnd(s string, i int, body charset) int {
 	return i
 }
 
+// isPlaceholderKey reports whether what follows a key's prefix is for the reader to replace, as in sk-your-key-here.
+func isPlaceholderKey(body string) bool {
+	const kindLen = len("ant-api03-")
+	return len(body)-len(strings.TrimRight(body, "xX-_")) >= max(len(body)-kindLen, 8) ||
+		only(body, letter|dash) && hasWord(body, placeholderWords) && hasWord(body, secretWords)
+}
+
 // isSKWord tells sk-learn and its like from the start of a key.
 func isSKWord(head string) bool {
-	return strings.HasPrefix(head, "learn") || len(head) < minRun && setsIn(head)&(digit|upper) == 0
+	return hasAnyPrefix(head, "learn", "ssh-", "ecdsa-") || len(head) < minRun && setsIn(head)&(digit|upper) == 0
 }
 
 // pemAt matches a private key in PEM or PGP armour, even one that was cut short.

@@ -108,36 +108,10 @@ func isRandomPiece(s string, p piece) bool {
 	return p.varied() && p.score >= unbrokenBar
 }
 
-// idPrefixes begin the ids that model providers give to calls and responses,
-// which tie a tool's result to its request and open nothing.
-var idPrefixes = []string{"call_", "toolu_", "srvtoolu_", "tooluse_", "fc_", "chatcmpl-", "resp_", "msg_", "req_"}
-
-const maxProviderID = 64
-
-// keptAt returns the end of a UUID or a provider's id at i, or i.
-func keptAt(s string, i int) int {
-	const uuid = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
-	if sep := byteAt(s, i+8); is(s, i+8, dash) && !is(s, i+len(uuid), alnum) {
-		n := 0
-		for n < len(uuid) && (uuid[n] == 'x' && is(s, i+n, hexChar) || uuid[n] == '-' && byteAt(s, i+n) == sep) {
-			n++
-		}
-		if n == len(uuid) {
-			return i + n
-		}
-	}
-	if !is(s, i-1, word) && hasAnyPrefix(s[i:], idPrefixes...) {
-		if end := skip(clip(s, i, maxProviderID+1), i, word); end-i <= maxProviderID {
-			return end
-		}
-	}
-	return i
-}
-
 // randomRuns masks what looks random in s[start:end], which is a run of token
 // characters and so may be a path or a name with a random part.
 func (sc *scanner) randomRuns(s string, start, end int) {
-	if end-start < minRandom || !sc.rules.random {
+	if end-start < minRandom || !sc.rules.random || sc.isPublic(s, start, end) {
 		return
 	}
 	// best is the highest-scoring stretch of pieces since the score was last spent.
@@ -145,7 +119,7 @@ func (sc *scanner) randomRuns(s string, start, end int) {
 	floor := start
 	flush := func(ceiling int) {
 		if best.isRandom() {
-			if from, to := widen(s[:ceiling], floor, best); to-from >= minRandom {
+			if from, to := widen(s[:ceiling], floor, best); to-from >= minRandom && !isFileName(s, to) {
 				floor = to
 				sc.add(from, padded(s, to), Random)
 			}

@@ -43,31 +43,40 @@ type Options struct {
 	ExtraPatterns []string
 	// AllowedKeys are key names exempt from the key and random-run rules.
 	AllowedKeys []string
+	// PII names the kinds of personal data to mask: email, card, phone and iban.
+	PII []string
+	// PseudonymKey, if set, makes pseudonyms that only its holder can work out.
+	PseudonymKey string
 	// MaxValueLen is the most characters a string keeps; 0 keeps all.
 	MaxValueLen int
 }
 
 // A Redactor cleans telemetry in place. It is safe for concurrent use.
 type Redactor struct {
-	mask      bool
-	maxLen    int
-	extraKeys []string        // folded
-	allowed   map[string]bool // folded
-	patterns  []*regexp.Regexp
-	cleaners  sync.Pool
+	mask         bool
+	maxLen       int
+	extraKeys    [][]byte        // folded
+	allowed      map[string]bool // folded
+	patterns     []*regexp.Regexp
+	pii          kindSet
+	pseudonymKey []byte
+	cues         *cues
+	memory       memory
+	cleaners     sync.Pool
 }
 
 // New checks the options, naming them in errors as the processor's settings.
 func New(o Options) (*Redactor, error) {
-	r := &Redactor{mask: o.Mask, maxLen: o.MaxValueLen, allowed: map[string]bool{}}
-	r.cleaners.New = func() any { return &cleaner{Redactor: r} }
+	r := &Redactor{mask: o.Mask, maxLen: o.MaxValueLen, allowed: map[string]bool{}, pseudonymKey: []byte(o.PseudonymKey)}
+	r.cues, r.memory = newCues(o.ExtraKeys), newMemory(r)
+	r.cleaners.New = func() any { return &cleaner{Redactor: r, keys: keyCache{}, lastKey: &keyInfo{}} }
 	var errs []error
 	if o.MaxValueLen < 0 {
 		errs = append(errs, errors.New("max_value_len is negative; use 0 for no limit"))
 	}
 	for i, k := range o.ExtraKeys {
-		folded := string(fold(nil, k))
-		if folded == "" {
+		folded := fold(nil, k)
+		if len(folded) == 0 {
 			errs = append(errs, fmt.Errorf("extra_secret_keys[%d] is blank or only separators, so it would match every key", i))
 		}
 		r.extraKeys = append(r.extraKeys, folded)
@@ -89,6 +98,17 @@ func New(o Options) (*Redactor, error) {
 		}
 		r.patterns = append(r.patterns, re)
 	}
+	for i, name := range o.PII {
+		kind := slices.Index(kindNames[Email:], name)
+		if kind < 0 {
+			errs = append(errs, fmt.Errorf("pii[%d] is %q; use email, card, phone or iban", i, name))
+			continue
+		}
+		r.pii |= 1 << (Email + Kind(kind))
+	}
+	if n := len(o.PseudonymKey); n > 0 && n < minPseudonymKey {
+		errs = append(errs, fmt.Errorf("pseudonym_key is shorter than %d characters, so it could be guessed", minPseudonymKey))
+	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
@@ -105,19 +125,22 @@ func (r *Redactor) String(s string) string {
 // A cleaner holds the caches and buffers of one goroutine's use of a Redactor.
 type cleaner struct {
 	*Redactor
-	stats   Stats
+	tally
 	scanner scanner
 	keys    keyCache
+	lastKey *keyInfo
 	// originals are the values that extra_secret_keys hides in the current record.
 	originals []string
-	docs      [MaxEncodings]document // one for each level of encoding
+	// heading is the column that the latest list would give a table, as its first row.
+	heading uint8
+	docs    [MaxEncodings]document // one for each level of encoding
 }
 
 func (r *Redactor) cleaner() *cleaner { return r.cleaners.Get().(*cleaner) }
 
 func (c *cleaner) release() Stats {
-	stats := c.stats
-	c.stats = Stats{}
+	stats := c.Stats
+	c.tally = tally{}
 	c.cleaners.Put(c)
 	return stats
 }
@@ -131,6 +154,18 @@ type place struct {
 	allowed bool
 	// label marks a name that others match on, which a small max_value_len must not cut.
 	label bool
+	// remembered marks the inside of a value whose result is being kept, so that its parts need not be.
+	remembered bool
+	// inherited is the class of the name that holds the enclosing map or list.
+	inherited class
+	// peeks counts the enclosing maps whose members were read ahead.
+	peeks uint8
+	// column is the place, from 1, of the secret in each row of a table.
+	column uint8
+	// isRow says that a list here is one of those rows, and not the list of them.
+	isRow bool
+	// program is the command that a list holds the arguments of.
+	program *program
 }
 
 // clean returns s as valid UTF-8, masked and cut.
@@ -155,14 +190,14 @@ func (c *cleaner) settle(s string, at place) string {
 		}
 		s = next
 	}
-	c.stats.Dropped[Unsettled]++
-	return c.cut(Dropped, 0, at)
+	c.Dropped[Unsettled]++
+	return c.cut(cutText{head: Dropped}, at)
 }
 
 // once takes s one step towards clean. It cuts only text in which it found
 // nothing to mask, so that no cut goes through a secret.
 func (c *cleaner) once(s string, at place) string {
-	if s == Mask || !c.mask && !c.tooLong(s, at) {
+	if s == Mask || (!c.mask || c.isOneWord(s)) && !c.tooLong(s, at) {
 		return s
 	}
 	if at.role != roleKey && opensJSON(s) && !slices.Contains(c.originals, s) {
@@ -173,20 +208,25 @@ func (c *cleaner) once(s string, at place) string {
 			return out
 		}
 	}
-	body, missing := splitCut(s)
+	text := splitCut(s)
 	if c.mask {
-		if masked := c.maskText(body, at); masked != body {
-			return masked + s[len(body):]
+		if head, tail := c.maskText(text.head, at), c.maskText(text.tail, at); head != text.head || tail != text.tail {
+			return head + s[len(text.head):len(s)-len(text.tail)] + tail
 		}
 	}
-	if c.tooLong(body, at) {
-		c.stats.Truncated++
-		return c.cut(body, missing, at)
+	if c.exceeds(text, at) {
+		c.Truncated++
+		return c.cut(text, at)
 	}
 	return s
 }
 
+// isOneWord reports whether s is too short and plain for any rule, as most roles and types are.
+func (c *cleaner) isOneWord(s string) bool {
+	return len(s) < minRun && skip(s, 0, alnum) == len(s) && len(c.patterns)+len(c.originals) == 0 && c.pii == 0
+}
+
 func (c *cleaner) drop(cause Cause) string {
-	c.stats.Dropped[cause]++
+	c.Dropped[cause]++
 	return Dropped
 }

@@ -13,78 +13,79 @@ const (
 	roleSecretSchema
 	// roleSecretProperties is the "properties" of such a declaration.
 	roleSecretProperties
-	// The path from a GenAI message list to a part, whose id is the step's own tool call id.
-	roleMessages
-	roleMessage
-	roleParts
-	rolePart
 )
 
-// schemaWords describe a field. The others, such as default, enum and examples, may give its value away.
+// schemaWords describe a field, or say where its value is. The others, such as default, enum and examples, may give the value away.
 var schemaWords = words(`type title description format pattern required nullable deprecated readonly writeonly
-	$ref properties additionalproperties items anyof oneof allof
-	minlength maxlength minitems maxitems minimum maximum`)
+	$ref properties additionalproperties items anyof oneof allof minlength maxlength minitems maxitems minimum maximum
+	secretname secretkeyref valuefrom ref defaultmode optional version resolved integrity license`)
+
+// under returns the place inside a map or list that a name of the class holds, and whether all of it is to be masked instead.
+// first is a map's first key, or a list's first string.
+func (at place) under(cl class, isMap bool, first string) (inside place, whole bool) {
+	switch {
+	case cl == custom:
+		return at, true
+	case cl >= holder && isMap && schemaWords.has(first):
+		at.role = roleSecretSchema
+	case cl >= holder && (isMap || first == "" || lookOf(first) != standIn):
+		return at, true
+	case cl >= likely, cl > allowed && !isMap:
+		at.inherited = cl
+	}
+	return at, false
+}
 
 // element returns the place of a list's elements.
 func (at place) element() place {
 	at.depth++
-	switch at.role {
-	case roleMessages, roleParts:
-		at.role++
-	case roleSecretSchema:
-	default:
+	if at.role != roleSecretSchema {
 		at.role = roleNone
 	}
 	return at
 }
 
 // member returns the place of a key's value, and the class that applies to it there.
-func (at place) member(key keyInfo, isMap bool) (place, class) {
+func (at place) member(key *keyInfo, isMap bool) (place, class) {
 	cl, parent := key.class, at.role
 	at.depth++
-	at.role = roleNone
+	at.role, at.program, at.column, at.isRow = roleNone, nil, 0, false
+	if cl == likely && at.inherited == likely { // auth.pass
+		cl = holder
+	} else if cl != allowed {
+		cl = max(cl, at.inherited)
+	}
 	switch {
 	case cl == allowed:
-		at.allowed = true
+		at.allowed, at.inherited = true, ordinary
 	case parent == roleProperties && isMap && cl > allowed:
-		at.role, cl = roleSecretSchema, ordinary
+		if cl >= certain {
+			at.role = roleSecretSchema
+		}
+		cl = ordinary
 	case parent == roleSecretSchema:
 		at.role = roleSecretSchema
 		if key.name == "properties" {
 			at.role = roleSecretProperties
-		} else if !schemaWords.has(key.name) {
-			cl = vague
+		}
+		if schemaWords.has(key.name) {
+			cl = ordinary
+		} else {
+			cl = max(cl, holder)
 		}
 	case parent == roleSecretProperties:
-		at.role, cl = roleSecretSchema, vague
+		at.role, cl = roleSecretSchema, holder
 		if isMap {
 			cl = ordinary
 		}
 	case key.name == "properties":
 		at.role = roleProperties
-	case parent == roleMessage && key.name == "parts":
-		at.role = roleParts
-	case parent == rolePart && key.name == "id" && !isMap:
-		at.allowed = true
 	}
 	return at, cl
 }
 
-// A namedValue follows a map such as {"name": "API_KEY", "value": "..."}, in
-// which one member is the key of the next.
-type namedValue struct{ class class }
-
-// see takes a member in order, with its text if it is a string, and returns its class.
-func (nv *namedValue) see(c *cleaner, key string, cl class, text string) class {
-	switch key {
-	case "name", "Name", "key", "Key":
-		if c.mask && len(text) <= maxKeyLen && only(text, keyChar) {
-			nv.class = c.scanner.classes.of(c.Redactor, text)
-		}
-	case "value", "Value":
-		if nv.class > allowed && cl != allowed {
-			return max(cl, nv.class)
-		}
-	}
-	return cl
+// holding returns the place of a string under a name of the class.
+func (at place) holding(cl class, text string) place {
+	at.allowed = at.allowed || cl == public && len(text) >= minRandom && only(text, runChar|equals)
+	return at
 }

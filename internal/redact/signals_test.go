@@ -134,7 +134,7 @@ func TestMetrics_EveryField(t *testing.T) {
 func TestAttributes_SecretKeys(t *testing.T) {
 	got, _ := cleanAttrs(t, defaults(t), map[string]any{
 		"http.request.header.authorization": []any{"Basic x"}, "password": 1234, "credentials": map[string]any{"u": "a"},
-		"token": []byte("x"), "api_key_enabled": true, "time_to_first_token": 0.5, "max_tokens": 64, "cookie.session_id": "a",
+		"token": []byte("abc123"), "api_key_enabled": true, "time_to_first_token": 0.5, "max_tokens": 64, "cookie.session_id": "a",
 		"bad\xff": "a\xff", "bytes": []byte("\xff\x00"),
 	})
 	equal(t, got, map[string]any{
@@ -183,7 +183,7 @@ func TestAttributes_OwnIDsAreExempt(t *testing.T) {
 
 	td, span := spanWith(t, map[string]any{
 		"params": map[string]any{"session_id": testHex}, attr.UserID: testHex,
-		attr.OutputMessages: expand(`[{"parts":[{"id":"HEX!","arguments":{"id":"HEX!"}}]}]`),
+		attr.OutputMessages: expand(`[{"parts":[{"id":"HEX!","arguments":{"key":"HEX!"}}]}]`),
 	})
 	resource := td.ResourceSpans().At(0).Resource().Attributes()
 	resource.PutStr("session.id", testHex)
@@ -191,7 +191,7 @@ func TestAttributes_OwnIDsAreExempt(t *testing.T) {
 	equal(t, resource.AsRaw(), map[string]any{"session.id": testHex})
 	equal(t, span.Attributes().AsRaw(), map[string]any{
 		"params": map[string]any{"session_id": Mask}, attr.UserID: testHex,
-		attr.OutputMessages: expand(`[{"parts":[{"id":"HEX!","arguments":{"id":"***"}}]}]`),
+		attr.OutputMessages: expand(`[{"parts":[{"id":"HEX!","arguments":{"key":"***"}}]}]`),
 	})
 }
 
@@ -236,9 +236,10 @@ func TestRecord_NotesSecretsSentToAModel(t *testing.T) {
 		want       any
 	}{
 		{attr.InputMessages, `[{"parts":[{"content":"KEY! and JWT!"}]}]`, "jwt,provider_key"},
-		{attr.InputMessages, `[{"parts":[{"arguments":{"api_key":"blue-horse"}}]}]`, "password"},
-		{attr.SystemInstructions, "PEM! Authorization: Basic YTpi", "private_key,bearer_token"},
-		{attr.Input, "db://a:b@c password=d", "url_password,password"},
+		{attr.InputMessages, `[{"parts":[{"arguments":{"api_key":"Maple8Snow31"}}]}]`, "password"},
+		{attr.SystemInstructions, "PEM! Authorization: Basic YW5uOk1hcGxlOFNub3cz", "private_key,bearer_token"},
+		{attr.Input, "db://a:Maple8Snow31@c password=Cedar5Wind77", "url_password,password"},
+		{attr.Input, `db://postgres:postgres@c password="testpass123" AKIA` + `IOSFODNN7EXAMPLE, Bearer fake-token, secret: hello`, nil},
 		{attr.Input, "/home/al/a HEX! key=1 password=*** api_key=self.api_key data:image/png;base64,AAAA", nil},
 		{attr.OutputMessages, "KEY!", nil},
 		{attr.ToolArguments, "KEY!", nil},

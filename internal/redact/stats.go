@@ -18,6 +18,11 @@ const (
 	Blob
 	Random
 	HomePath
+	// The kinds of personal data, which are masked only on request.
+	Email
+	IBAN
+	Card
+	Phone
 	numKinds
 
 	// lastRecognised ends the kinds that are surely secrets, not merely like one.
@@ -26,7 +31,7 @@ const (
 
 var kindNames = [numKinds]string{
 	"private_key", "jwt", "provider_key", "bearer_token", "url_password", "password",
-	"secret_field", "pattern", "blob", "random", "home_path",
+	"secret_field", "pattern", "blob", "random", "home_path", "email", "iban", "card", "phone",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -51,4 +56,35 @@ type Stats struct {
 	Masked    [numKinds]int64 // by Kind
 	Truncated int64
 	Dropped   [numCauses]int64 // by Cause
+}
+
+// A kindSet has a bit for each Kind.
+type kindSet uint16
+
+func (set kindSet) has(k Kind) bool { return set&(1<<k) != 0 }
+
+// A tally is what cleaning has done so far.
+type tally struct {
+	Stats
+	// credentials are the kinds of the masked values that are likely to open something.
+	credentials kindSet
+}
+
+// count notes that value was masked.
+func (t *tally) count(kind Kind, value string) {
+	t.Masked[kind]++
+	if !t.credentials.has(kind) && isCredential(value, kind) {
+		t.credentials |= 1 << kind
+	}
+}
+
+func (t *tally) add(other *tally) {
+	for kind, n := range other.Masked {
+		t.Masked[kind] += n
+	}
+	for cause, n := range other.Dropped {
+		t.Dropped[cause] += n
+	}
+	t.Truncated += other.Truncated
+	t.credentials |= other.credentials
 }

@@ -16,24 +16,30 @@ type span struct {
 // rules selects the rules that some places are exempt from.
 type rules struct {
 	random, patterns bool
-	originals        []string
+	// opaque keeps JSON in base64, as a page token is.
+	opaque    bool
+	pii       kindSet
+	originals []string
 }
 
 func (c *cleaner) rulesAt(at place) rules {
 	if at.role == roleKey { // keys are cached across records
-		return rules{random: true, patterns: true}
+		return rules{random: true, patterns: true, pii: c.pii}
 	}
-	return rules{random: !at.allowed, patterns: true, originals: c.originals}
+	return rules{random: !at.allowed, opaque: at.allowed, patterns: true, pii: c.pii, originals: c.originals}
 }
 
 // maskText replaces each secret in s, taken as plain text.
 func (c *cleaner) maskText(s string, at place) string {
+	if s == "" {
+		return s
+	}
 	spans := c.findSecrets(s, c.rulesAt(at))
 	if len(spans) == 0 {
 		return s
 	}
 	for _, sp := range spans {
-		c.stats.Masked[sp.kind]++
+		c.count(sp.kind, s[sp.start:sp.end])
 	}
 	return replace(s, spans)
 }
@@ -59,9 +65,9 @@ func replace(s string, spans []span) string {
 // findSecrets returns what to replace in s, in order. The result is valid until the next call.
 func (c *cleaner) findSecrets(s string, use rules) []span {
 	sc := &c.scanner
-	sc.Redactor, sc.rules, sc.spans, sc.escaped = c.Redactor, use, sc.spans[:0], false
+	sc.Redactor, sc.rules, sc.spans = c.Redactor, use, sc.spans[:0]
 	sc.scan(s)
-	if sc.escaped {
+	if sc.escaped || sc.stringQuote != 0 && (sc.named || sc.commandEnd > 0 || use.pii != 0) {
 		sc.scanUnescaped(s)
 	}
 	if len(sc.spans) < 2 {
@@ -88,16 +94,29 @@ type scanner struct {
 	*Redactor
 	rules rules
 	spans []span
-	// escaped is set on meeting an escape that could hide a secret.
-	escaped bool
-	// valueEnd is how far a pair's value has been read. No pair starts before
-	// it, which keeps "a=a=a=..." linear.
-	valueEnd int
-	classes  classCache
+	progress
+	classes classCache
 
 	plain   []byte  // the text with its escapes decoded
 	origins []int32 // for each byte of plain, its index in the text
 }
+
+// progress is what a scanner knows of the text so far.
+type progress struct {
+	// escaped is set on meeting an escape that could hide a secret, and named on a secret's name.
+	escaped, named bool
+	// stringQuote is the quote around the first string met that has an escaped line break, tab or quote.
+	stringQuote byte
+	// Each of these is how far a rule has read. It does not start again before that, which keeps a scan linear.
+	valueEnd, mentionEnd, collectionEnd, columnsEnd, nearbyEnd, objectEnd, tagEnd, commandStart, commandEnd int
+	// publicEnd is the end of a certificate, whose lines are not judged as random runs.
+	publicEnd int
+	// row is the last line that was taken for a table's.
+	row        line
+	namesInRow int
+}
+
+func (sc *scanner) classOf(name string) class { return sc.classes.of(sc.Redactor, name) }
 
 func (sc *scanner) add(start, end int, kind Kind) {
 	sc.spans = append(sc.spans, span{start: start, end: end, kind: kind})
@@ -117,7 +136,7 @@ var weights = func() (t [256]uint8) {
 			t[c] = 1
 		}
 	}
-	for _, c := range []byte("-/:=>\\%\x1b" + wideColon[2:]) {
+	for _, c := range []byte("-/:=>@$&\\%\x1b" + wideColon[2:]) {
 		t[c] = block
 	}
 	return t
@@ -143,7 +162,7 @@ func nextStop(s string, i int) int {
 }
 
 func (sc *scanner) scan(s string) {
-	sc.valueEnd = 0
+	sc.progress = progress{}
 	for from := 0; ; {
 		i := nextStop(s, from)
 		if i == len(s) {
@@ -157,30 +176,35 @@ func (sc *scanner) scan(s string) {
 			} else if end, ok := sc.dataURL(s, i); ok {
 				next = end
 			} else {
-				sc.pair(s, i, next)
+				sc.pair(s, i)
+				sc.pgpass(s, i)
+				sc.login(s, i)
 			}
 		case '=':
-			sc.pair(s, i, next)
+			sc.pair(s, i)
+		case '@':
+			sc.addressPassword(s, i)
+		case '$':
+			next = sc.passwordHash(s, i)
 		case wideColon[2]:
 			if strings.HasSuffix(s[:next], wideColon) {
-				sc.pair(s, next-len(wideColon), next)
+				sc.pair(s, next-len(wideColon))
 			}
 		case '>':
 			sc.element(s, i)
 		case '\\':
 			sc.home(s, i)
 			fallthrough
-		case '%', '\x1b':
-			if !sc.escaped {
-				_, n := escapeAt(s, i)
-				sc.escaped = n > 0
-			}
+		case '%', '&', '\x1b':
+			sc.noteEscape(s, i)
 		default:
 			next = sc.run(s, back(s, i, runChar, i-from), skip(s, i, runChar))
 		}
 		from = next
 	}
-	sc.bearers(s)
+	sc.valueEnd, sc.collectionEnd = 0, 0
+	sc.followCues(s)
+	sc.personal(s)
 	sc.copies(s)
 	if sc.rules.patterns {
 		for _, re := range sc.patterns {
@@ -204,8 +228,10 @@ func (sc *scanner) run(s string, start, end int) int {
 		secretEnd, kind, ok := providerAt(s, i)
 		switch {
 		case ok:
+			ok = kind != Random || !sc.rules.opaque && !sc.isPublic(s, first, end)
 		case s[i] == '-':
 			secretEnd, ok = pemAt(s, i)
+			sc.publicEnd = max(sc.publicEnd, certificateEnd(s, i))
 			kind = PrivateKey
 		case s[i] == '/':
 			sc.home(s, i)
@@ -224,8 +250,12 @@ func (sc *scanner) run(s string, start, end int) int {
 		}
 	}
 	sc.randomRuns(s, rest, end)
-	if s[start] == '-' && is(s, end, blank) && rest < end {
-		sc.flag(s, start, end)
+	if s[start] == '-' && is(s, skipAny(s, start, "-"), letter) && rest < end {
+		sc.option(s, start, end)
+		sc.command(s, start)
+	}
+	if s[start:end] == "/p" {
+		sc.command(s, start)
 	}
 	return max(rest, end)
 }

@@ -9,12 +9,13 @@ import (
 
 // Made-up secrets, in pieces so that no scanner takes this file for a leak.
 var (
-	testKey = "sk-" + "test-" + "Zq8vLw2XnR5tYb7KdM3cHj6F"
-	testJWT = "eyJ" + "hbGciOiJIUzI1NiJ9." + "eyJ" + "zdWIiOiIxIn0." + "c2lnbmF0dXJl"
-	testPEM = "-----BEGIN RSA " + "PRIVATE KEY-----\nMIIBOgIBAAJBAKj34GkxFhD90vcNLYLInFEX6Ppy\n1tPf9Q==\n-----END RSA PRIVATE KEY-----"
-	testHex = "9f86d081884c7d65" + "9a2feaa0c55ad015"
+	testKey    = "sk-" + "test-" + "Zq8vLw2XnR5tYb7KdM3cHj6F"
+	testJWT    = "eyJ" + "hbGciOiJIUzI1NiJ9." + "eyJ" + "zdWIiOiIxIn0." + "c2lnbmF0dXJl"
+	testPEM    = "-----BEGIN RSA " + "PRIVATE KEY-----\nMIIBOgIBAAJBAKj34GkxFhD90vcNLYLInFEX6Ppy\n1tPf9Q==\n-----END RSA PRIVATE KEY-----"
+	testHex    = "9f86d081884c7d65" + "9a2feaa0c55ad015"
+	testRandom = "Zq8vLw2XnR5tYb7K" + "dM3cHj6FaB4xQ9sT"
 
-	expand = strings.NewReplacer("KEY!", testKey, "JWT!", testJWT, "PEM!", testPEM, "HEX!", testHex).Replace
+	expand = strings.NewReplacer("KEY!", testKey, "JWT!", testJWT, "PEM!", testPEM, "HEX!", testHex, "RANDOM!", testRandom).Replace
 )
 
 func mustNew(t testing.TB, o Options) *Redactor {
@@ -45,7 +46,7 @@ var maskedCases = [][2]string{
 	{testPEM[:72] + "\nThat was it", "***\nThat was it"},
 	{"\x1b[31msk-" + "abc12345\x1b[0m", "\x1b[31m***\x1b[0m"},
 	{`said {"a":"\u0073k-` + `abc12345"} then`, `said {"a":"***"} then`},
-	{"https://x.test/?next=%2Fa%3Ftoken%3Dabc%26b%3D1", "https://x.test/?next=%2Fa%3Ftoken%3D***%26b%3D1"},
+	{"https://x.test/?next=%2Fa%3Ftoken%3Dabc123%26b%3D1", "https://x.test/?next=%2Fa%3Ftoken%3D***%26b%3D1"},
 	{"h=Bearer%20abc123", "h=Bearer%20***"},
 	// Bearer and other headers.
 	{"sent Bearer abc123, then", "sent Bearer ***, then"},
@@ -58,8 +59,8 @@ var maskedCases = [][2]string{
 	{"Cookie: a=1; sid=xyz\nnext", "Cookie: ***\nnext"},
 	// Pairs.
 	{"password: 'w!nt@r#42'", "password: '***'"},
-	{"password=w!nt@r#42 next", "password=*** next"},
-	{"password=a&b;c,d)e'f next", "password=*** next"},
+	{"with password=w!nt@r#42 next", "with password=*** next"},
+	{"with password=a&b;c,d)e'f next", "with password=*** next"},
 	{`PASSWORD = "two words \" more" x`, `PASSWORD = "***" x`},
 	{"my password: swordfish and more", "my password: *** and more"},
 	{"db:\n  password: correct horse battery\n  port: 1", "db:\n  password: ***\n  port: 1"},
@@ -71,34 +72,35 @@ var maskedCases = [][2]string{
 	{"Server=a;Uid=b;Pwd=c1;Port=1", "Server=a;Uid=b;Pwd=***;Port=1"},
 	{`env["API_KEY"] = "abc"`, `env["API_KEY"] = "***"`},
 	{`password: str = "abc"`, `password: str = "***"`},
-	{`password := "abc"; 'token' => 'def'`, `password := "***"; 'token' => '***'`},
-	{`Client(api_key=SecretStr('a b'), n=1)`, `Client(api_key=***, n=1)`},
+	{`password := "abc"; 'token' => 'def456'`, `password := "***"; 'token' => '***'`},
+	{`Client(api_key=SecretStr('a b'), n=1)`, `Client(api_key=SecretStr('***'), n=1)`},
 	{`password="""a "b" c""" x`, `password="""***""" x`},
-	{"key = connect(password=abc) user[token]=abc", "key = *** user[token]=***"},
+	{"key = connect(password=abc123) user[token]=abc123", "key = connect(password=***) user[token]=***"},
 	{"login --password hunter2 --user bob", "login --password *** --user bob"},
 	{"curl -u bob:hunter2 https://x.test", "curl -u bob:*** https://x.test"},
 	{"<user>a</user><password>b c</password>", "<user>a</user><password>***</password>"},
 	// Python's repr, and JSON that is quoted in prose or cut short.
-	{`{'api_key': 'blue-horse', 'max_tokens': 64, 'auth': ('a', 'b)'), 'password': 1234, 'token': None}`,
-		`{'api_key': '***', 'max_tokens': 64, 'auth': '***', 'password': '***', 'token': None}`},
+	{`{'api_key': 'blue-horse', 'max_tokens': 64, 'auth': ('a', 'b)c4d5e6'), 'password': 1234, 'token': None}`,
+		`{'api_key': '***', 'max_tokens': 64, 'auth': ('a', '***'), 'password': '***', 'token': None}`},
 	{`{'secret': b'a\'b'}`, `{'secret': b'***'}`},
 	{`body: "{\"api_key\":\"a\\\"b\",\"n\":1}"`, `body: "{\"api_key\":\"***\",\"n\":1}"`},
 	{`{"n":1,"password":"blue-ho…(+9)`, `{"n":1,"password":"***…(+9)`},
-	{"got {\"credentials\": {\n \"u\": \"a\"\n}, \"n\": 1}", `got {"credentials": "***", "n": 1}`},
+	{"got {\"credentials\": {\n \"u\": \"a\"\n}, \"n\": 1}", "got {\"credentials\": {\n \"u\": \"***\"\n}, \"n\": 1}"},
 	// URLs.
 	{"postgres://app:hunter2@db.test/orders", "postgres://app:***@db.test/orders"},
 	{"redis://:p@ss/w#rd@h:1/0", "redis://:***@h:1/0"},
 	{"amqp://a:p/w?d@h/v and a@b.test", "amqp://a:***@h/v and a@b.test"},
 	{"https://a:b@h.test/@scope/x", "https://a:***@h.test/@scope/x"},
-	{"https://x.test/a?key=abc&q=1&sig=d%2Fe&access_token=f", "https://x.test/a?key=***&q=1&sig=***&access_token=***"},
+	{"https://x.test/a?key=Zq8vLw2X&q=1&sig=d4e5f6%2Fe&access_token=f", "https://x.test/a?key=***&q=1&sig=***&access_token=***"},
 	// Random runs.
-	{"sha HEX!.", "sha ***."},
+	{"got RANDOM!.", "got ***."},
+	{"the key is HEX!, salt=HEX!, and HEX!0a", "the key is ***, salt=***, and ***"},
 	{"QhZkWmRtBvNcXpLd" + "JfGsYaEuKoTiHwMz", "***"},
 	{"abcdefghijklmnopqrstuvwxyz0123456789", "***"},
 	{"x wJalrXUtnFEMI/K7MDENG/" + "bPxRfiCYEXAMPLEKEY y", "x *** y"},
 	{"n4bQgYhMfWWaL+qgxVrQFaO/" + "TxsrC4Is0V1sFbDwCgg= y", "*** y"},
-	{"https://x.test/files/HEX!/download", "https://x.test/files/***/download"},
-	{`a\nHEX!`, `a\n***`},
+	{"https://x.test/files/RANDOM!/download", "https://x.test/files/***/download"},
+	{`a\nRANDOM!`, `a\n***`},
 	// Home directories.
 	{"open /Users/alice/code/a.go now", "open /Users/***/code/a.go now"},
 	{"in /home/alice and /tmp/x", "in /home/*** and /tmp/x"},
@@ -111,17 +113,21 @@ var maskedCases = [][2]string{
 	// JSON.
 	{`{ "b": 9007199254740993, "API-Key" : "x", "a": 1234567890123456789012345 }`,
 		`{ "b": 9007199254740993, "API-Key" : "***", "a": 1234567890123456789012345 }`},
-	{`{"auth":{"u":["a"]},"password":1234,"token":null,"secret":"","has_secret":true,"x":NaN}`,
-		`{"auth":"***","password":"***","token":null,"secret":"","has_secret":true,"x":NaN}`},
+	{`{"credentials":{"u":["a"]},"password":1234,"token":null,"secret":"","has_secret":true,"x":NaN}`,
+		`{"credentials":"***","password":"***","token":null,"secret":"","has_secret":true,"x":NaN}`},
 	{`["\u0073k-` + `abc12345","a\nKEY!"]`, `["***","a\n***"]`},
 	{`{"\u0070assword":"x"}`, `{"\u0070assword":"***"}`},
 	{`{"a":"\ud800 KEY! \u0000"}`, "{\"a\":\"\uFFFD *** \\u0000\"}"},
 	{`{"KEY!":1,"KEY!x":2,"***":3}`, `{"*** (2)":1,"*** (3)":2,"***":3}`},
-	{`{"run_id":"HEX!"}`, `{"run_id":"***"}`},
+	{`{"auth":{"user":"ann","pass":"swordfish"}}`, `{"auth":{"user":"ann","pass":"***"}}`},
+	{`{"args":["-pswordfish","shop"],"command":"mysql"}`, `{"args":["-p***","shop"],"command":"mysql"}`},
+	{`{"rows":[["ann","abc123"],["bob9999","def456"]],"columns":["user","password"]}`, `{"rows":[["ann","***"],["bob9999","***"]],"columns":["user","password"]}`},
+	{`[["user","password","role"],["ann1987","abc123","admin"]]`, `[["user","password","role"],["ann1987","***","admin"]]`},
+	{`{"data":{"a":"YQ==","b":"Yg=="},"kind":"Secret"}`, `{"data":{"a":"***","b":"***"},"kind":"Secret"}`},
 	{`[{"name":"DB_PASSWORD","value":"x"},{"name":"PORT","value":"1"}]`, `[{"name":"DB_PASSWORD","value":"***"},{"name":"PORT","value":"1"}]`},
-	{`{"properties":{"api_key":{"type":"string","description":"The key","default":"x"},"token":"y"}}`,
+	{`{"properties":{"api_key":{"type":"string","description":"The key","default":"x"},"token":"abc123"}}`,
 		`{"properties":{"api_key":{"type":"string","description":"The key","default":"***"},"token":"***"}}`},
-	{"{\"token\":\"a\"}\n{\"token\":\"b\"}", "{\"token\":\"***\"}\n{\"token\":\"***\"}"},
+	{"{\"token\":\"abc123\"}\n{\"token\":\"def456\"}", "{\"token\":\"***\"}\n{\"token\":\"***\"}"},
 	// Files.
 	{"see data:image/png;base64,iVBORw0KGgo= here", "see [image/png, 8 B] here"},
 	{`{"data":"` + base64.StdEncoding.EncodeToString([]byte("%PDF-1.7"+strings.Repeat("\x00", 1992))) + `"}`, `{"data":"[application/pdf, 2.0 kB]"}`},
@@ -229,7 +235,7 @@ func TestString_Cuts(t *testing.T) {
 		{Options{}, "a\xff\xfeb KEY!", "a\uFFFDb KEY!"},
 		{Options{Mask: true, MaxValueLen: 12}, "it was KEY! today", "it was *** t…(+4)"},
 		{Options{Mask: true, MaxValueLen: 10}, "password=hunter2", "password=*…(+2)"},
-		{Options{Mask: true, MaxValueLen: 9}, `token\":\"a\"`, `token\":…(+7)`},
+		{Options{Mask: true, MaxValueLen: 10}, `secret\":\"a\"`, `secret\":\…(+6)`},
 		{Options{Mask: true, MaxValueLen: 1}, `{"password":"a"}`, `{"password":"***"}`},
 	} {
 		r := mustNew(t, c.o)
@@ -249,7 +255,8 @@ func TestString_Options(t *testing.T) {
 		{`{"mySocialSecurityNo":"1","登录密码":"2"}`, `{"mySocialSecurityNo":"***","登录密码":"***"}`},
 		{"social-security=1 密码：2 ACME-12", "social-security=*** 密码：*** ***"},
 		{`{"card":4111111111111111,"n":1}`, `{"card":"***","n":1}`},
-		{`{"commit":["HEX!"],"Key":"a","other":"HEX!"}`, `{"commit":["HEX!"],"Key":"a","other":"***"}`},
+		{`{"commit":["RANDOM!"],"Key":"HEX!","other":"RANDOM!"}`, `{"commit":["RANDOM!"],"Key":"HEX!","other":"***"}`},
+		{"name,social_security\nann,123-45-6789", "name,social_security\nann,***"},
 		{`{"key":"KEY!","commit":{"password":"a"}}`, `{"key":"***","commit":{"password":"***"}}`},
 	} {
 		if got := r.String(expand(c[0])); got != expand(c[1]) {
@@ -271,14 +278,14 @@ func TestClassify(t *testing.T) {
 		my_api_key_2 client_secret dbPassword passwd refresh_token sessionToken csrftoken private_key privateKey Set-Cookie
 		http.request.header.authorization http.request.header.cookie.0 headers[authorization] token.value credentials.user
 		Ocp-Apim-Subscription-Key STRIPE_KEY aws_access_key_id`) {
-		if _, hidden := r.classify(key).hides("12"); !hidden {
+		if !r.classify(key).hides("Maple8Snow31") {
 			t.Errorf("%s is not secret", key)
 		}
 	}
 	for key := range strings.FieldsSeq(`total_tokens max_tokens maxTokens llm.token_count.prompt input_token_count ttft ttft_ms
 		gen_ai.usage.cache_read.input_tokens gen_ai.token.type gen_ai.server.time_to_first_token ai.usage.tokens
 		llm.input_messages.0.message.content auth_type auth.mode author monkey keyboard cache_key PRIMARY_KEY bypass tokenizer`) {
-		if _, hidden := r.classify(key).hides("12"); hidden {
+		if r.classify(key).hides("Maple8Snow31") {
 			t.Errorf("%s is secret", key)
 		}
 	}

@@ -1,205 +1,148 @@
 package redact
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+)
 
-// quotedValue finds the inside of a quoted value at i. The quote may be escaped
-// any number of times over, tripled, or follow a Python prefix such as b or r.
-func quotedValue(s string, i int) (start, end int, ok bool) {
-	if strings.IndexByte("bfru", byteAt(s, i)) >= 0 {
-		i++
-	}
-	q := i
-	for byteAt(s, q) == '\\' {
-		q++
-	}
-	if !is(s, q, quote) {
-		return 0, 0, false
-	}
-	start = q + 1
-	if byteAt(s, q+1) == s[q] && byteAt(s, q+2) == s[q] {
-		start += 2
-		if n := strings.Index(s[start:], s[q:start]); n >= 0 {
-			return start, start + n, true
+// value masks the value of a secret's name, which starts at i. It reads far only in a value that it masks, or
+// will not come back to, so that a name inside another's value is still found and "a=a=a=…" stays linear.
+func (sc *scanner) value(s string, i int, n name) {
+	if start, end, ok := blockAt(s, i); ok && n.link == colon {
+		if sc.judge(s, start, end, n.class) {
+			sc.valueEnd = end
 		}
-		return start, len(s), true
+		return
 	}
-	end, closed := quotedEnd(s, start, s[q], q-i)
-	if !closed && strings.Trim(s[start:end], ")]},; ") == "" {
-		end = start // the quote closed a string that ends in the key, as in input("Password: ")
+	near := clip(s, i, 2*maxJudged)
+	start, end, cl := sc.readValue(near, i, n)
+	tooLong := end == len(near) && len(near) < len(s)
+	if tooLong && cl.hides(s[start:end]) {
+		start, end, cl = sc.readValue(s, i, n)
+		sc.valueEnd = end
 	}
-	return start, end, true
-}
-
-// quotedEnd finds the quote that closes one opened after so many backslashes, or else the end of the line.
-func quotedEnd(s string, i int, q byte, backslashes int) (end int, closed bool) {
-	run := 0
-	for ; i < len(s) && !is(s, i, newline); i++ {
-		switch {
-		case s[i] == '\\':
-			run++
-			continue
-		// Each level of encoding doubles the backslashes and adds one before a quote.
-		case s[i] == q && run%(2*backslashes+2) == backslashes:
-			return i - backslashes, true
+	if !sc.judge(s, start, end, cl) {
+		if tooLong && setsIn(s[start:end])&space == 0 {
+			sc.valueEnd = max(sc.valueEnd, start+(end-start)/2)
 		}
-		run = 0
+		return
 	}
-	return i, false
-}
-
-// bareValue finds an unquoted value at i. It is empty if what follows the key is no value.
-func bareValue(s string, i int, key pairKey) (start, end int) {
-	if end := blockEnd(s, i); end > i && key.spaced {
-		return skip(s, skip(s, i+1, dash|plusSlash), space), end
-	}
-	if key.quote != "" && opensSchema(s, i) {
-		return i, i
-	}
-	first := skip(clip(s, i, 32), i, word)
-	if next := skip(s, first, blank); next > first && authSchemes.has(s[i:first]) && isAuthKey(key.name) {
-		if bearerProse.has(s[next:skip(clip(s, next, 32), next, letter)]) && !isAssignment(s, next) {
-			return i, i
-		}
-		return next, listEnd(s, next, key)
-	}
-	if _, last := splitLastWord(key.name); strings.EqualFold(last, "cookie") && isAssignment(s, i) {
-		return i, listEnd(s, i, key)
-	}
-	end = bareEnd(s, i, key)
-	value := strings.TrimRight(s[i:end], ".")
-	sentence := key.spaced && only(value, letter) && byteAt(s, end) == ' ' && is(s, end+1, alnum)
-	switch {
-	case only(value, letter) && (nonValues.has(value) || key.spaced && proseWords.has(value)), key.spaced && setsIn(value)&alnum == 0 && len(value) < 3:
-		return i, i
-	case !sentence:
-	case key.class != certain && (len(value) < 6 || isWords(value[1:])):
-		return i, i
-	case key.opensLine && key.class == certain: // a passphrase in YAML
-		for end < len(s) && !is(s, end, newline) {
-			end++
-		}
-	}
-	return i, end
-}
-
-func isAuthKey(name string) bool {
-	_, last := splitLastWord(name)
-	return strings.EqualFold(last, "authorization") || strings.EqualFold(last, "auth") || strings.EqualFold(last, "token")
-}
-
-// bareEnd finds the end of an unquoted value. Punctuation ends it only where
-// what follows shows that it is not part of a password.
-func bareEnd(s string, start int, key pairKey) int {
-	depth := 0
-	// A map or list under a quoted key is data, and may go on over several lines.
-	multiline := key.quote != "" && strings.IndexByte("{[(", byteAt(s, start)) >= 0
-	for i := start; i < len(s); i++ {
-		switch c := s[i]; {
-		case c == '(' || c == '[' || c == '{':
-			depth++
-		case depth > 0:
-			switch {
-			case c == ')' || c == ']' || c == '}':
-				if depth--; depth == 0 && multiline {
-					return i + 1
-				}
-			case is(s, i, newline) && !multiline:
-				return i
-			case is(s, i, quote) && s[i-1] != '\\':
-				if end, closed := quotedEnd(s, i+1, c, 0); closed {
-					i = end
-				} else {
-					i = end - 1
-				}
-			}
-		case endsValue(s, i), key.quote != "" && (c == ',' || c == '}' || c == ']'):
-			return i
-		}
-	}
-	return len(s)
-}
-
-func endsValue(s string, i int) bool {
-	switch s[i] {
-	case ' ', '\t', '\r', '\n':
-		return true
-	case '&', ';', ',':
-		return i+1 == len(s) || is(s, i+1, space|quote) || isAssignment(s, i+1)
-	case ')', ']', '}', '"', '\'', '`':
-		return !is(s, i+1, alnum) && strings.IndexByte("!@#$%^*", byteAt(s, i+1)) < 0
-	case '<':
-		return byteAt(s, i+1) == '/'
-	case '\\':
-		return is(s, i+1, quote) || byteAt(s, i+1) == 'n' || byteAt(s, i+1) == 'r'
-	}
-	return s[i] >= 0x80 && hasAnyPrefix(s[i:], "，", "。", "；", "、", "）")
-}
-
-// isAssignment reports whether name= stands at i, and is not base64 with its padding.
-func isAssignment(s string, i int) bool {
-	end := skip(clip(s, i, maxKeyLen), i, keyChar)
-	return end > i && byteAt(s, end) == '=' && end+1 < len(s) && !is(s, end+1, equals|space)
-}
-
-// listEnd finds the end of "a=1; b=2" or `a="1", b="2"`, as cookies and digests are written.
-func listEnd(s string, i int, key pairKey) int {
-	for {
-		end := bareEnd(s, i, key)
-		if isAssignment(s, i) {
-			if _, inner, ok := quotedValue(s, skip(s, i, keyChar)+1); ok {
-				end = max(end, skip(clip(s, inner, 1), inner, quote))
-			}
-		}
-		if c := byteAt(s, end); c != ';' && c != ',' {
-			return end
-		}
-		if i = skip(s, end+1, blank); !isAssignment(s, i) {
-			return end
-		}
+	sc.valueEnd = end
+	if n.quote != "" && n.link == colon && start == i { // quoted JSON stays JSON
+		sc.spans[len(sc.spans)-1].with = n.quote + Mask + n.quote
 	}
 }
 
-// blockEnd returns the end of a YAML block scalar whose | or > is at i, or i.
-func blockEnd(s string, i int) int {
-	if c := byteAt(s, i); c != '|' && c != '>' {
-		return i
+// readValue finds the value at i, and the class by which to judge it there.
+// If code stands there instead, it masks the literals in that and returns nothing.
+func (sc *scanner) readValue(s string, i int, n name) (start, end int, cl class) {
+	start, end, quoted := quotedValue(s, i)
+	if !quoted {
+		start, end = i, bareEnd(s, i, n)
 	}
-	end, indent := i, 0
-	for eol := skip(s, i+1, dash|plusSlash); is(s, eol, newline); end = eol {
-		line := skip(s, eol, newline)
-		eol = skip(s, line, blank)
-		if eol == line || eol-line < indent || eol == len(s) || is(s, eol, newline) {
-			break
+	if def := skip(s, start+len("${"), keyChar); strings.HasPrefix(s[start:end], "${") && byteAt(s, def) == ':' {
+		sc.fallback(s, def, n.class)
+	}
+	switch first := s[start:end]; {
+	case quoted && n.class < custom && (spellsName(first, n.text) || s[i] == '`' && n.link == tight && strings.Contains(first, " ")):
+		return i, i, ordinary
+	case quoted:
+		return start, end, n.class
+	case strings.Contains(first, `\u00`): // judged once it is decoded
+		return i, i, ordinary
+	case byteAt(s, end) == ' ' && authSchemes.has(first) && (n.link == colon || n.class == holder) && authNames.has(lastWord(n.text)):
+		start = skip(s, end, blank)
+		if next := s[start:skip(s, start, letter)]; bearerProse.has(next) && !isAssignment(s, start) || proseWords.has(next) {
+			return i, i, ordinary
 		}
-		if indent == 0 {
-			indent = eol - line
-		}
-		for eol < len(s) && !is(s, eol, newline) {
-			eol++
-		}
+		return i, listEnd(s, start, n), max(n.class, holder)
+	case n.class == holder && isAssignment(s, i):
+		return i, listEnd(s, i, n), n.class
+	case byteAt(s, i) == '[' && byteAt(s, i-1) == ':' && n.quote == "" && strings.HasSuffix(first, "]"): // as Go prints a header
+		return i + 1, end - 1, n.class
+	case among(s, i, "[{(") && (n.quote != "" || n.link != apart && is(s, skip(s, i+1, space), quote)) && !isReference(first):
+		sc.collection(s, i, n)
+		return i, i, ordinary
+	case n.class < custom && isCode(s, i, end, n):
+		sc.expression(s, i, n.class, n.link != colon)
+		return i, i, ordinary
+	case n.class < holder || n.link == apart && !proseWords.has(first):
+		return start, withoutStop(s, start, end), n.class
+	}
+	end, cl = phrase(s, start, end, n)
+	return start, end, cl
+}
+
+var (
+	authNames = words("authorization auth token")
+	// proseWords are found in most sentences and messages, and in few passwords.
+	proseWords = words(`a an and are as at be been but by can cannot could did do does for from has have how i if in into is it its may
+		must never no not of on only or our should so than that the their them then these they this to was we what when where which will with you your
+		argument cannot confirm current denied empty enter error expired failed flag forgot found given incorrect invalid missing name new
+		option parameter please provided required see set too unable use used using`)
+	// owners are the words that can precede a secret's name when its value follows. Others make it part of a message.
+	owners = words(`my your the our his her their new old and with admin root user db database account login temporary temp initial default
+		generated api access secret private auth client master wifi export set`)
+	commandNames = words("aws bash bundle curl docker env go java make node npm npx python python3 rails sh ssh sudo terraform uv yarn psql")
+)
+
+// spellsName reports whether a value only spells its name, or several words at its end, as in RefreshToken = "refresh_token".
+func spellsName(value, name string) bool {
+	var a, b [maxKeyLen]byte
+	return value != name && strings.EqualFold(value, name) && setsIn(name)&lower != 0 || len(value) <= maxKeyLen && strings.ContainsAny(value, "-_.") && bytes.HasSuffix(fold(a[:0], name), fold(b[:0], value))
+}
+
+// withoutStop leaves out the full stop that ends a sentence after a value.
+func withoutStop(s string, start, end int) int {
+	if end-start > 1 && s[end-1] == '.' && s[end-2] != '.' {
+		return end - 1
 	}
 	return end
 }
 
-var (
-	schemaOpeners = words("description title anyof oneof")
-	schemaTypes   = words("string integer number boolean object array")
-)
+// phrase decides whether an unquoted value goes on past its first word, which ends at end, or is the start of a sentence.
+func phrase(s string, start, end int, n name) (int, class) {
+	first := s[start:end]
+	r, _ := utf8.DecodeRuneInString(first)
+	if proseWords.has(strings.TrimRight(first, ".")) || isUnspaced(r) && n.class < custom || setsIn(first)&(alnum|wide) == 0 && len(first) < 3 {
+		return end, ordinary
+	}
+	last := phraseEnd(s, end, n)
+	rest, l := s[end:last], lookOf(first)
+	inList := n.link == tight && (byteAt(s, n.start-1) == ';' || byteAt(s, last) == ';' && isAssignment(s, last+1))
+	switch sentence := hasWord(clip(rest, 0, maxJudged), proseWords); {
+	case last == end || l == standIn:
+	case n.link == tight && !inList && (isCommand(rest) || !opensLine(s, n.start) && !is(s, n.start-1, quote)):
+	case inList, (n.link == tight || opensLine(s, n.start)) && !sentence && !isMeasurement(first, rest):
+		return last, n.class
+	case l > wordy || n.link != colon || n.class == custom:
+	case opensLine(s, n.start), !owners.has(wordBefore(s, n.start, " ")) && is(s, n.start-2, letter), !only(first, lower):
+		return end, ordinary // "api_key: Key for the service", "read password: connection refused"
+	}
+	return end, n.class
+}
 
-// opensSchema reports whether the text at i declares a field, as {'type': 'string'} does.
-func opensSchema(s string, i int) bool {
-	if byteAt(s, i) != '{' {
-		return false
-	}
-	s = clip(s, i, 128)
-	nextWord := func() string {
-		for i++; i < len(s) && !is(s, i, letter); {
-			i++
+// phraseEnd finds the end of the words that follow i on its line, before any comment or further pair.
+func phraseEnd(s string, i int, n name) int {
+	for byteAt(s, i) == ' ' && !endsLine(s, i) {
+		next := skip(s, i, blank)
+		end := bareEnd(s, next, n)
+		if end == next || isAssignment(s, next) || s[end-1] == ':' || strings.HasPrefix(s[end:], wideColon) || among(s, next, "|;(") {
+			break
 		}
-		start := min(i, len(s))
-		i = skip(s, start, word)
-		return s[start:i]
+		i = end
 	}
-	first := nextWord()
-	return schemaOpeners.has(first) || first == "type" && schemaTypes.has(nextWord())
+	return i
+}
+
+// isCommand reports whether the words after NAME=value are a command that is run with it.
+func isCommand(rest string) bool {
+	first, _, _ := strings.Cut(strings.TrimLeft(rest, " "), " ")
+	return commandNames[first] || programs[first] != nil || strings.Contains(rest, " -") || strings.ContainsAny(rest, `/\$&>_.`)
+}
+
+// isMeasurement recognises "16 bytes", which kubectl prints in a secret's place.
+func isMeasurement(first, rest string) bool {
+	return only(first, digit) && hasAnyPrefix(rest, " bytes", " char")
 }

@@ -1,6 +1,10 @@
 package redactprocessor
 
-import "github.com/agentcol/agentcol/internal/redact"
+import (
+	"go.opentelemetry.io/collector/config/configopaque"
+
+	"github.com/agentcol/agentcol/internal/redact"
+)
 
 // Config holds the processor's settings.
 type Config struct {
@@ -13,6 +17,10 @@ type Config struct {
 	// AllowedKeys are whole key names whose values are not masked for their
 	// name or for looking random. A recognised secret in them still is.
 	AllowedKeys []string `mapstructure:"allowed_keys"`
+	// PII lists the kinds of personal data to mask: email, card, phone and iban.
+	PII []string `mapstructure:"pii"`
+	// PseudonymKey keys the hash by which an id that must be hidden becomes a pseudonym.
+	PseudonymKey configopaque.String `mapstructure:"pseudonym_key"`
 	// MaxValueLen is the most characters that a string keeps; 0 keeps all.
 	MaxValueLen int `mapstructure:"max_value_len"`
 	// Strict refuses a request that holds a value which cannot be cleaned, instead of dropping the value.
@@ -33,6 +41,8 @@ func (c *Config) redactor() (*redact.Redactor, error) {
 		ExtraKeys:     c.ExtraSecretKeys,
 		ExtraPatterns: c.ExtraSecretPatterns,
 		AllowedKeys:   c.AllowedKeys,
+		PII:           c.PII,
+		PseudonymKey:  string(c.PseudonymKey),
 		MaxValueLen:   c.MaxValueLen,
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/redact"
@@ -33,6 +35,9 @@ func newProcessor(set processor.Settings, cfg *Config) (*redactProcessor, error)
 	redactor, err := cfg.redactor()
 	if err != nil {
 		return nil, err
+	}
+	if cfg.Enabled && cfg.PseudonymKey == "" && len(cfg.PII) > 0 {
+		set.Logger.Warn("pii is set without pseudonym_key, so the pseudonym of an id such as an email address can be guessed")
 	}
 	counter := func(name, description string) metric.Int64Counter {
 		c, cerr := set.MeterProvider.Meter(scopeName).Int64Counter("otelcol_processor_redact_"+name,
@@ -76,7 +81,7 @@ func (p *redactProcessor) report(ctx context.Context, stats redact.Stats) (refus
 		p.dropped.Add(ctx, n, metric.WithAttributes(p.id, attribute.Stringer("cause", cause)))
 		drops.Add(cause.String(), n)
 		if p.strict {
-			refusal = consumererror.NewPermanent(fmt.Errorf("redact: strict is set and a value %s", explanations[cause]))
+			refusal = consumererror.NewPermanent(status.Errorf(codes.InvalidArgument, "redact: strict is set and a value %s", explanations[cause]))
 		}
 	}
 	return refusal

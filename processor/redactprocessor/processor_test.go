@@ -11,6 +11,8 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/consumer/consumererror"
+"google.golang.org/grpc/codes"
+"google.golang.org/grpc/status"
 	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -105,7 +107,7 @@ func TestProcessor_Counts(t *testing.T) {
 	set.TelemetrySettings = telemetry.NewTelemetrySettings()
 	p, sink := startLogs(t, set, createDefaultConfig())
 	drops.Take()
-	check(t, p.ConsumeLogs(t.Context(), logs(tooDeep, "password=a passwd=b /home/al", strings.Repeat("a ", 20000))))
+	check(t, p.ConsumeLogs(t.Context(), logs(tooDeep, "password=a1 passwd=b2\n/home/al", strings.Repeat("a ", 20000))))
 
 	if got := firstBody(sink.AllLogs()[0]); sink.LogRecordCount() != 3 || strings.Trim(got, `["]`) != redact.Dropped {
 		t.Errorf("%d records, the first %q", sink.LogRecordCount(), got)
@@ -128,7 +130,7 @@ func TestProcessor_Counts(t *testing.T) {
 func TestProcessor_Strict(t *testing.T) {
 	p, sink := startLogs(t, settings(), &Config{Enabled: true, Strict: true})
 	err := p.ConsumeLogs(t.Context(), logs("fine", tooDeep))
-	if !consumererror.IsPermanent(err) || !strings.Contains(err.Error(), "nested more than 128") || sink.LogRecordCount() > 0 {
+	if !consumererror.IsPermanent(err) || status.Code(err) != codes.InvalidArgument || !strings.Contains(err.Error(), "nested more than 128") || sink.LogRecordCount() > 0 {
 		t.Errorf("got %v, and %d records passed", err, sink.LogRecordCount())
 	}
 	check(t, p.ConsumeLogs(t.Context(), logs("password=a")))
@@ -140,7 +142,7 @@ func TestProcessor_ConcurrentRequests(t *testing.T) {
 	for sender := range 8 {
 		wg.Go(func() {
 			for i := range 200 {
-				body := fmt.Sprintf(`{"k%d":"\n%d token=`, i, sender)
+				body := fmt.Sprintf(`{"k%d":"\n%d secret=`, i, sender)
 				ld := logs(body + `abc"}`)
 				if err := p.ConsumeLogs(t.Context(), ld); err != nil || firstBody(ld) != body+`***"}` {
 					t.Errorf("got %q, %v", firstBody(ld), err)

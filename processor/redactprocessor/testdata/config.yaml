@@ -6,6 +6,12 @@ full:
   allowed_keys: [git.commit]
   max_value_len: 200
   strict: true
+  pii: [email, iban]
+  pseudonym_key: one for the whole fleet
+unknown_pii:
+  pii: [ssn]
+short_key:
+  pseudonym_key: salt
 blank_key:
   extra_secret_keys: [ssn, " "]
 blank_allowed_key:

@@ -1,0 +1,206 @@
+package redact
+
+import "strings"
+
+// mention looks for the value of a secret's name that no separator need follow. s[start:end] is a part of the name.
+func (sc *scanner) mention(s string, start, end int) {
+	if end <= sc.mentionEnd || end <= sc.valueEnd {
+		return
+	}
+	sc.named = true
+	start = skip(s, start, blank)
+	start, end = back(s, start, keyChar, maxKeyLen), skip(clip(s, end, maxKeyLen), end, keyChar)
+	if first := skip(s, start, keyChar); first < end && is(s, first, wide) && is(s, end-1, keyChar) && isUnspaced(runeAt(s, first)) {
+		end = back(s, end, keyChar, maxKeyLen) // 密码abc123
+	}
+	end = max(backAny(s, end, ".-"), start)
+	sc.mentionEnd = end
+	n := sc.nameAt(s, start, end)
+	if n.text == "SecureString" { // the type of a parameter in AWS
+		n.class = certain
+	}
+	if n.class < vague || hasExtension(n.text) && !strings.HasSuffix(n.text, ".key") {
+		return
+	}
+	n.link = apart
+	if q := skipAny(s, end, `\`); is(s, q, quote) && !is(s, q+1, alnum) {
+		n.quote = s[end : q+1]
+	}
+	after := end + len(n.quote)
+	if n.class >= certain {
+		sc.nearby(s, end, n)
+	}
+	if sep := skipAny(s, after, " *"); among(s, sep, ":=") || strings.HasPrefix(s[sep:], wideColon) {
+		if !only(n.text, keyChar) { // pair finds the others
+			sc.assignment(s, sep, n)
+		}
+		if s[sep] != ':' || !among(s, sep+1, "<*") {
+			return
+		}
+	}
+	if n.class == vague {
+		sc.sentence(s, end, n)
+		return
+	}
+	if n.text == "Secret" && wordBefore(s, n.start, "\"'\\: ") == "kind" {
+		sc.secretObject(s, n.start)
+		return
+	}
+	if sc.record(s, end, n) || sc.insertion(s, end, n) || sc.table(s, end, n) {
+		return
+	}
+	sc.adjacent(s, end, n)
+	sc.sentence(s, end, n)
+}
+
+var (
+	// setters take a name and then its value, or a default for it.
+	setters = words("set add put append get getenv fetch env define setenv putenv setdefault header property fill type string config default with")
+	// directives come before a name and its value, with only spaces between the three.
+	directives = words("env arg define set setx setenv export config proxysetheader addheader requestheader fastcgiparam")
+	// settings are followed by their value, and are no words of prose.
+	settings = words("requirepass masterauth rootpw bindpw authpass")
+)
+
+// adjacent masks a value that code or a settings file puts right after the name, which ends at end.
+func (sc *scanner) adjacent(s string, end int, n name) {
+	after := end + len(n.quote)
+	next := skip(s, after, blank)
+	switch {
+	case n.quote != "" && byteAt(s, next) == ',':
+		sc.nextInList(s, skip(s, next+1, space), n)
+	case byteAt(s, after) == '(': // setPassword("…")
+		if leaf := n.text[strings.LastIndexByte(n.text, '.')+1:]; !setters.has(firstWord(leaf)) && !isPasswordWord(leaf) {
+			n.class = min(n.class, vague)
+		}
+		sc.expression(s, after, n.class, false)
+	case n.quote != "" && wordBefore(s, n.start, `"\ `) == "textbox": // a page as Playwright describes it
+		if l := lineAround(s, end); l.end > end && strings.Contains(s[end:l.end], ": ") {
+			sc.judge(s, end+strings.Index(s[end:l.end], ": ")+len(": "), l.end, n.class)
+		}
+	case n.quote != "" && among(s, next, ")]"), among(s, next, "|?[") || among(s, after, "]") && is(s, after+1, quote):
+		sc.expression(s, skipAny(s, after, `]"'`), n.class, false) // getenv("PASSWORD") or "…"
+	case strings.HasPrefix(s[next:], "<- "):
+		sc.expression(s, next+len("<- "), n.class, true)
+	case next == after || n.quote != "" || byteAt(s, n.start) == '-' || endsLine(s, next):
+	case carriers.has(s[next:skip(s, next, word)]) && strings.HasPrefix(s[skip(s, next, word):], " = "): // var password string = "…"
+		sc.expression(s, next, n.class, false)
+	case wordBefore(s, n.start, " ") == "ENV": // all the rest of the line, in a Dockerfile
+		n.link, n.start = colon, backAny(s, n.start, " ")-len("ENV")
+		sc.value(s, next, n)
+	case settings.has(n.text), isNetrc(s, n), directives.has(wordBefore(s, n.start, " \t")) && !only(n.text[1:], lower):
+		sc.value(s, next, n)
+	case is(s, skipAny(s, next, `\NE`), quote) && isPasswordWord(lastWord(n.text)): // WITH PASSWORD '…'
+		sc.value(s, next, n)
+	}
+}
+
+func isPasswordWord(w string) bool {
+	return len(w) > 5 && strings.EqualFold(w[:5], "passw") || strings.EqualFold(w, "passphrase")
+}
+
+// isNetrc reports whether "password" follows a login or a machine, as in a .netrc file.
+func isNetrc(s string, n name) bool {
+	before := s[max(n.start-maxJudged, 0):n.start]
+	return n.text == "password" && (strings.Contains(before, "machine ") || strings.Contains(before, "default")) && strings.Contains(before, "login ") &&
+		!hasWord(before[strings.LastIndex(before, "login "):], proseWords)
+}
+
+// nextInList masks the literal at i, which follows a quoted name among a call's arguments or in a list.
+func (sc *scanner) nextInList(s string, i int, n name) {
+	open := backAny(s, back(s, n.start, runChar, maxKeyLen), "\"'`\\#b \n")
+	callee := ""
+	if byteAt(s, open-1) == '(' {
+		callee = wordBefore(s, open-1, "")
+		callee = callee[strings.LastIndexByte(callee, '.')+1:]
+	}
+	start, end, quoted := quotedValue(clip(s, i, maxLine), i)
+	switch {
+	case !quoted && strings.HasPrefix(s[i:], "default"):
+		sc.expression(s, i, n.class, false)
+	case !quoted || byteAt(s, skipAny(s, end, "\\\"' ")) == ':':
+	case setters.has(firstWord(callee)) || setters.has(lastWord(callee)):
+		sc.judge(s, start, end, n.class)
+	default:
+		sc.judge(s, start, end, classInList(n.text, n.class, s[start:end]))
+	}
+}
+
+// classInList returns the class of a string that follows a secret's name in a list, which may be a list of names.
+func classInList(name string, cl class, next string) class {
+	switch {
+	case hasAnyPrefix(next, "-"):
+		return ordinary
+	case !hasAnyPrefix(name, "--") && only(next, lower|digit|dash) && len(next) <= maxKeyLen && classifyBuiltIn(next) >= likely:
+		return ordinary
+	case hasAnyPrefix(name, "--"), hasAnyPrefix(name, "x-", "X-") && is(next, 0, lower) && !strings.Contains(next, "-"),
+		withoutScheme(next) != next, cl == holder && isAssignment(next, 0):
+		return cl
+	}
+	return cl.weaker()
+}
+
+// copulas join a name to its value in a sentence.
+var (
+	copulas     = words("is was be to as now ist lautet est es é è jest är er adalah là это - – — → ->")
+	wideCopulas = []string{"是", "为", "為", "は", "는", "은"}
+)
+
+// sentence masks a word that looks like a secret and comes straight after the name, or after "is" a few words on.
+func (sc *scanner) sentence(s string, i int, n name) {
+	const maxWords = 7
+	s = clip(s, i, 2*maxJudged)
+	linked := true
+	for range maxWords {
+		next := skip(s, i, blank)
+		for _, copula := range wideCopulas {
+			if strings.HasPrefix(s[next:], copula) {
+				next, linked = skipAny(s, next+len(copula), " :"), true
+			}
+		}
+		if next == i && !is(s, i-1, wide) || next >= len(s) {
+			return
+		}
+		cl := n.class.weaker()
+		start, end, quoted := quotedValue(s, skipAny(s, next, "*"))
+		if !quoted {
+			start = skipAny(s, next, "*")
+			end = max(backAny(s, bareEnd(s, start, name{}), ".*"), start)
+		} else if linked && isPasswordWord(lastWord(n.text)) && copulas.has(wordBefore(s, next, " ")) {
+			cl = n.class
+		}
+		text := s[start:end]
+		if len(text) > maxJudged { // no word, and the random-run rule's to judge
+			sc.mentionEnd = end - maxJudged/2
+			return
+		}
+		if linked && (quoted || !isTerm(s, start, end)) && sc.judge(s, start, end, cl) || quoted || text == "" {
+			return
+		}
+		linked, i = copulas.has(strings.TrimSuffix(text, ":")) || strings.HasSuffix(text, ":") && n.class >= certain, end
+	}
+}
+
+// isTerm reports whether a word in a sentence is a piece of code or a pair, which other rules judge.
+func isTerm(s string, start, end int) bool {
+	return isAssignment(s, start) || among(s, start, "-([{<&*") || strings.ContainsAny(s[start:end], "([") ||
+		strings.Contains(s[start:end], "_") && hasWord(s[start:end], variableWords) || strings.Contains(s[start:end], ".") && pathEnd(s, start) >= end && lookOf(s[start:end]) < generated
+}
+
+// identified masks the password in SQL's IDENTIFIED [WITH plugin] BY password.
+func (sc *scanner) identified(s string, _, i int) {
+	for range 3 {
+		end := skip(s, i, word)
+		if strings.EqualFold(s[i:end], "by") {
+			n := name{class: certain, link: apart}
+			i = skip(s, end, blank)
+			before := s[max(end-maxKeyLen, 0):end]
+			if s[end-1] != 'Y' && (!among(s, i, `'\`) || !strings.Contains(before, "user ") && !strings.Contains(before, "' ")) {
+				n.class = vague // "identified by" in prose
+			}
+			sc.value(s, i, n)
+			return
+		}
+		i = skipAny(s, end, " '")
+	}
+}

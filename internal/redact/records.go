@@ -1,0 +1,174 @@
+package redact
+
+import "strings"
+
+// In a record such as {"name": "DB_PASSWORD", "value": "…"}, one field names another. The
+// same two tables serve JSON and attributes, in siblings.go, and YAML, XML and the rest here.
+var (
+	namingFields = words(`name key id type label variable field fieldname header parameterkey parametername optionname keyname secretname
+		selector element locator target placeholder xpath css autocomplete`)
+	valueFields = words("value values val text default defaultvalue currentvalue parametervalue secretvalue stringvalue inputvalue payload")
+)
+
+// maxRecord bounds the look from a name to the other fields of its record.
+const maxRecord = 400
+
+// record masks the value field beside a naming field that holds n, which ends at end.
+func (sc *scanner) record(s string, end int, n name) bool {
+	if next := skipAny(s, end, ": "); strings.HasPrefix(s[next:], "</") {
+		sc.nextElement(s, next, n)
+		return true
+	}
+	from := back(s, n.start, runChar, maxKeyLen)
+	inPhrase := is(s, end, blank) && is(s, end+1, letter) || is(s, from-1, blank) && is(s, from-2, letter)
+	if open := back(s, from, letter|blank, maxGap); inPhrase && is(s, open-1, quote) && isPasswordWord(n.text) { // "Password input field"
+		from, inPhrase = open, false
+	} else if strings.HasSuffix(s[:from], "https:") {
+		from -= len("https:")
+	}
+	gap := backAny(s, from, "\"'\\#:= ")
+	field := wordBefore(s, gap, "")
+	if !namingFields.has(field) || (inPhrase && !strings.Contains(s[gap:from], "=") || only(s[gap:from], blank)) && !strings.HasPrefix(field, "--") {
+		return false
+	}
+	fieldStart := gap - len(field)
+	if strings.Contains(s[from:end], "/secrets") { // a secret's address in a cloud's store
+		n.class = max(n.class, holder)
+	}
+	to := recordEnd(clip(s, end, maxRecord), end, field)
+	if byteAt(s, to) == '>' && s[to-1] != '/' {
+		sc.text(s, to+1, n.class)
+	}
+	if !sc.valueFields(s, end, to, n) {
+		sc.valueFields(s, recordStart(s, fieldStart), fieldStart, n)
+	}
+	return strings.ContainsAny(s[gap:from], "=:") && byteAt(s, fieldStart-1) != '[' // not a selector, after which code goes on
+}
+
+// recordEnd finds the end of the record that goes on at i, before its naming field comes again.
+func recordEnd(s string, i int, field string) int {
+	for depth := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '{':
+			depth++
+		case c == '}' && depth > 0:
+			depth--
+		case c == '}', c == '>' && !among(s, i-1, "=-") && !is(s, i-1, blank), c == ')' && !is(s, i-1, alnum), c == '\\' && byteAt(s, i+1) == 'n':
+			return i
+		case c == '\n':
+			if l := lineFrom(s, i+1); l.item || l.body == l.end && depth == 0 {
+				return i
+			}
+		case c == field[0] && !is(s, i-1, word) && strings.HasPrefix(s[i:], field) && among(s, skipAny(s, i+len(field), "\\\"' "), ":="):
+			return i
+		}
+	}
+	return len(s)
+}
+
+// recordStart finds the start of the record that holds i: a bracket, or the dash of its item.
+func recordStart(s string, i int) int {
+	for j := i - 1; j >= max(i-maxRecord, 0); j-- {
+		switch {
+		case among(s, j, "{<"), s[j] == '-' && byteAt(s, j+1) == ' ' && !is(s, j+2, blank) && opensLine(s, j):
+			return j
+		case among(s, j, "}>"):
+			return i
+		}
+	}
+	return i
+}
+
+// valueFields masks the value of each value field in s[from:to], of which a diff shows two.
+func (sc *scanner) valueFields(s string, from, to int, n name) (found bool) {
+	for i := from; i < to; i++ {
+		end := skip(s[:to], i, word)
+		field := s[i:end]
+		i = end
+		if !valueFields.has(field) {
+			continue
+		}
+		sep := skipAny(s, end, "\\\"' ")
+		switch {
+		case byteAt(s, sep) == ':':
+			n.link, n.quote = colon, strings.TrimSpace(s[end:sep])
+		case byteAt(s, sep) == '=':
+			n.link, n.quote = spaced, ""
+			if !is(s, sep-1, blank) {
+				n.link = apart
+			}
+		case strings.HasPrefix(field, "--"):
+			n.link, n.quote, sep = apart, "", end
+		default:
+			continue
+		}
+		n.start, found = end-len(field), true
+		sc.value(s, skip(s, sep+1, blank), n)
+	}
+	return found
+}
+
+var valueTags = words("value string")
+
+// nextElement masks the text that follows the element which holds a name, and whose end tag is at i.
+func (sc *scanner) nextElement(s string, i int, n name) {
+	const maxTags = 4
+	s = clip(s, i, maxRecord)
+	cl := n.class.weaker()
+	for range maxTags {
+		end := strings.IndexByte(s[i:], '>')
+		if end < 0 {
+			return
+		}
+		if valueTags.has(lastWord(s[i+1 : skip(s, i+1, word)])) {
+			cl = n.class
+		}
+		next := skip(s, i+end+1, space)
+		if strings.Contains(s[i+end:next], "\n") {
+			next = lineAround(s, next).body
+		}
+		if byteAt(s, next) != '<' || strings.HasPrefix(s[next:], cdata) {
+			if !sc.text(s, next, cl) {
+				sc.judge(s, next, bareEnd(s, next, name{}), n.class.weaker())
+			}
+			return
+		}
+		i = next
+	}
+}
+
+const cdata = "<![CDATA["
+
+// text masks the text of an XML element, which starts at i.
+func (sc *scanner) text(s string, i int, cl class) bool {
+	closer := "<"
+	i = skip(s, i, space)
+	if strings.HasPrefix(s[i:], cdata) {
+		i, closer = i+len(cdata), "]]>"
+	}
+	n := strings.Index(clip(s, i, 8*maxLine)[i:], closer)
+	if n < 0 || closer == "<" && byteAt(s, i+n+1) != '/' {
+		return false
+	}
+	return sc.judge(s, i, back(s, i+n, space, n), cl)
+}
+
+// element masks the text of an XML element such as <password>, whose start tag closes at i.
+func (sc *scanner) element(s string, i int) {
+	from := max(i-maxJudged, sc.tagEnd)
+	open := from + strings.LastIndexByte(s[from:i], '<') + 1
+	sc.tagEnd = i
+	if open == from || s[i-1] == '/' {
+		return
+	}
+	end := skip(s, open, keyChar)
+	if byteAt(s, end) == ':' {
+		end = skip(s, end+1, keyChar)
+	}
+	if tag := s[open:end]; tag != "" && (end == i || is(s, end, space)) {
+		cl := sc.classOf(tag)
+		if cl > allowed && strings.Contains(clip(s, i, 8*maxLine)[i:], tag+">") {
+			sc.text(s, i+1, cl)
+		}
+	}
+}

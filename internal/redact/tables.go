@@ -1,0 +1,160 @@
+package redact
+
+import (
+	"iter"
+	"strings"
+)
+
+// aligned stands for the delimiter of a table whose columns are set apart by two spaces or more.
+const aligned = "  "
+
+var delimiters = []string{"|", "│", "\t", ",", ";", aligned}
+
+// maxNamesInRow bounds how often one row is taken apart.
+const maxNamesInRow = 8
+
+// cellPadding is what surrounds the text of a cell.
+const cellPadding = " \"'`*"
+
+// table masks the column under a cell that holds a secret's name, which ends at end, or else the next cell in its row.
+func (sc *scanner) table(s string, end int, n name) bool {
+	delimiter := delimiterAround(s, n.start, end)
+	if delimiter == "" {
+		return false
+	}
+	if end > sc.row.end || n.start < sc.row.start {
+		sc.row, sc.namesInRow = lineAround(s, n.start), 0
+	}
+	sc.namesInRow++
+	if sc.namesInRow > maxNamesInRow {
+		return false
+	}
+	row := sc.row
+	numbered := row.margin > row.start && row.margin <= n.start
+	column, count, filled, heading := -1, 0, 0, true
+	var next span
+	for cell := range cells(s, row, numbered, delimiter) {
+		text := s[cell.start:cell.end]
+		if cell.start <= n.start && end <= cell.end && strings.Count(text, " ") < 4 && !hasExtension(text) && !strings.Contains(text, `:"`) {
+			column = count
+		} else if column >= 0 && column == count-1 {
+			next = cell
+		}
+		heading = heading && len(text) <= maxGap && !strings.ContainsAny(text, "={}[]:") && (text == "" || lookOf(text) < scrambled)
+		count, filled = count+1, filled+min(len(text), 1)
+	}
+	if column < 0 || count < 2 || end > row.end {
+		return false
+	}
+	first := isFirstRow(s, row, numbered, delimiter, count)
+	if first && heading {
+		sc.column(s, row, numbered, delimiter, column, count, n.class)
+	}
+	if delimiter == "," && is(s, next.start-1, blank|quote) || strings.ContainsAny(s[next.start:next.end], "=()[]{}") || inProgram(s, end) {
+		return sc.judge(s, next.start, next.end, min(n.class.weaker(), vague)) // more likely a list in code
+	}
+	// With only a name and one word in it, a row is a setting, unless it heads the rows below.
+	below, more := row.next(s)
+	heads := first && (delimiter != "|" || more && (isRule(s, below) || countCells(s, below, numbered, delimiter) == count))
+	if filled == 2 && !heads && delimiter != aligned && n.class >= certain && only(s[next.start:next.end], lower) && !proseWords.has(s[next.start:next.end]) {
+		return sc.judge(s, next.start, next.end, n.class)
+	}
+	return sc.judge(s, next.start, next.end, n.class.weaker())
+}
+
+// delimiterAround returns the delimiter that follows s[start:end] or, at the end of a line, that precedes its cell.
+func delimiterAround(s string, start, end int) string {
+	after := skipAny(s, end, cellPadding)
+	last := after == len(s) || is(s, after, newline)
+	before := s[max(start-maxGap, 0):start]
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	found, at := "", -1
+	for _, d := range delimiters {
+		if strings.HasPrefix(s[after:], d) || d == aligned && strings.HasPrefix(s[end:], d) && !last {
+			return d
+		}
+		if i := strings.LastIndex(before, d); last && i > at && (d != aligned || found == "" || found == "\t") {
+			found, at = d, i
+		}
+	}
+	return found
+}
+
+// cells yields the text of each cell of a row.
+func cells(s string, row line, numbered bool, delimiter string) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		s, i := s[:min(row.end, row.start+2*maxLine)], row.start
+		if numbered {
+			i = row.margin
+		}
+		i = skipAny(s, skipAny(clip(s, i, 1), i, "+-"), " ") // a diff's sign
+		for i <= len(s) {
+			from := i
+			if open := skipAny(s, i, " "); byteAt(s, open) == '"' {
+				from, _ = quotedEnd(s, open+1, '"', 0)
+			}
+			end := len(s)
+			if n := strings.Index(s[from:], delimiter); n >= 0 {
+				end = from + n
+			}
+			start := skipAny(s[:end], i, cellPadding)
+			if !yield(span{start: start, end: max(start, backAny(s, end, cellPadding))}) {
+				return
+			}
+			i = end + len(delimiter)
+			if delimiter == aligned {
+				i = skip(s, i, blank)
+			}
+		}
+	}
+}
+
+func countCells(s string, row line, numbered bool, delimiter string) (count int) {
+	for range cells(s, row, numbered, delimiter) {
+		count++
+	}
+	return count
+}
+
+// isRule reports whether a row is only a line drawn across the table.
+func isRule(s string, row line) bool {
+	text := s[row.margin:row.end]
+	return len(text) > 2 && strings.Trim(text, "-=+|: \t─┼├┤┬┴┌┐└┘") == ""
+}
+
+func isFirstRow(s string, row line, numbered bool, delimiter string, count int) bool {
+	above, ok := row.previous(s)
+	if ok && isRule(s, above) {
+		above, ok = above.previous(s)
+	}
+	return !ok || countCells(s, above, numbered, delimiter) != count
+}
+
+// column masks one cell in each row below a heading, for as long as the rows have as many cells.
+func (sc *scanner) column(s string, heading line, numbered bool, delimiter string, column, count int, cl class) {
+	text := strings.TrimSpace(s[heading.margin:heading.end])
+	// A list of arguments or names in code is much like a heading, and aligned text need be no table.
+	if punctuation := delimiter == "," || delimiter == ";"; punctuation && strings.HasSuffix(text, delimiter) || strings.Contains(text, "(") && punctuation {
+		return
+	}
+	if delimiter == aligned || strings.Contains(text, ", ") || delimiter == "\t" && s[heading.margin] == '\t' || strings.Contains(text, "--") {
+		cl = cl.weaker()
+	}
+	for row, ok := heading.next(s); ok; row, ok = row.next(s) {
+		if isRule(s, row) {
+			continue
+		}
+		var found span
+		n := 0
+		for cell := range cells(s, row, numbered, delimiter) {
+			if n == column {
+				found = cell
+			}
+			n++
+		}
+		if n != count {
+			return
+		}
+		sc.judge(s, found.start, found.end, cl)
+	}
+}
