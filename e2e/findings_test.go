@@ -192,8 +192,8 @@ func TestFindings_FromEvents(t *testing.T) {
 			t.Errorf("%v: got %v (%s), want %q with %q", c.events, got, details, c.want, c.evidence)
 		}
 	}
-	if loops := runJSON[[]model.Run](a, "runs", "--finding=tool_loop"); len(loops) != 2 {
-		t.Errorf("the filter gives %d runs with a loop, want 2", len(loops))
+	if loops := runJSON[[]model.Run](a, "runs", "--finding=tool_loop"); len(loops) != 3 {
+		t.Errorf("the filter gives %d runs with a loop, want 3", len(loops))
 	}
 	a.AssertAbsent(madeUpKey)
 }
