@@ -48,7 +48,6 @@ func (r *run) emit(e event, at time.Time) {
 			e[key] = value
 		}
 	}
-	r.spoke.Store(true)
 	line, _ := marshal(e) // Every value is a string, a number or the result of encode.
 	r.tracer.enqueue(line)
 }

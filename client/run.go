@@ -34,8 +34,7 @@ type run struct {
 	started time.Time
 
 	steps, modelCalls, toolCalls, tokens atomic.Int64
-	// spoke is set by each event and cleared by each round of polling.
-	spoke, stopped atomic.Bool
+	stopped                              atomic.Bool
 }
 
 // scope is a place in a run: the run itself, or one of its steps.

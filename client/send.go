@@ -131,12 +131,11 @@ func (t *Tracer) deliver(ctx context.Context) {
 	}
 }
 
-// poll asks about the runs that have sent nothing lately, and so got no reply
-// that could have named them.
+// poll asks about every open run, since one in a long step gets no reply that could name it.
 func (t *Tracer) poll(ctx context.Context) {
 	for sleep(ctx, t.cfg.PollInterval, nil) {
 		for _, r := range t.openRuns() {
-			if r.spoke.Swap(false) || r.stopped.Load() {
+			if r.stopped.Load() {
 				continue
 			}
 			var answer struct{ Stop bool }

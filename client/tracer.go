@@ -39,7 +39,7 @@ type Config struct {
 	// QueueBytes bounds the events that wait to be sent (default 32 MiB).
 	// Past it, new events are dropped and counted.
 	QueueBytes int
-	// PollInterval is how often a quiet run asks whether to stop (default 1 s).
+	// PollInterval is how often an open run asks whether to stop (default 1 s).
 	PollInterval time.Duration
 	// CloseTimeout bounds the wait in Close (default 5 s).
 	CloseTimeout time.Duration
