@@ -39,7 +39,8 @@ func (s *status) Dependencies() []component.ID {
 }
 
 func (s *status) Start(ctx context.Context, host component.Host) (err error) {
-	if s.server, err = s.config.Server.ToServer(ctx, host.GetExtensions(), s.telemetry, agenttelemetry.Handler()); err != nil {
+	s.server, err = s.config.Server.ToServer(ctx, host.GetExtensions(), s.telemetry, agenttelemetry.Handler())
+	if err != nil {
 		return err
 	}
 	// A probe has no credentials, so /healthz stays outside the handler that asks for them.

@@ -46,11 +46,16 @@ func TestServer(t *testing.T) {
 	if err := s.Start(t.Context(), nobody{}); err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = s.Shutdown(t.Context()) }()
+	defer func() {
+		if err := errors.Join(s.Shutdown(t.Context()), s.Shutdown(t.Context())); err != nil {
+			t.Errorf("shutting down twice: %v", err)
+		}
+	}()
 	expect := func(url string, want int) {
 		t.Helper()
 		w := httptest.NewRecorder()
-		if s.server.Handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, url, nil)); w.Code != want {
+		s.server.Handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, url, nil))
+		if w.Code != want {
 			t.Errorf("%s: got %d, want %d", url, w.Code, want)
 		}
 	}

@@ -100,7 +100,9 @@ func (b *backend) salvage(ctx context.Context, x exchange, whole batch, first an
 	key := sha256.Sum256(whole.body)
 	p, again := b.retried.Get(key)
 	count := b.takenCount.Load()
-	if first.verdict == failed && again && count > p.takenCount {
+	if first.verdict != failed {
+		p.strikes = 0
+	} else if again && count > p.takenCount {
 		p.strikes++
 	}
 	p.takenCount = count

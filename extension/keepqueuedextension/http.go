@@ -107,7 +107,8 @@ func plainBody(r *http.Request) (plain []byte, err error) {
 		return nil, err
 	}
 	again := r.Clone(r.Context())
-	if again.Body, err = r.GetBody(); err != nil {
+	again.Body, err = r.GetBody()
+	if err != nil {
 		return nil, err
 	}
 	server.Handler.ServeHTTP(httptest.NewRecorder(), again)

@@ -33,7 +33,8 @@ type Batch struct {
 	spans  ptrace.SpanSlice
 	count  int
 	// runs holds every run's untimed steps, in input order.
-	runs map[string][]untimed
+	runs  map[string][]untimed
+	ended []string
 }
 
 type untimed struct {
@@ -52,9 +53,13 @@ func (b *Batch) RunIDs() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(b.runs)), func(id string) bool { return id == "" })
 }
 
+// Ended lists the runs that have a run_end among the events.
+func (b *Batch) Ended() []string { return b.ended }
+
 // Add copies an event into the batch.
 func (b *Batch) Add(e *Event) {
-	if b.count++; b.count == 1 {
+	b.count++
+	if b.count == 1 {
 		b.traces, b.runs = ptrace.NewTraces(), map[string][]untimed{}
 		scope := b.traces.ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty()
 		scope.Scope().SetName(attr.EventScope)
@@ -71,6 +76,9 @@ func (b *Batch) Add(e *Event) {
 	if b.Stoppable {
 		attributes.PutBool(attr.Stoppable, true)
 	}
+	if e.typ == "run_end" {
+		b.ended = append(b.ended, e.runID)
+	}
 	steps, known := b.runs[e.runID]
 	if e.end == 0 {
 		b.runs[e.runID] = append(steps, newUntimed(span, e, steps))
@@ -86,7 +94,8 @@ func newUntimed(span ptrace.Span, e *Event, earlier []untimed) untimed {
 	step := untimed{span: span, latency: e.latency, index: e.index}
 	if !e.hasIndex {
 		// It stays behind the step that it followed.
-		if step.index = math.MinInt64; len(earlier) > 0 {
+		step.index = math.MinInt64
+		if len(earlier) > 0 {
 			step.index = earlier[len(earlier)-1].index
 		}
 	}

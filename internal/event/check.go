@@ -129,7 +129,8 @@ func (e *Event) take(f *field) (err error) {
 	case ruleID:
 		return e.takeID(f)
 	case ruleIndex:
-		if f.readNumber(); f.kind == kindNull {
+		f.readNumber()
+		if f.kind == kindNull {
 			return nil
 		}
 		if x, ok := f.float(); ok && f.kind == kindNumber && x == math.Trunc(x) && math.Abs(x) < 1<<53 {
@@ -140,7 +141,8 @@ func (e *Event) take(f *field) (err error) {
 		}
 		e.index, e.hasIndex = f.n, true
 	case ruleLatency:
-		if f.readNumber(); f.kind == kindNull {
+		f.readNumber()
+		if f.kind == kindNull {
 			return nil
 		}
 		ms, ok := f.float()
@@ -149,10 +151,12 @@ func (e *Event) take(f *field) (err error) {
 		}
 		e.latency = int64(math.Round(ms * 1e6))
 	case ruleTimestamp:
-		if f.readNumber(); f.kind == kindNull {
+		f.readNumber()
+		if f.kind == kindNull {
 			return nil
 		}
-		if e.end, err = parseTimestamp(*f); e.end == 0 {
+		e.end, err = parseTimestamp(*f)
+		if e.end == 0 {
 			f.kind = kindNull
 		}
 	case ruleCount:
@@ -161,7 +165,8 @@ func (e *Event) take(f *field) (err error) {
 		}
 	case ruleFlag:
 		if isTrue := strings.EqualFold(f.text, "true"); isTrue || strings.EqualFold(f.text, "false") {
-			if f.kind, f.text = kindBool, ""; isTrue {
+			f.kind, f.text = kindBool, ""
+			if isTrue {
 				f.n = 1
 			}
 		}

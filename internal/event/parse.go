@@ -52,7 +52,8 @@ func (p *parser) object(in []byte, fields []field) ([]field, error) {
 			return fields, err
 		}
 		fields = append(fields, f)
-		if more, err = p.separator('}'); err != nil {
+		more, err = p.separator('}')
+		if err != nil {
 			return fields, err
 		}
 	}
@@ -181,7 +182,8 @@ func (p *parser) container(opening, closing byte, depth int) error {
 		if err != nil {
 			return err
 		}
-		if more, err = p.separator(closing); err != nil {
+		more, err = p.separator(closing)
+		if err != nil {
 			return err
 		}
 		if more {
@@ -254,7 +256,8 @@ func isNumber(s []byte) bool {
 		return false
 	}
 	if skip('e', 'E') {
-		if skip('+', '-'); !digits() {
+		skip('+', '-')
+		if !digits() {
 			return false
 		}
 	}

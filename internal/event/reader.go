@@ -160,7 +160,8 @@ func (r *Reader) read() *Rejection {
 	}
 	rejection := r.readObject(e)
 	if rejection != nil {
-		if rejection.Line = e.Line; item > 0 {
+		rejection.Line = e.Line
+		if item > 0 {
 			rejection.Message = fmt.Sprintf("item %d: %s", item, rejection.Message)
 		}
 	}
@@ -223,10 +224,12 @@ func (r *Reader) parse(e *Event) (err error) {
 func mendFields(fields []field) (err error) {
 	for i := range fields {
 		f := &fields[i]
-		if f.key, err = mendSurrogates(f.key); err != nil {
+		f.key, err = mendSurrogates(f.key)
+		if err != nil {
 			return err
 		}
-		if f.text, err = mendSurrogates(f.text); err != nil {
+		f.text, err = mendSurrogates(f.text)
+		if err != nil {
 			return err
 		}
 	}

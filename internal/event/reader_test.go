@@ -354,7 +354,8 @@ func BenchmarkReader(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		if batch.Add(e); batch.Len() == 500 {
+		batch.Add(e)
+		if batch.Len() == 500 {
 			batch.Traces(arrival)
 			batch = Batch{}
 		}

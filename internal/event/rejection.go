@@ -55,7 +55,8 @@ func (r *Rejections) Add(err error) bool {
 		r.ByCause = map[Cause]int{}
 	}
 	r.ByCause[rejection.Cause]++
-	if r.Count++; r.Count <= MaxListed {
+	r.Count++
+	if r.Count <= MaxListed {
 		r.First = append(r.First, &Rejection{Line: rejection.Line, Message: rejection.Message, Cause: rejection.Cause})
 	}
 	return true

@@ -34,7 +34,8 @@ func (p *parser) text(quoted bool) error {
 		plain := i
 		i = nextSpecial(in, i)
 		out = append(out, in[plain:i]...)
-		if p.pos = i; i == len(in) {
+		p.pos = i
+		if i == len(in) {
 			return errShort
 		}
 		r, size := rune(in[i]), 1
@@ -49,7 +50,8 @@ func (p *parser) text(quoted bool) error {
 			return errOpenString
 		case '\\':
 			var err error
-			if r, size, err = escape(in[i:]); err != nil {
+			r, size, err = escape(in[i:])
+			if err != nil {
 				return err
 			}
 		}
@@ -97,7 +99,8 @@ func escape(in []byte) (r rune, size int, err error) {
 		return r, 6, nil
 	}
 	low, _ := codeUnit(in[6:])
-	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+	r = utf16.DecodeRune(r, low)
+	if r == utf8.RuneError {
 		return r, 6, nil
 	}
 	return r, 12, nil
@@ -119,7 +122,8 @@ func mendSurrogates(s string) (string, error) {
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
 		if r == utf8.RuneError && size == 1 {
-			if size = 3; len(s) < 3 || s[0] != 0xed || s[1]&0xe0 != 0xa0 || s[2]&0xc0 != 0x80 {
+			size = 3
+			if len(s) < 3 || s[0] != 0xed || s[1]&0xe0 != 0xa0 || s[2]&0xc0 != 0x80 {
 				return "", errEncoding
 			}
 		}
