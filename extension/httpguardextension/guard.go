@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension/extensioncapabilities"
@@ -27,9 +28,12 @@ type guard struct {
 	// exposedPorts authenticate their clients, who may know them by any name.
 	// It is written before any receiver starts.
 	exposedPorts []string
+	// mounted holds other components' handlers by path.
+	mounted sync.Map
 }
 
 var (
+	_ httpguard.Mounter                           = (*guard)(nil)
 	_ extensionmiddleware.HTTPServer              = (*guard)(nil)
 	_ extensionmiddleware.GRPCServer              = (*guard)(nil)
 	_ extensioncapabilities.ConfigSnapshotWatcher = (*guard)(nil)
@@ -69,7 +73,7 @@ func port(address string) string {
 // GetHTTPHandler implements extensionmiddleware.HTTPServer.
 func (g *guard) GetHTTPHandler(context.Context) (extensionmiddleware.WrapHTTPHandlerFunc, error) {
 	return func(_ context.Context, next http.Handler) (http.Handler, error) {
-		next = acceptLangfusePath(g.limitBody(next))
+		next = g.withMounted(acceptLangfusePath(g.limitBody(next)))
 		listed := httpguard.Refusing(next, g.hosts, g.refuse)
 		if len(g.hosts) > 0 || len(g.exposedPorts) == 0 {
 			return listed, nil

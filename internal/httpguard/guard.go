@@ -90,3 +90,9 @@ func Exposed(transport, endpoint string) bool {
 func NoAuthError(endpoint string) error {
 	return fmt.Errorf("endpoint %s can be reached from other machines: set auth (or tls.client_ca_file), or listen on 127.0.0.1", endpoint)
 }
+
+// Mounter is an extension that lets another component answer POST on a path of
+// the OTLP HTTP port, behind that port's TLS, authentication and Host check.
+type Mounter interface {
+	Mount(path string, handler http.Handler) (unmount func())
+}
