@@ -10,10 +10,6 @@
 
 extends: [builtin:default, builtin:parts/queue]
 
-receivers:
-  agent_event:
-    store: ""
-
 processors:
   # Refuses at the door a record that has grown past what the gateway takes.
   record_limit:
@@ -21,6 +17,7 @@ processors:
 
 exporters:
   # While the queue is full, senders are told to try again later.
+  # agent_event finds the gateway by this name, to ask it for requests to stop a run.
   otlp_http/gateway:
     endpoint: ${env:AGENTCOL_GATEWAY}
     auth:

@@ -132,7 +132,8 @@ func TestFleet_AFullSidecarSaysSo(t *testing.T) {
 	a.startSidecar("--set=exporters.otlp_http/gateway.sending_queue.queue_size=300000")
 	for i := range 100 {
 		if status, retryAfter := a.attempt(numberedCalls("r", i, 1, 10000)); status != http.StatusOK {
-			if a.assertRetryable(status, retryAfter); i == 0 {
+			a.assertRetryable(status, retryAfter)
+			if i == 0 {
 				t.Error("the first event was refused")
 			}
 			return
@@ -142,12 +143,7 @@ func TestFleet_AFullSidecarSaysSo(t *testing.T) {
 }
 
 func TestFleet_ASidecarTakesOnlyWhatReachesTheGateway(t *testing.T) {
-	gateway := newAgentcol(t)
-	env, caFile, _ := gatewayEnv(t)
-	gateway.Env = env
-	gateway.Start("--config=builtin:gateway")
-	sidecar := newSidecar(t, gateway.HTTP, caFile)
-	sidecar.startSidecar()
+	gateway, sidecar, _ := startFleet(t)
 	// Many strings, since redact would cut one long one.
 	call := func(text string, messages int) string {
 		return `{"type":"llm_call","run_id":"large","input":[` + strings.Repeat(`{"role":"user","content":"`+text+`"},`, messages) + `{}]}`

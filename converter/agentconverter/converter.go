@@ -1,6 +1,7 @@
 // Package agentconverter completes a configuration with what follows from its
 // sqlite exporter: where the other components find the database, which
-// processors stand in front of it, and where uploads enter.
+// processors stand in front of it, and where uploads enter. For a sidecar, it
+// says where to ask for requests to stop.
 package agentconverter
 
 import (
@@ -53,6 +54,7 @@ func (c converter) Convert(_ context.Context, conf *confmap.Conf) error {
 			break
 		}
 	}
+	shareGateway(conf, changes)
 	return conf.Merge(confmap.NewFromStringMap(changes))
 }
 

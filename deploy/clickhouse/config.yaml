@@ -15,10 +15,6 @@
 
 extends: [builtin:gateway, builtin:parts/queue]
 
-receivers:
-  agent_event:
-    store: ""
-
 exporters:
   # ClickHouse must be up at the start, when the tables are made. Later outages are waited out.
   clickhouse:

@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/config/confighttp"
+	"go.opentelemetry.io/collector/config/configoptional"
 
 	"github.com/agentcol/agentcol/internal/httpguard"
 )
@@ -23,13 +24,15 @@ type Config struct {
 	MaxEventsPerRequest int  `mapstructure:"max_events_per_request"`
 	// MaxBytesInFlight bounds the decompressed bodies of all requests being served.
 	MaxBytesInFlight int64 `mapstructure:"max_bytes_in_flight"`
-	// Store is the database that holds requests to stop a run.
+	// Store is the database that holds requests to stop a run, and the files' offsets.
 	Store string `mapstructure:"store"`
+	// Gateway is the OTLP HTTP port that is asked for requests to stop where there is no Store.
+	Gateway configoptional.Optional[confighttp.ClientConfig] `mapstructure:"gateway"`
 
 	// Files lists globs of event files to follow.
 	Files        []string      `mapstructure:"files"`
 	PollInterval time.Duration `mapstructure:"poll_interval"`
-	// Storage names the extension that keeps the files' offsets across restarts.
+	// Storage names the extension that keeps the files' offsets in place of Store.
 	Storage *component.ID `mapstructure:"storage"`
 }
 
@@ -41,6 +44,8 @@ func (c *Config) Validate() error {
 		return errors.New("set endpoint, files or both")
 	case c.exposed() && !c.authenticates():
 		return httpguard.NoAuthError(endpoint)
+	case c.Gateway.HasValue() && c.Gateway.Get().Endpoint == "":
+		return errors.New("gateway needs an endpoint")
 	case c.MaxEventsPerRequest <= 0:
 		return errors.New("max_events_per_request must be above 0")
 	case c.MaxBytesInFlight <= 0:

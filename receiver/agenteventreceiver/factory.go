@@ -8,6 +8,7 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/config/confighttp"
+	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/receiver"
 
@@ -34,6 +35,7 @@ func createDefaultConfig() component.Config {
 	server.WriteTimeout = 2 * httpguard.ReadTimeout
 	return &Config{
 		Server:              server,
+		Gateway:             configoptional.Default(confighttp.NewDefaultClientConfig()),
 		MaxEventsPerRequest: 100_000,
 		MaxBytesInFlight:    httpguard.DefaultBudget,
 		PollInterval:        200 * time.Millisecond,

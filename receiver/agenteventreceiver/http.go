@@ -14,15 +14,15 @@ import (
 	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/event"
 	"github.com/agentcol/agentcol/internal/httpguard"
-	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/stoprelay"
 )
 
 type api struct {
 	config *Config
 	out    *outlet
 	budget httpguard.Budget
-	// store is nil if nothing can ask a run to stop.
-	store query.Database
+	// stopSource is nil if nothing can ask a run to stop.
+	stopSource stoprelay.Source
 }
 
 // reply answers POST /v1/events, whatever its status.
@@ -69,6 +69,9 @@ func (a *api) postEvents(w http.ResponseWriter, r *http.Request) {
 	}
 	// The events are stored, so a failure here must not make the client send them again.
 	stop, _ := a.stops(r.Context(), batch.RunIDs())
+	if relay, ok := a.stopSource.(*stoprelay.Relay); ok {
+		relay.Forget(batch.Ended())
+	}
 	answer := newReply(rejections)
 	answer.Accepted, answer.Stop = batch.Len(), append(answer.Stop, stop...)
 	writeJSON(w, http.StatusOK, answer)
@@ -85,14 +88,14 @@ func (a *api) deliver(ctx context.Context, w http.ResponseWriter, in *request) *
 		refused := &refusal{http.StatusBadRequest, "no_events", "the request holds no usable event"}
 		if batch.Len() > 0 {
 			refused.cause, refused.message = "strict", "nothing was stored, because an event was rejected and strict is set"
-			a.out.drop(ctx, refused.cause, batch.Len())
+			a.out.Drop(ctx, refused.cause, batch.Len())
 		}
 		if rejections.Count > 0 && rejections.ByCause[event.CauseTooLarge] == rejections.Count {
 			refused.status = http.StatusRequestEntityTooLarge
 		}
 		return refused
 	}
-	err := a.out.send(ctx, batch, time.Now())
+	err := a.out.Send(ctx, batch, time.Now())
 	if err != nil && !consumererror.IsPermanent(err) {
 		w.Header().Set("Retry-After", "1")
 		return &refusal{http.StatusServiceUnavailable, "unavailable", err.Error()}
@@ -147,10 +150,10 @@ func (a *api) getStop(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *api) stops(ctx context.Context, runIDs []string) ([]string, error) {
-	if a.store == nil || len(runIDs) == 0 {
+	if a.stopSource == nil || len(runIDs) == 0 {
 		return nil, nil
 	}
-	stop, err := a.store.Stops(ctx, runIDs)
+	stop, err := a.stopSource.Stops(ctx, runIDs)
 	if err != nil && ctx.Err() == nil {
 		a.out.log.Warn("Cannot read the requests to stop", zap.Error(err))
 	}

@@ -36,7 +36,8 @@ func serve(t *testing.T, change func(*server, *Config)) *server {
 	free.Close()
 	s := &server{t: t, address: free.Addr().String(), telemetry: componenttest.NewTelemetry()}
 	factory, config := NewFactory(), createDefaultConfig().(*Config)
-	if config.Server.NetAddr.Endpoint = s.address; change != nil {
+	config.Server.NetAddr.Endpoint = s.address
+	if change != nil {
 		change(s, config)
 	}
 	settings := receivertest.NewNopSettings(factory.Type())
@@ -46,7 +47,7 @@ func serve(t *testing.T, change func(*server, *Config)) *server {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if err := errors.Join(r.Shutdown(context.Background()), s.telemetry.Shutdown(context.Background())); err != nil {
+		if err := errors.Join(r.Shutdown(context.Background()), r.Shutdown(context.Background()), s.telemetry.Shutdown(context.Background())); err != nil {
 			t.Error(err)
 		}
 	})
@@ -156,6 +157,13 @@ func TestPost_SaysWhetherToRetry(t *testing.T) {
 	})
 	if got := never.post(good); got.status != 400 || got.retryAfter != "" {
 		t.Errorf("a permanent failure: %v", got)
+	}
+}
+
+func TestPost_ADenseBodyIsReadWholeOnce(t *testing.T) {
+	s := serve(t, nil)
+	if got := s.post(strings.Repeat(good, 5000) + "{}"); !strings.HasPrefix(got.body, `{"accepted":5000,`) || len(s.values("type")) != 5000 || drops.Take()["invalid_event"] != 1 {
+		t.Errorf("got %v, and passed on %d events", got, len(s.values("type")))
 	}
 }
 

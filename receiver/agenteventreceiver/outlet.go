@@ -38,9 +38,9 @@ func newOutlet(set receiver.Settings, transport string, next consumer.Traces) (*
 	}, errors.Join(err1, err2, err3)
 }
 
-// send returns once the pipeline has taken the batch. A sender that goes away
+// Send returns once the pipeline has taken the batch. A sender that goes away
 // does not take its events with it.
-func (o *outlet) send(ctx context.Context, batch *event.Batch, arrival time.Time) error {
+func (o *outlet) Send(ctx context.Context, batch *event.Batch, arrival time.Time) error {
 	if batch.Len() == 0 {
 		return nil
 	}
@@ -50,8 +50,8 @@ func (o *outlet) send(ctx context.Context, batch *event.Batch, arrival time.Time
 	return err
 }
 
-// drop counts events that will never be stored.
-func (o *outlet) drop(ctx context.Context, cause string, n int) {
+// Drop counts events that will never be stored.
+func (o *outlet) Drop(ctx context.Context, cause string, n int) {
 	drops.Add(cause, int64(n))
 	o.rejected.Add(ctx, int64(n), o.labels, withCause(cause))
 }
@@ -59,7 +59,7 @@ func (o *outlet) drop(ctx context.Context, cause string, n int) {
 // dropAll counts rejections. Call it only for input that will not come again.
 func (o *outlet) dropAll(ctx context.Context, rejections *event.Rejections) {
 	for cause, n := range rejections.ByCause {
-		o.drop(ctx, string(cause), n)
+		o.Drop(ctx, string(cause), n)
 	}
 }
 

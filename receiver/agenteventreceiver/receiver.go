@@ -5,56 +5,81 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync"
+	"slices"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/config/confighttp"
 	"go.opentelemetry.io/collector/consumer"
-	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
 
 	"github.com/agentcol/agentcol/internal/engine"
+	"github.com/agentcol/agentcol/internal/follow"
 	"github.com/agentcol/agentcol/internal/httpguard"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/stoprelay"
 )
 
 type eventReceiver struct {
 	config   *Config
 	settings receiver.Settings
 	next     consumer.Traces
-
-	store         query.Database
-	server        *http.Server
-	offsets       storage.Client
-	stopFollowing context.CancelFunc
-	running       sync.WaitGroup
+	// undo holds what Shutdown has yet to do, in the order of starting.
+	undo []func(context.Context) error
 }
 
-func (r *eventReceiver) Start(ctx context.Context, host component.Host) error {
-	if r.config.Server.NetAddr.Endpoint != "" {
-		if err := r.serve(ctx, host); err != nil {
-			return err
+func (r *eventReceiver) Start(ctx context.Context, host component.Host) (err error) {
+	var db query.Database
+	if r.config.Store != "" {
+		db, err = engine.Open(r.config.Store)
+		if err != nil {
+			return fmt.Errorf("store: %w", err)
+		}
+		r.onShutdown(func(context.Context) error { return db.Close() })
+	}
+	stops, err := r.findStops(ctx, host, db)
+	if err == nil && r.config.Server.NetAddr.Endpoint != "" {
+		err = r.serve(ctx, host, stops)
+	}
+	if err == nil && len(r.config.Files) > 0 {
+		err = r.follow(ctx, host, db)
+	}
+	return err
+}
+
+// findStops gives what knows of requests to stop, or nil, and offers it to sidecars.
+func (r *eventReceiver) findStops(ctx context.Context, host component.Host, db query.Database) (stoprelay.Source, error) {
+	var stops stoprelay.Source
+	switch gateway := r.config.Gateway.Get(); {
+	case db != nil:
+		stops = db
+	case gateway != nil:
+		client, err := gateway.ToClient(ctx, host.GetExtensions(), r.settings.TelemetrySettings)
+		if err != nil {
+			return nil, fmt.Errorf("gateway: %w", err)
+		}
+		relay := stoprelay.New(client, gateway.Endpoint, r.settings.Logger)
+		r.background(ctx, relay.Run)
+		stops = relay
+	default:
+		return nil, nil
+	}
+	for _, extension := range host.GetExtensions() {
+		if port, ok := extension.(httpguard.Mounter); ok {
+			unmount := port.Mount(stoprelay.Path, stoprelay.Handler(stops))
+			r.onShutdown(func(context.Context) error { unmount(); return nil })
 		}
 	}
-	if len(r.config.Files) > 0 {
-		return r.follow(ctx, host)
-	}
-	return nil
+	return stops, nil
 }
 
-func (r *eventReceiver) serve(ctx context.Context, host component.Host) error {
+func (r *eventReceiver) serve(ctx context.Context, host component.Host, stops stoprelay.Source) error {
 	out, err := newOutlet(r.settings, "http", r.next)
 	if err != nil {
 		return err
 	}
-	if r.config.Store != "" {
-		if r.store, err = engine.Open(r.config.Store); err != nil {
-			return fmt.Errorf("store: %w", err)
-		}
-	}
-	api := &api{config: r.config, out: out, store: r.store, budget: httpguard.Budget{Limit: r.config.MaxBytesInFlight}}
-	r.server, err = r.config.Server.ToServer(ctx, host.GetExtensions(), r.settings.TelemetrySettings,
+	api := &api{config: r.config, out: out, stopSource: stops, budget: httpguard.Budget{Limit: r.config.MaxBytesInFlight}}
+	server, err := r.config.Server.ToServer(ctx, host.GetExtensions(), r.settings.TelemetrySettings,
 		httpguard.Refusing(api.routes(), r.config.hosts(), api.refuseEarly), confighttp.WithErrorHandler(api.refuseEarly))
 	if err != nil {
 		return err
@@ -63,54 +88,54 @@ func (r *eventReceiver) serve(ctx context.Context, host component.Host) error {
 	if err != nil {
 		return fmt.Errorf("endpoint: %w", err)
 	}
-	r.running.Go(func() {
-		if err := r.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+	r.background(ctx, func(context.Context) {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			componentstatus.ReportStatus(host, componentstatus.NewFatalErrorEvent(err))
 		}
 	})
+	r.onShutdown(server.Shutdown)
 	return nil
 }
 
-func (r *eventReceiver) follow(ctx context.Context, host component.Host) error {
+func (r *eventReceiver) follow(ctx context.Context, host component.Host, db query.Database) error {
 	out, err := newOutlet(r.settings, "file", r.next)
 	if err != nil {
 		return err
 	}
-	offsets := storage.NewNopClient()
-	if id := r.config.Storage; id != nil {
-		extension, ok := host.GetExtensions()[*id].(storage.Extension)
-		if !ok {
-			return fmt.Errorf("storage: %s is not a storage extension listed in service.extensions", id)
-		}
-		if offsets, err = extension.GetClient(ctx, component.KindReceiver, r.settings.ID, ""); err != nil {
-			return fmt.Errorf("storage: %w", err)
-		}
+	offsets, err := r.openOffsets(ctx, host, db)
+	if err != nil {
+		return err
 	}
-	r.offsets = offsets
-	f := &follower{globs: r.config.Files, out: out, offsets: offsets}
-	if err := f.load(ctx); err != nil {
-		return fmt.Errorf("storage: reading the files' offsets: %w", err)
+	follower, err := follow.New(ctx, follow.Settings{Globs: r.config.Files, Pipeline: out, Store: offsets, Logger: r.settings.Logger})
+	if err != nil {
+		return err
 	}
-	ctx, r.stopFollowing = context.WithCancel(context.WithoutCancel(ctx))
-	r.running.Go(func() { f.run(ctx, r.config.PollInterval) })
+	r.background(ctx, func(ctx context.Context) { follower.Run(ctx, r.config.PollInterval) })
 	return nil
 }
 
-// Shutdown lets the requests and the batch in flight reach the store.
+// background runs job with a context that Shutdown ends, and has Shutdown wait for it.
+func (r *eventReceiver) background(ctx context.Context, job func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		job(ctx)
+	}()
+	r.onShutdown(func(context.Context) error {
+		cancel()
+		<-done
+		return nil
+	})
+}
+
+func (r *eventReceiver) onShutdown(undo func(context.Context) error) { r.undo = append(r.undo, undo) }
+
+// Shutdown lets the requests and the batches in flight reach the store.
 func (r *eventReceiver) Shutdown(ctx context.Context) (err error) {
-	if r.stopFollowing != nil {
-		r.stopFollowing()
+	for _, undo := range slices.Backward(r.undo) {
+		err = errors.Join(err, undo(ctx))
 	}
-	if r.server != nil {
-		err = r.server.Shutdown(ctx)
-	}
-	r.running.Wait()
-	if r.offsets != nil {
-		err = errors.Join(err, r.offsets.Close(ctx))
-	}
-	if r.store != nil {
-		err = errors.Join(err, r.store.Close())
-	}
-	r.offsets, r.store = nil, nil
+	r.undo = nil
 	return err
 }

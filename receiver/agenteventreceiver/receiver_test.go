@@ -2,6 +2,7 @@ package agenteventreceiver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -61,8 +62,6 @@ func (s *sink) values(key string) (values []string) {
 
 func (s *sink) types() string { return strings.Join(s.values("type"), " ") }
 
-func distinct(values []string) int { return len(slices.Compact(slices.Sorted(slices.Values(values)))) }
-
 func TestConfig(t *testing.T) {
 	conf, err := confmaptest.LoadConf("testdata/config.yaml")
 	if err != nil {
@@ -74,7 +73,8 @@ func TestConfig(t *testing.T) {
 	} {
 		config := createDefaultConfig()
 		section, _ := conf.Sub(name)
-		if err = section.Unmarshal(config); err == nil {
+		err = section.Unmarshal(config)
+		if err == nil {
 			err = confmap.Validate(config)
 		}
 		if !strings.Contains(fmt.Sprint(err), want) {
@@ -107,7 +107,7 @@ func TestStart_SaysWhatIsWrong(t *testing.T) {
 		if err := r.Start(t.Context(), componenttest.NewNopHost()); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
-		if err := r.Shutdown(t.Context()); err != nil {
+		if err := errors.Join(r.Shutdown(t.Context()), r.Shutdown(t.Context())); err != nil {
 			t.Error(err)
 		}
 	}

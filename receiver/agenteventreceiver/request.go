@@ -29,7 +29,7 @@ func (a *api) admit(r *http.Request, body []byte) (in *request, leave func(), er
 		if cost >= httpguard.Capacity {
 			cost = math.MaxInt64 // It is alone already.
 		}
-		in = &request{batch: event.Batch{Traceparent: traceparent(r), Stoppable: a.store != nil}}
+		in = &request{batch: event.Batch{Traceparent: traceparent(r), Stoppable: a.stopSource != nil}}
 		in.read(body, a.config.MaxEventsPerRequest, cost)
 		if in.load.Cost() <= cost || in.load.Records > a.config.MaxEventsPerRequest {
 			return in, leave, nil

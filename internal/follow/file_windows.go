@@ -1,4 +1,4 @@
-package agenteventreceiver
+package follow
 
 import (
 	"io/fs"
@@ -6,12 +6,16 @@ import (
 	"syscall"
 )
 
-func statFile(path string) (fileID, fs.FileInfo, error) {
+func statPath(path string) (fileID, fs.FileInfo, error) {
 	handle, err := openShared(path)
 	if err != nil {
 		return fileID{}, nil, err
 	}
 	defer handle.Close()
+	return statHandle(handle)
+}
+
+func statHandle(handle *os.File) (fileID, fs.FileInfo, error) {
 	var data syscall.ByHandleFileInformation
 	if err := syscall.GetFileInformationByHandle(syscall.Handle(handle.Fd()), &data); err != nil {
 		return fileID{}, nil, err

@@ -1,6 +1,6 @@
 //go:build unix
 
-package agenteventreceiver
+package follow
 
 import (
 	"io/fs"
@@ -8,8 +8,11 @@ import (
 	"syscall"
 )
 
-func statFile(path string) (fileID, fs.FileInfo, error) {
-	info, err := os.Stat(path)
+func statPath(path string) (fileID, fs.FileInfo, error) { return withID(os.Stat(path)) }
+
+func statHandle(handle *os.File) (fileID, fs.FileInfo, error) { return withID(handle.Stat()) }
+
+func withID(info fs.FileInfo, err error) (fileID, fs.FileInfo, error) {
 	if err != nil {
 		return fileID{}, nil, err
 	}

@@ -1,0 +1,140 @@
+package follow
+
+import (
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/agentcol/agentcol/internal/event"
+)
+
+// fileID tells files apart whatever their names. A deleted file's is soon used again.
+type fileID struct {
+	Device uint64 `json:"device"`
+	Inode  uint64 `json:"inode"`
+}
+
+// stamp changes when a file is written.
+type stamp struct{ size, modTime int64 }
+
+func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
+
+// recent reports whether a write now could leave the time as it is: some file systems count in steps of two seconds.
+func (s stamp) recent() bool { return time.Since(time.Unix(0, s.modTime)).Abs() < 2*time.Second }
+
+// cursor is all that a reader needs to go on where it stopped. It is saved with
+// the file, and moves only past what the pipeline has taken, so state that a
+// format keeps for a file belongs here. Only chunk.go looks at more than the offset.
+type cursor struct {
+	Position event.Position `json:"position"`
+	// Identity goes into the event_id of events that have no identity of their own.
+	Identity uint64 `json:"identity"`
+}
+
+// checkpoint is what is saved about a file. It holds none of the file's text.
+type checkpoint struct {
+	ID   fileID `json:"id"`
+	Path string `json:"path"`
+	fingerprint
+	cursor
+	// Origin stays with the content when that is copied. It is the first inode
+	// where it can be, so that reading again with no saved offsets gives the same ids.
+	Origin uint64 `json:"origin"`
+	// Skip marks a rotated file that has nothing to give, and is known so that it is not taken for a new one.
+	Skip bool `json:"skip,omitempty"`
+}
+
+// standing says why a file is followed.
+type standing int
+
+const (
+	// named by a glob.
+	named standing = iota
+	// rotated from a name that a glob matches.
+	rotated
+	// A stray has left the globs under some other name.
+	stray
+	// A lost file's content has no known name, though a handle may still reach it.
+	lost
+)
+
+// file is one generation of content, which is followed from name to name and into its copies.
+type file struct {
+	checkpoint
+	// key names the saved checkpoint, and unsaved says that it is stale.
+	key     string
+	unsaved bool
+
+	standing standing
+	// family is the name that the content was written under.
+	family string
+	handle *os.File
+	// seen is from the latest look, and drained from the last one that was read to its end.
+	seen, drained stamp
+	// length is the latest size that was surely this content's.
+	length   int64
+	activeAt time.Time
+	// live says that whatever is unread has only just been written, and ended
+	// that the file has been read as one that will grow no more.
+	live, ended, forgotten bool
+	// singlyUntil is the offset up to which events are sent one by one, to find those that are refused.
+	singlyUntil int64
+}
+
+func (f *file) changed() bool { return f.seen != f.drained }
+
+// readable is false for a file that was empty at the last scan, and for one that is out of reach.
+func (f *file) readable() bool { return f.Marked > 0 && (f.standing != lost || f.handle != nil) }
+
+func (f *file) unread() bool { return f.changed() && f.readable() }
+
+func (f *file) stat() (fileID, fs.FileInfo, error) {
+	if f.standing == lost {
+		return statHandle(f.handle)
+	}
+	return statPath(f.Path)
+}
+
+func (f *file) open() error {
+	if f.handle != nil {
+		return nil
+	}
+	handle, err := openShared(f.Path)
+	if err != nil {
+		return err
+	}
+	// The name may have passed to another file since the scan.
+	if id, _, err := statHandle(handle); err != nil || id != f.ID {
+		handle.Close()
+		return fs.ErrNotExist
+	}
+	f.handle = handle
+	return nil
+}
+
+func (f *file) release() {
+	if f.handle != nil {
+		f.handle.Close()
+		f.handle = nil
+	}
+}
+
+// inspect calls look with the file's content, and leaves the file open only if it was.
+func (f *file) inspect(look func(content)) error {
+	if f.handle == nil {
+		defer f.release()
+	}
+	if err := f.open(); err != nil {
+		return err
+	}
+	look(f.content())
+	return nil
+}
+
+// intact reports whether the file still holds what was seen in it. One that
+// cannot be opened gets the benefit of the doubt, since drain checks again.
+func (f *file) intact() bool {
+	ok := true
+	_ = f.inspect(func(c content) { ok = c.has(f.fingerprint) })
+	return ok
+}
