@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -148,11 +149,14 @@ func benchInputs() {
 		stored("events in a followed file", func(s *server) outcome { return byFollowing(s, lines) }),
 		stored("import of events", func(s *server) outcome { return byImport(s, lines) }),
 		stored("import of OTLP JSON", func(s *server) outcome { return byImport(s, otlpJSON) }))
-	against(
-		agentcolOverOTLP("GenAI with run_id", standardLoad(otlp(genAIWithRunID))),
-		agentcolOverOTLP("OpenInference", standardLoad(otlp(openInference))), agentcolOverOTLP("OpenLLMetry", standardLoad(otlp(openLLMetry))),
-		agentcolOverOTLP("Vercel AI SDK", standardLoad(otlp(vercel))), agentcolOverOTLP("Langfuse", standardLoad(otlp(langfuse))),
-		agentcolOverOTLP("Claude Code spans", standardLoad(otlp(claudeCode))))
+	// A few at a time, since each one's load is held in memory.
+	for group := range slices.Chunk(otherClients, 5) {
+		var contenders []contender
+		for _, c := range group {
+			contenders = append(contenders, agentcolOverOTLP(c.name, standardLoad(c.otlp)))
+		}
+		against(contenders...)
+	}
 }
 
 func benchSingleEvents() {

@@ -64,10 +64,16 @@ func (r *Result) adviseOnCounts(add func(code, format string, args ...any)) {
 		add("no_model_calls", "%s ran, but no model call is on record, so tokens and cost are lower bounds. Instrument the model's SDK as well as the framework.", s.StepName())
 	}
 	if s := first(r.Steps, func(s *Step) bool { return s.short && s.Has(record.HasUsage) }); s != nil {
-		add("partial_usage", "A call to %s reports no input, or a total above its input and output, so tokens and cost are lower bounds.", s.StepName())
+		add("partial_usage", "The counts for %s are not whole: one is missing, they are below the reported total, or the client lost the next call. So tokens and cost are lower bounds.", s.StepName())
 	}
 	if s := r.firstOfAll(func(s *Step) bool { return s.Tally == record.TallyTotal && s.counted == model.CountedYes }); s != nil {
 		add("hidden_calls", "%s made model calls that have no span. Their tokens and cost are counted from its own total, but the number of calls is a lower bound.", s.StepName())
+	}
+	uncached := func(s *Step) bool {
+		return s.Has(record.CacheUnknown) && s.counted == model.CountedYes && s.Usage.CacheRead == 0 && !s.Has(record.CostReported)
+	}
+	if s := first(r.Steps, uncached); s != nil {
+		add("no_cache_counts", "The client does not say how much of its calls to %s came from the provider's cache, so the cost may be too high.", s.StepName())
 	}
 	// A call that is not on record would have had both input and output.
 	larger := r.firstOfAll(func(s *Step) bool {

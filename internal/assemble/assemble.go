@@ -210,7 +210,9 @@ func (r *Result) Inputs() []*Step {
 // Output is the step whose output is the run's answer, or nil.
 func (r *Result) Output() *Step {
 	hasOutput := func(s *Step) bool { return s.Has(record.HasOutput) }
-	if found := cmp.Or(last(r.ends, hasOutput), last(r.Roots, hasOutput)); found != nil {
+	// The output of a root that failed is its error, or nothing.
+	answered := func(s *Step) bool { return hasOutput(s) && !s.Status.Failed() }
+	if found := cmp.Or(last(r.ends, hasOutput), last(r.Roots, answered)); found != nil {
 		return found
 	}
 	call := last(r.Steps, func(s *Step) bool { return s.Kind == model.KindLLM || s.Has(record.HoldsReply) })

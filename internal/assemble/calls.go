@@ -13,7 +13,7 @@ func completeCalls(steps []*Step) []*Step {
 	for _, s := range steps {
 		replies = replies || s.Has(record.HoldsReply)
 		folded = folded || s.Tally == record.TallyCall
-		paused = paused || s.Status == model.StatusInterrupted
+		paused = paused || s.CanResume()
 	}
 	if replies {
 		steps = giveReplies(steps)
@@ -22,6 +22,7 @@ func completeCalls(steps []*Step) []*Step {
 		steps = unfoldCalls(steps)
 	}
 	if paused {
+		confirmWaits(steps)
 		markRedone(steps)
 	}
 	return steps
@@ -64,21 +65,48 @@ func unfoldCalls(steps []*Step) []*Step {
 		if s.Kind == model.KindLLM {
 			known[s.Call] = true
 		}
-		busyUntil[s.parent] = max(busyUntil[s.parent], s.End)
+		if s.parent != nil && s.End <= s.parent.End {
+			busyUntil[s.parent] = max(busyUntil[s.parent], s.End)
+		}
 	}
 	for _, s := range steps {
-		if s.Tally != record.TallyCall || s.Kind == model.KindLLM || known[s.Call] {
+		if s.Tally != record.TallyCall || s.Kind == model.KindLLM || s.Call != 0 && known[s.Call] {
 			continue
 		}
 		known[s.Call] = true
 		call := &Step{Facts: s.Facts, Parts: s.Parts, parent: s}
 		f := call.edit()
 		f.Key, f.Kind, f.Name, f.Status, f.Note, f.Tally = s.Key^1, model.KindLLM, "", "", "", record.TallyOwn
-		f.Start, f.Flags = min(max(s.Start, busyUntil[s]), s.End), f.Flags&^record.Noise
+		if f.Has(record.AsksForTools) {
+			f.Tally = record.TallyShort // It ended its parent, and the calls that followed its tools are lost.
+		}
+		f.Start, f.Asks, f.Flags = max(s.Start, busyUntil[s]), nil, f.Flags&^(record.Noise|record.AsksForTools)
 		steps = append(steps, call)
 	}
 	sortSteps(steps)
 	return steps
+}
+
+// confirmWaits makes an interruption of each step that may have been one, if a resumption follows before any model call.
+func confirmWaits(steps []*Step) {
+	const maxOpen = 64 // Above any number of tools that wait at once.
+	var open []*Step
+	for _, s := range steps {
+		switch {
+		case s.Turn == record.TurnResume && s.parent == nil:
+			for _, waiting := range open {
+				if waiting.End <= s.Start && waiting.Status == "" {
+					waiting.edit().Status = model.StatusInterrupted
+				}
+			}
+			open = nil
+		case s.Kind == model.KindLLM:
+			open = slices.DeleteFunc(open, func(waiting *Step) bool { return waiting.End <= s.Start })
+		}
+		if s.Has(record.MayWait) && len(open) < maxOpen {
+			open = append(open, s)
+		}
+	}
 }
 
 // markRedone finds the tool calls that a framework began again after an interruption.
@@ -89,7 +117,12 @@ func markRedone(steps []*Step) {
 			continue
 		}
 		// An interrupted call has no result, and so may lack the id that comes with one.
-		s.redone = s.Status == model.StatusInterrupted && (s.Call != 0 && laterIDs[s.Call] || s.Call == 0 && laterNames[s.StepName()])
+		interrupted := s.Status == model.StatusInterrupted
+		if s.Call == 0 {
+			s.redone = interrupted && laterNames[s.StepName()]
+		} else {
+			s.redone = laterIDs[s.Call] && (interrupted || s.Status == "" && !s.Has(record.HasOutput))
+		}
 		laterIDs[s.Call], laterNames[s.StepName()] = true, true
 	}
 }

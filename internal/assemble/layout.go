@@ -40,11 +40,10 @@ func (r *Result) layOutEstimated(steps []*Step) bool {
 		if s.parent == nil {
 			limit -= within.widen(s)
 			s.moveTo(limit)
-			within.place(s)
 		}
 	}
 	for _, s := range steps {
-		if !s.isUntimed() && within[s] != nil {
+		if within[s] != nil && (!s.isUntimed() || s.parent == nil) {
 			within.widen(s)
 			within.place(s)
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/record"
 )
@@ -137,12 +139,15 @@ func (r *Result) merge(s, other *Step, otherWins bool) {
 		}
 	}
 	if (other.Has(record.Preferred) && other.Status != "") || (f.Status == "" && !f.Has(record.Preferred)) {
-		f.Status, f.Note = other.Status, cmp.Or(other.Note, f.Note)
+		if f.Status != other.Status || len(other.Note) > len(f.Note) {
+			f.Note = cmp.Or(other.Note, f.Note)
+		}
+		f.Status = other.Status
 	}
 	s.absorb(other)
 	s.reports++
 	const fromLog = record.Log | record.BuiltFromLogs
-	r.doubled = r.doubled || (s.Kind == model.KindLLM && s.Source != other.Source && !s.Has(fromLog) && !other.Has(fromLog))
+	r.doubled = r.doubled || (s.Kind == model.KindLLM && s.Source != other.Source && !s.Status.Failed() && !s.Has(fromLog) && !other.Has(fromLog))
 }
 
 // pairRule says when steps of one kind from different instrumentations are one call.
@@ -160,6 +165,9 @@ var pairRules = []pairRule{
 	{func(s *Step) uint64 {
 		if s.Kind != model.KindLLM {
 			return 0
+		}
+		if s.Status.Failed() && !s.Has(record.HasUsage) {
+			return xxhash.Sum64String(s.Model) // A failed request has nothing else.
 		}
 		return uint64(s.Usage.Input)<<24 ^ uint64(s.Usage.Output)
 	}, 0},

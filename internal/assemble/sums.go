@@ -125,7 +125,7 @@ type BucketKey struct {
 	// Minute is the start of the minute, in Unix seconds.
 	Minute int64
 	// Type is the steps' event type. Group is "model" or "tool" with its Name, or
-	// "run" for the run as a whole, or empty.
+	// "run" for the run as a whole, "hidden" for model calls that are not on record, or empty.
 	Type, Group, Name string
 }
 
@@ -156,7 +156,9 @@ func (r *Result) Buckets(isRun bool) []Bucket {
 				key.Group, key.Name = "tool", s.StepName()
 			case s.isCall(model.KindLLM) || s.counted == model.CountedYes || (s.counted == "" && s.Has(record.HasCost)):
 				key.Group, key.Name = "model", s.Model
-			case s.root && !s.short:
+			case s.short:
+				key.Group = "hidden"
+			case s.root:
 				continue
 			}
 			i, ok := positions[key]

@@ -175,22 +175,26 @@ func (r *Result) findSilentFailures() {
 	for _, s := range r.Steps {
 		if s.isCall(model.KindTool) {
 			since = append(since, s)
+		} else if s.isCall(model.KindLLM) {
+			findSilentAmong(since, s.Replies)
+			since = since[:0]
 		}
-		if !s.isCall(model.KindLLM) {
-			continue
+	}
+}
+
+func findSilentAmong(tools []*Step, replies []record.ToolRef) {
+	if !slices.ContainsFunc(replies, func(reply record.ToolRef) bool { return reply.Text != "" }) {
+		return
+	}
+	silent := slices.DeleteFunc(slices.Clone(tools), func(t *Step) bool { return t.Status != "" || t.Has(record.HasOutput) })
+	// Without ids, an error is known to be a tool's only if no other can have made it.
+	only := len(silent) == 1 && len(tools) == len(replies) && !slices.ContainsFunc(tools, func(t *Step) bool { return len(t.Findings) > 0 })
+	for _, reply := range replies {
+		tool := first(silent, func(t *Step) bool {
+			return t.Call != 0 && t.Call == reply.Call || only && (t.Call == 0 || reply.Call == 0)
+		})
+		if reply.Text != "" && tool != nil && len(tool.Findings) == 0 {
+			tool.report("tool_hidden_error", "%s reported no failure, but the model was told of one: %s", tool.StepName(), reply.Text)
 		}
-		for _, reply := range s.Replies {
-			if reply.Text == "" {
-				continue
-			}
-			// Without ids, a reply is known to be a tool's only if that was the one to run.
-			tool := first(since, func(t *Step) bool {
-				return t.Call != 0 && t.Call == reply.Call || (t.Call == 0 || reply.Call == 0) && len(since) == 1 && len(s.Replies) == 1
-			})
-			if tool != nil && tool.Status == "" && !tool.Has(record.HasOutput) && len(tool.Findings) == 0 {
-				tool.report("tool_hidden_error", "%s reported no failure, but the model was told of one: %s", tool.StepName(), reply.Text)
-			}
-		}
-		since = since[:0]
 	}
 }

@@ -106,10 +106,17 @@ const (
 	TurnEcho = "echo"
 	// TurnMember joins the latest turn, or else a run named by the session id.
 	TurnMember = "member"
-	// TurnResume joins the run of the session's latest span with status interrupted,
+	// TurnResume joins the run of the session's latest span with status interrupted, or MayWait,
 	// unless that was resumed already, or else stays in its trace's run. Its descendants follow it.
+	// An agent's span with no session has its CallKey in place of one.
 	TurnResume = "resume"
+	// TurnAnswer is a model's final answer, which shows that no earlier span of the session is still waiting.
+	TurnAnswer = "answer"
 )
+
+// MayWait (bool) marks a step that looks the same whether it is over or waits
+// for a person. It counts as interrupted only once something resumes it.
+const MayWait = "agentcol.may_wait"
 
 // Time.
 const (
@@ -134,6 +141,8 @@ const (
 	CacheReadTokens  = "gen_ai.usage.cache_read.input_tokens"
 	CacheWriteTokens = "gen_ai.usage.cache_creation.input_tokens"
 	ReasoningTokens  = "gen_ai.usage.reasoning.output_tokens"
+	// CacheUnknown (bool) marks a call whose client dropped the count of cached tokens.
+	CacheUnknown = "agentcol.cache_unknown"
 	// Cost (double) is the step's own cost in US dollars, absent if unknown.
 	Cost = "agentcol.cost_usd"
 	// CostReported (bool) marks a Cost that came from the client, not a price list.

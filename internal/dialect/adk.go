@@ -3,6 +3,7 @@ package dialect
 import (
 	"strings"
 
+	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
 )
 
@@ -33,6 +34,9 @@ func readADK(r *Reader) {
 		} else if !r.ours(fArguments) {
 			r.drop(fArguments)
 		}
+	case r.text(fOperation) == "invoke_agent" || r.text(fOperation) == "invoke_workflow":
+		// Nothing tells a confirmation from a prompt, so the session's next turn is taken for one.
+		r.offer(fTurn, attr.TurnResume)
 	case r.has(adkRequest) && r.has(fModel) || r.span.Name() == "call_llm":
 		// The span of a request that failed has only its name.
 		r.classify(model.KindLLM)
@@ -43,5 +47,13 @@ func readADK(r *Reader) {
 		// In some versions the counts on this span, and on the one within it, leave out thoughts and the cache.
 		r.readReply(r.text(adkResponse))
 		r.preferred = r.usage.reported()
+	}
+	// A tool that needs confirmation answers with an error.
+	if result := r.text(fResult); len(result) < 100 {
+		if strings.Contains(result, "This tool call requires confirmation") {
+			r.offer(fStatus, string(model.StatusInterrupted))
+		} else if strings.Contains(result, "This tool call is rejected") {
+			r.offer(fStatus, string(model.StatusRejected))
+		}
 	}
 }

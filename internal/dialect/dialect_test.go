@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -25,6 +26,7 @@ var testPrices, _ = price.NewList(price.Settings{Own: map[string]price.Price{"m"
 // absent, and the keys "@name" and "@error" stand for the span's name and failure.
 type spanCase struct {
 	about, scope, name string
+	version            string
 	root               bool
 	failure            string
 	attrs              kv
@@ -73,6 +75,12 @@ func readerIn(scopeName string, mapping Mapping) *Reader {
 	return r
 }
 
+func (c spanCase) reader() *Reader {
+	r := readerIn(c.scope, c.mapping)
+	r.scopeVersion = c.version
+	return r
+}
+
 func snapshot(span ptrace.Span) kv {
 	got := span.Attributes().AsRaw()
 	got["@name"] = span.Name()
@@ -95,21 +103,26 @@ func assertHas(t *testing.T, got, want kv) {
 }
 
 // check also asserts what holds for every span: the client's own attributes
-// stay, and a second pass changes nothing.
+// stay, and neither a second pass nor labelling it afresh changes anything.
 func check(t *testing.T, cases ...spanCase) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.about, func(t *testing.T) {
 			span := c.span()
 			before := span.Attributes().AsRaw()
-			readerIn(c.scope, c.mapping).Span(span)
+			c.reader().Span(span)
 			got := snapshot(span)
 			assertHas(t, got, c.want)
 			maps.DeleteFunc(before, func(key string, _ any) bool { _, stated := c.want[key]; return stated })
 			assertHas(t, got, before)
-			readerIn(c.scope, c.mapping).Span(span)
+			c.reader().Span(span)
 			if diff := cmp.Diff(got, snapshot(span)); diff != "" {
 				t.Errorf("a second pass changed the span:\n%s", diff)
+			}
+			c.reader().relabelSpan(span)
+			guessed := cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return got[key] == nil && (key == attr.RunID || key == attr.RunInferred) })
+			if diff := cmp.Diff(got, snapshot(span), guessed); diff != "" {
+				t.Errorf("labelling afresh changed the span:\n%s", diff)
 			}
 		})
 	}
@@ -208,6 +221,11 @@ func FuzzSpan(f *testing.F) {
 		{attrs: kv{"openinference.span.kind": "LLM"}},
 		{attrs: kv{"ai.operationId": "ai.generateText.doGenerate"}},
 		{attrs: kv{"langfuse.observation.type": "generation"}},
+		{attrs: kv{"genkit:type": "action", "genkit:metadata:subtype": "model"}},
+		{attrs: kv{"mlflow.spanType": `"LLM"`}},
+		{attrs: kv{"mastra.span.type": "model_step"}},
+		{attrs: kv{"app.model": "gpt-4o"}},
+		{scope: "@voltagent/core", attrs: kv{"entity.type": "agent"}},
 		{scope: "pydantic-ai", attrs: kv{attr.Operation: "chat"}},
 		{scope: geminiScope, attrs: kv{attr.Operation: "tool_call", attr.ToolName: "t"}},
 		{scope: attr.EventScope, name: "llm_call", attrs: kv{}},

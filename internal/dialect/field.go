@@ -57,6 +57,8 @@ const (
 	fSent
 	fUnrecognised
 	fUnrecognisedScope
+	fMayWait
+	fCacheUnknown
 	firstOwnField
 )
 
@@ -71,7 +73,7 @@ var vocabulary = [firstOwnField]string{
 	fName: attr.Name, fStatus: attr.Status, fInput: attr.Input, fOutput: attr.Output, fHits: attr.Hits, fCost: attr.Cost,
 	fTurn: attr.Turn, fCallKey: attr.CallKey, fPreferred: attr.Preferred, fNoise: attr.Noise, fTally: attr.Tally, fReply: attr.Reply,
 	fRole: attr.Role, fEventType: attr.EventType, fKey: attr.Key, fInferred: attr.RunInferred, fSent: attr.Sent,
-	fUnrecognised: attr.Unrecognised, fUnrecognisedScope: attr.UnrecognisedScope,
+	fUnrecognised: attr.Unrecognised, fUnrecognisedScope: attr.UnrecognisedScope, fMayWait: attr.MayWait, fCacheUnknown: attr.CacheUnknown,
 }
 
 // ownNames are the names of the fields from firstOwnField on. Their order means nothing.

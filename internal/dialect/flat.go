@@ -108,7 +108,10 @@ func (r *Reader) flatMessages(list field, role string) []message {
 				}
 			}
 		}
-		m.textBody(body, callID)
+		// OpenAI Agents has its text both whole and in parts.
+		if !slices.ContainsFunc(nested, func(e flatEntry) bool { return e.list == contents && e.value.Str() == body }) {
+			m.textBody(body, callID)
+		}
 		for part := range items(nested, contents) {
 			if uri := leaf(part, "image.url"); uri != "" {
 				m.part("uri", "modality", "image", "uri", uri)

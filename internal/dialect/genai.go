@@ -31,6 +31,7 @@ var genAI = dialect{
 		fOutput:       {"gen_ai.completion"},
 		fInputTokens:  {"gen_ai.usage.prompt_tokens"},
 		fOutputTokens: {"gen_ai.usage.completion_tokens"},
+		fUsage:        {"metadata.usage_object"}, // LiteLLM's
 		// The last two are LiteLLM's.
 		fCost: {"gen_ai.usage.cost", "gen_ai.usage.total_cost", "gen_ai.cost.total_cost", "litellm.cost.total"},
 	},
@@ -62,6 +63,9 @@ func (r *Reader) readGenAI() {
 	}
 	switch r.kind {
 	case model.KindLLM:
+		// The provider's own SDK knows better than an instrumentation around it.
+		r.preferred = r.preferred || strings.HasPrefix(r.scope, "com.anthropic.sdk")
+		r.expectsCache = r.expectsCache || r.scope == "@opentelemetry/instrumentation-openai"
 		if IsTrue(r.value(liteLLMCached)) {
 			r.offer(fTally, attr.TallyReplayed)
 		}

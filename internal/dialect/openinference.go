@@ -65,6 +65,7 @@ func readOpenInference(r *Reader) {
 		r.offer(fSession, pick(parse(metadata), "session_id", "thread_id", "conversation_id").String())
 	}
 	r.readLangChain(strings.Contains(metadata, `"langgraph_node"`))
+	r.readOpenInferenceClient()
 
 	switch {
 	case word == "EMBEDDING":

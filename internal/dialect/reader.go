@@ -26,7 +26,7 @@ type Reader struct {
 	scope, scopeVersion           string
 	resourceSession, resourceUser string
 
-	record
+	inHand
 }
 
 // A slot holds an attribute's value or, if derived is set, a dialect's text.
@@ -35,8 +35,8 @@ type slot struct {
 	derived string
 }
 
-// record is the state of the record in hand.
-type record struct {
+// inHand is the state of the record that is being read.
+type inHand struct {
 	attrs pcommon.Map
 	span  ptrace.Span
 	kind  model.Kind
@@ -53,8 +53,10 @@ type record struct {
 	event bool
 	// plain keeps a span from becoming a step, whatever it looks like.
 	plain bool
-	// These are written as attr.Noise, attr.Streamed, attr.Preferred and attr.Reply.
-	noise, streamed, preferred, holdsReply bool
+	// These are written as attr.Noise, attr.Streamed, attr.Preferred, attr.Reply and attr.MayWait.
+	noise, streamed, preferred, holdsReply, mayWait bool
+	// expectsCache is a dialect's word that a call with no count of cached tokens has lost it, and did not merely have none.
+	expectsCache bool
 	// inner marks a node inside a graph, which cannot be a run's root.
 	inner bool
 	// usage is what a dialect knows better than the aliases do.
@@ -84,7 +86,7 @@ func (r *Reader) Enter(resource pcommon.Resource, scope pcommon.InstrumentationS
 func (r *Reader) scan(attrs pcommon.Map) {
 	clear(r.ranks)
 	r.flat = r.flat[:0]
-	r.record = record{attrs: attrs}
+	r.inHand = inHand{attrs: attrs}
 	for key, value := range attrs.All() {
 		s, known := r.sources[key]
 		switch {

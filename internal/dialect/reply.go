@@ -54,6 +54,10 @@ func (f *replyFacts) gather(doc gjson.Result, depth int) {
 			inner = append(inner, pick(first, "generation_info", "generationInfo"), pick(first, "message.kwargs", "message"))
 		case "response_metadata", "custom", "raw":
 			inner = append(inner, v)
+			// smolagents has the provider's reply as Python prints it.
+			if usage := printedArgument(v.Str, "usage"); usage.Exists() {
+				f.usage = usage
+			}
 		}
 		return true
 	})
@@ -82,8 +86,8 @@ func (r *Reader) readReply(text string) {
 	if usage.counted() || !r.usage.reported() {
 		r.usage = usage
 	}
-	// LangChain makes up an id, which starts with "run", where the provider gave none.
-	if !r.has(fResponseID) && !strings.HasPrefix(f.id, "run-") && !strings.HasPrefix(f.id, "lc_run") {
+	// LangChain makes up an id, which starts with "run-" or "lc_", where the provider gave none.
+	if !r.has(fResponseID) && !strings.HasPrefix(f.id, "run-") && !strings.HasPrefix(f.id, "lc_") {
 		r.offer(fResponseID, f.id)
 	}
 	if !r.has(fModel) && !r.has(fResponseModel) {

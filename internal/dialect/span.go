@@ -65,6 +65,7 @@ func (r *Reader) labelSpan(span ptrace.Span) Label {
 		if label.Event == nil {
 			r.readReply(r.text(fOutput))
 			r.arrangeContent()
+			r.readApprovals()
 		}
 		r.keepEarlier()
 		r.writeStatus()
@@ -113,6 +114,7 @@ func (r *Reader) writeStep() {
 	r.writeFlag(fStreamed, r.streamed)
 	r.writeFlag(fPreferred, r.preferred)
 	r.writeFlag(fReply, r.holdsReply)
+	r.writeFlag(fMayWait, r.mayWait)
 	if r.has(fUnrecognised) {
 		// A sidecar lacked the mapping that this collector has.
 		r.drop(fUnrecognised)

@@ -65,8 +65,8 @@ func (r *Reader) writeStatus() {
 	}
 }
 
-// pauses are the exceptions by which LangGraph, Pydantic AI, Genkit and Strands stop to wait for a person.
-var pauses = []string{"GraphInterrupt", "NodeInterrupt", "ApprovalRequired", "CallDeferred", "ToolInterruptError", "InterruptException"}
+// pauses are the exceptions by which LangGraph, Pydantic AI, Genkit, Strands and LlamaIndex stop to wait for a person.
+var pauses = []string{"GraphInterrupt", "NodeInterrupt", "ApprovalRequired", "CallDeferred", "ToolInterruptError", "InterruptException", "WaitingForEvent"}
 
 const originalError = originalPrefix + "error"
 

@@ -118,7 +118,7 @@ func (r *Reader) writeUsage() {
 	settled := r.labelled && r.ours(fInputTokens)
 	u := r.usage
 	if !u.counted() && r.has(fUsage) {
-		u = parseUsage(parse(r.text(fUsage)))
+		u = parseUsage(parsePrinted(r.text(fUsage)))
 	}
 	if settled || !u.reported() || !u.counted() && r.has(fInputTokens) {
 		u = Usage{CacheOutside: r.cacheOutside && !settled, doc: u.doc}
@@ -139,6 +139,9 @@ func (r *Reader) writeUsage() {
 		r.offer(fTally, attr.TallyShort)
 	}
 	r.write(fTally)
+	// No provider caches a shorter prompt.
+	const cacheable = 1024
+	r.writeFlag(fCacheUnknown, r.expectsCache && !settled && !u.has[CacheReadTokens] && u.n[InputTokens] >= cacheable)
 	r.writeCost(u)
 }
 

@@ -17,6 +17,7 @@ var (
 	vaHistory, vaUIHistory      = own("agent.messages"), own("agent.messages.ui")
 	vaTool, vaToolID            = own("tool.name"), own("tool.call.id")
 	vaMemory, vaPassed, vaCost  = own("memory.operation"), own("guardrail.pass"), own("usage.cost")
+	vaFinish                    = own("ai.response.finish_reason")
 	vaInputTokens, vaCached     = own("usage.prompt_tokens"), own("usage.cached_tokens")
 	vaOutputTokens, vaReasoning = own("usage.completion_tokens"), own("usage.reasoning_tokens")
 )
@@ -68,6 +69,7 @@ func readVoltAgent(r *Reader) {
 
 func readVoltAgentRun(r *Reader) {
 	r.adopt(fAgent, vaSubagent, vaName)
+	r.adopt(fFinish, vaFinish)
 	if r.text(vaEntity) == "workflow" {
 		r.offer(fOperation, "invoke_workflow")
 	}

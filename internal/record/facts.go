@@ -115,6 +115,8 @@ const (
 	HoldsReply    // attr.Reply is set
 	Workflow      // an agent step that need not call a model
 	Incomplete    // a tool's input or output was masked or cut, so equal hashes do not show equal values
+	MayWait
+	CacheUnknown
 )
 
 // Has reports whether any of the flags is set.
@@ -144,6 +146,7 @@ const (
 	TurnEcho
 	TurnMember
 	TurnResume
+	TurnAnswer
 )
 
 // Tally is attr.Tally as a number. The values are part of the file format.
@@ -256,6 +259,9 @@ func (f *Facts) IsServer() bool { return f.spanKind() == ptrace.SpanKindServer }
 func (f *Facts) IsMessaging() bool {
 	return f.spanKind() == ptrace.SpanKindProducer || f.spanKind() == ptrace.SpanKindConsumer
 }
+
+// CanResume reports whether a later trace may continue the record's run.
+func (f *Facts) CanResume() bool { return f.Status == model.StatusInterrupted || f.Has(MayWait) }
 
 // CanBeStep reports whether the record is a step unless it turns out to be a
 // root or a second report.

@@ -150,6 +150,10 @@ func (r *reader) read(key string, v pcommon.Value) {
 		r.set(Stoppable, v.Bool())
 	case attr.Reply:
 		r.set(HoldsReply, v.Bool())
+	case attr.MayWait:
+		r.set(MayWait, v.Bool())
+	case attr.CacheUnknown:
+		r.set(CacheUnknown, v.Bool())
 	case attr.Tally:
 		r.Tally = tallies[v.Str()]
 	case attr.Digest:
@@ -179,7 +183,9 @@ var (
 		attr.RoleRoot: RoleRoot, attr.RoleStart: RoleStart, attr.RoleEnd: RoleEnd,
 		attr.RoleAnnounce: RoleAnnounce, attr.RoleRequest: RoleRequest, attr.RoleContent: RoleContent,
 	}
-	turns   = map[string]Turn{attr.TurnOpen: TurnOpen, attr.TurnEcho: TurnEcho, attr.TurnMember: TurnMember, attr.TurnResume: TurnResume}
+	turns = map[string]Turn{
+		attr.TurnOpen: TurnOpen, attr.TurnEcho: TurnEcho, attr.TurnMember: TurnMember, attr.TurnResume: TurnResume, attr.TurnAnswer: TurnAnswer,
+	}
 	tallies = map[string]Tally{
 		attr.TallyRepeated: TallyRepeated, attr.TallyTotal: TallyTotal, attr.TallyRunning: TallyRunning,
 		attr.TallyCall: TallyCall, attr.TallyReplayed: TallyReplayed, attr.TallyShort: TallyShort,
@@ -242,7 +248,7 @@ func (r *reader) finish(failed bool, failure string) {
 	case r.Kind == model.KindLLM || r.Role == RoleContent || r.Has(HoldsReply) || r.Tally == TallyCall:
 		r.Call = hashText(r.responseID)
 		r.Asks, r.Replies = toolAsks(r.outputMessages), toolReplies(r.inputMessages)
-		r.set(AsksForTools, len(r.Asks) > 0 || asksForTools(r.Finish))
+		r.set(AsksForTools, len(r.Asks) > 0 || AsksTools(r.Finish))
 		output = ""
 	case r.Kind == model.KindTool:
 		input, output = cmp.Or(r.args, input), cmp.Or(r.result, output)

@@ -19,7 +19,8 @@ func Truncated(finish string) bool {
 	return false
 }
 
-func asksForTools(finish string) bool {
+// AsksTools reports whether a finish reason says that the model wants tools to be run.
+func AsksTools(finish string) bool {
 	switch strings.ToLower(finish) {
 	case "tool_calls", "tool_call", "tool-calls", "tool_use", "tooluse", "function_call":
 		return true

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -88,36 +89,55 @@ func (p *placement) index(r *run, f *record.Facts) error {
 			}
 		}
 	}
-	if f.Session == "" {
-		return nil
+	if isLone(f) && isLoneLike(f) {
+		if _, err := p.exec(`INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?)`, likesOf(f), f.End, f.Key, markCall, r.id); err != nil {
+			return err
+		}
+	}
+	if f.Turn == record.TurnResume && turnsOf(f) != "" {
+		if err := p.markResume(r, f); err != nil {
+			return err
+		}
 	}
 	switch {
+	case f.CanResume():
+		return p.markTurn(r, f, markPause, f.End)
+	case f.Session == "":
 	case f.Turn == record.TurnOpen:
 		return p.markTurn(r, f, markOpen, f.Start)
 	case f.Turn == record.TurnEcho:
 		return p.markTurn(r, f, markEcho, f.Start)
+	case f.Turn == record.TurnAnswer:
+		return p.markTurn(r, f, markAnswer, f.End)
 	case f.Kind == model.KindLLM && f.Has(record.Pinned) && f.Has(record.BuiltFromLogs):
 		return p.markCall(r, f)
-	case f.Turn == record.TurnResume:
-		if err := p.markTurn(r, f, markResume, f.Start); err != nil || f.Status != model.StatusInterrupted {
-			return err
-		}
-		fallthrough
-	case f.Status == model.StatusInterrupted:
-		return p.markTurn(r, f, markPause, f.End)
 	}
 	return nil
 }
 
-func (p *placement) markTurn(r *run, f *record.Facts, mark int, at int64) error {
-	if _, err := p.exec(`INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?)`, f.Session, at, f.Key, mark, r.id); err != nil {
+func (p *placement) markResume(r *run, f *record.Facts) error {
+	if err := p.markTurn(r, f, markResume, f.Start); err != nil {
 		return err
 	}
-	if mark == markResume {
-		p.doubt(r.name) // The marks before it may have come in its own batch.
+	// The marks before it may have come in its own batch.
+	name, err := p.resumedRun(f)
+	if cmp.Or(name, traceRun(f)) != r.name {
+		p.doubt(r.name)
+	}
+	return err
+}
+
+func (p *placement) markTurn(r *run, f *record.Facts, mark int, at int64) error {
+	session := turnsOf(f)
+	if _, err := p.exec(`INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?)`, session, at, f.Key, mark, r.id); err != nil {
+		return err
+	}
+	if session == "" {
+		return p.doubtAll(`SELECT run FROM turns WHERE session IN (SELECT session FROM turns WHERE run = ?1 AND mark = ?3) AND at >= ?2 AND mark = ?3 ORDER BY at LIMIT 1`,
+			r.id, at, markResume)
 	}
 	if mark >= markPause {
-		return p.doubtAll(`SELECT run FROM turns WHERE session = ? AND at >= ? AND mark = ? AND key != ? ORDER BY at LIMIT 1`, f.Session, at, markResume, f.Key)
+		return p.doubtAll(`SELECT run FROM turns WHERE session = ? AND at >= ? AND mark = ? AND key != ? ORDER BY at LIMIT 1`, session, at, markResume, f.Key)
 	}
 	// The turn's members are so far in the turn before it, in none, or with an echo of its opening.
 	p.doubt(f.Session)
@@ -150,7 +170,13 @@ func (p *placement) doubtTwins() error {
 	}
 	var ids []int64
 	for _, f := range calls {
-		if err := p.twins(f, false, func(id int64, _ *record.Facts) { ids = append(ids, id) }); err != nil {
+		var err error
+		if f.Call == 0 {
+			err = p.doubtAll(`SELECT run FROM turns WHERE session = ?1 AND at BETWEEN ?2 - ?3 AND ?2 + ?3`, likesOf(f), f.End, int64(2*callPeriod))
+		} else {
+			err = p.twins(f, false, func(id int64, _ *record.Facts) { ids = append(ids, id) })
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -225,7 +251,7 @@ func (p *placement) move(rec stored, from *run, name string) error {
 		return err
 	}
 	from.records--
-	if rec.Turn == record.TurnEcho || rec.Turn == record.TurnResume || rec.Status == model.StatusInterrupted {
+	if rec.Turn == record.TurnEcho || rec.Turn == record.TurnResume || rec.CanResume() {
 		p.doubt(from.name) // What is left there may have been placed by this.
 	}
 	p.change(from)

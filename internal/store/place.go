@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/agentcol/agentcol/internal/assemble"
@@ -176,7 +177,24 @@ const (
 	markResume
 	// markCall is a coding agent's logged model call that names its run. It is kept under callsOf its session.
 	markCall
+	markAnswer
 )
+
+// turnsOf gives what a record's marks are kept under: its session, or the approval that an agent with none asks for or is given.
+func turnsOf(f *record.Facts) string {
+	if f.Session == "" && f.Kind == model.KindAgent && f.CallKey != 0 {
+		return fmt.Sprintf("\x01%x", f.CallKey)
+	}
+	return f.Session
+}
+
+// resumedRun gives the run of the latest pause before f, unless another resumption has taken it.
+// A pause with no session counts if it is in the run that the session last started or resumed.
+func (t *txn) resumedRun(f *record.Facts) (string, error) {
+	return t.runName("", `SELECT run FROM (SELECT run, mark, at FROM turns WHERE session = ?1 AND at <= ?2 AND mark >= ?3 AND key != ?4 ORDER BY at DESC, key LIMIT 1) latest
+		WHERE mark = ?3 OR mark = ?5 AND EXISTS (SELECT 1 FROM turns WHERE session = '' AND at BETWEEN latest.at AND ?2 AND run = latest.run)`,
+		turnsOf(f), f.Start, markPause, f.Key, markResume)
+}
 
 // callsOf keeps a session's many calls out of the way of the search for its few turns.
 func callsOf(session string) string { return "\x00" + session }
@@ -191,13 +209,12 @@ func (r *resolver) claim(f *record.Facts) (name string, ok bool, err error) {
 		return r.current, true, nil
 	case isLone(f):
 		return r.twinRun(f)
+	case f.Turn == record.TurnResume && turnsOf(f) != "":
+		name, err = r.resumedRun(f)
 	case f.Session == "":
 		return "", false, nil
 	case f.Turn == record.TurnMember:
 		name, err = r.turnRun(f.Session, memberTime(f))
-	case f.Turn == record.TurnResume: // It takes the latest pause, unless another resumption already has.
-		name, err = r.runName("", `SELECT run FROM (SELECT run, mark FROM turns WHERE session = ?1 AND at <= ?2 AND mark >= ?3 AND key != ?4 ORDER BY at DESC, key LIMIT 1)
-			WHERE mark = ?3`, f.Session, f.Start, markPause, f.Key)
 	case f.Turn == record.TurnEcho:
 		name, err = r.runName("", `SELECT run FROM turns WHERE session = ?1 AND at BETWEEN ?2 - ?3 AND ?2 + ?3 AND mark = ?4 ORDER BY abs(at - ?2), key LIMIT 1`,
 			f.Session, f.Start, echoSlack, markOpen)
@@ -238,16 +255,44 @@ func memberTime(f *record.Facts) int64 { return min(f.End, f.Start+int64(2*time.
 // isLone reports whether f is a model call at the top of its trace. A second
 // instrumentation that misses the context makes such copies of a run's calls.
 func isLone(f *record.Facts) bool {
-	return f.Kind == model.KindLLM && f.Call != 0 && f.Parent == 0 && f.Turn == record.TurnNone && f.EventType == "" && !f.Has(record.Pinned)
+	return f.Kind == model.KindLLM && (f.Call != 0 || isLoneLike(f)) && f.Parent == 0 && f.Turn == record.TurnNone && f.EventType == "" && !f.Has(record.Pinned)
 }
 
-// callKey is a model call's end, in periods of about four seconds, then its
-// response id. With the time first, the index grows at its end.
-func callKey(f *record.Facts) int64 {
-	if f.Kind != model.KindLLM || f.Call == 0 {
+// isLoneLike reports whether f, if lone, may be paired by its likeness. That is
+// kept to a provider's own SDK, which traces beside every framework.
+func isLoneLike(f *record.Facts) bool { return f.Has(record.Preferred) && likeness(f) != 0 }
+
+// likeness stands for a model call in a report that has no response id: its
+// service, and its usage or, if it failed, its model. It is 0 if there is neither.
+func likeness(f *record.Facts) uint32 {
+	sum := xxhash.Sum64String(f.Service)
+	switch {
+	case f.EventType != "" || f.Turn == record.TurnMember || f.Has(record.BuiltFromLogs):
+		return 0
+	case f.Has(record.HasUsage):
+		sum += (uint64(f.Usage.Input)<<24 ^ uint64(f.Usage.Output)) * 0x9e3779b97f4a7c15
+	case f.Status.Failed():
+		sum += xxhash.Sum64String(f.Model)
+	default:
 		return 0
 	}
-	key := f.End>>32<<32 | int64(f.Call)
+	return uint32(sum>>32) | 1
+}
+
+// likesOf is what the lone calls of one likeness are kept under in turns, since calls has room only for their id.
+func likesOf(f *record.Facts) string { return fmt.Sprintf("\x02%x", likeness(f)) }
+
+// callKey is a model call's end, in periods of about four seconds, then its
+// response id or else its likeness. With the time first, the index grows at its end.
+func callKey(f *record.Facts) int64 {
+	if f.Kind != model.KindLLM {
+		return 0
+	}
+	id := cmp.Or(f.Call, likeness(f))
+	if id == 0 {
+		return 0
+	}
+	key := f.End>>32<<32 | int64(id)
 	if isLone(f) {
 		return -key
 	}
@@ -262,6 +307,13 @@ func (t *txn) twins(f *record.Facts, all bool, visit func(runID int64, twin *rec
 	other := lone
 	if all {
 		other = -lone
+	}
+	if all && f.Call != 0 && isLoneLike(f) {
+		like := *f
+		like.Call = 0
+		if err := t.twins(&like, true, visit); err != nil {
+			return err
+		}
 	}
 	var runID int64
 	var row factsRow

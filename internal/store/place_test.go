@@ -55,6 +55,12 @@ func placements() (spans []spantest.Span, want []string) {
 	add("0300 -: 2 steps, 16 tokens; 0600 -: 1 steps, 16 tokens",
 		span(agent, 1, 0, 4000, 5000).In(3), nested.In(3), call("a").In(4).From("second"), span("", 3, 2, 4291, 4299).In(4), call("a").In(5).From("third"),
 		span(llm, 1, 0, 10, 20).Tokens(16, 0).With(attr.ResponseID, "b").In(6), span(llm, 1, 0, 11, 19).Tokens(16, 0).With(attr.ResponseID, "b").In(7).From("second"))
+	// A provider's SDK reports, each in a trace of its own, calls that the framework has no id for.
+	sdk := func(trace uint64, at int64) spantest.Span {
+		return span(llm, 1, 0, at+1, at+9).In(trace).From("sdk").With(attr.Preferred, true)
+	}
+	add("4000 -: 2 steps, 77 tokens", append(inTrace(64, span(agent, 1, 0, 0, 50), span(llm, 2, 1, 0, 10).Tokens(70, 7), span(llm, 3, 1, 20, 30).Failing("400")),
+		sdk(65, 0).Tokens(70, 7).With(attr.ResponseID, "d"), sdk(66, 20).Failing("400"))...)
 	// Turns: a member before any opening, an echo with a child, and an echo that opens a turn alone.
 	member := func(trace uint64, at int64, tokens int) spantest.Span {
 		return span(llm, 1, 0, at, at+5).In(trace).Tokens(tokens, 0).With(turn("s2", attr.TurnMember)...)
@@ -71,6 +77,18 @@ func placements() (spans []spantest.Span, want []string) {
 		span(node, 1, 0, 200, 210).In(21).With(turn("s3", attr.TurnResume)...), span(llm, 2, 1, 201, 205).In(21).Tokens(64, 0))
 	// The pause is used up, so a later trace that could be a resumption is a run of its own.
 	add("1600 s3: 1 steps, 0 tokens", span(node, 1, 0, 300, 310).In(22).With(turn("s3", attr.TurnResume)...), span(tool, 2, 1, 301, 305).In(22))
+	// A pause on a tool with no session, resumed twice; then a turn that resumes nothing.
+	turnIn := func(trace uint64, at int64, status model.Status) []spantest.Span {
+		return inTrace(trace, span(agent, 1, 0, at, at+10).With(turn("s5", attr.TurnResume)...), span(tool, 2, 1, at+1, at+2).With(attr.Status, string(status)))
+	}
+	add("3000 s5: 5 steps, 0 tokens; 3300 s5: 1 steps, 0 tokens", slices.Concat(
+		turnIn(48, 0, model.StatusInterrupted), turnIn(49, 100, model.StatusInterrupted), turnIn(50, 200, ""), turnIn(51, 300, ""))...)
+	// What may be a pause is none if an answer follows. An approval's id serves for a session.
+	add("3400 s6: 2 steps, 0 tokens; 3500 s6: 1 steps, 0 tokens; 3600 -: 3 steps, 0 tokens", slices.Concat(
+		inTrace(52, span(agent, 1, 0, 0, 10), span(tool, 2, 1, 1, 2).With(attr.SessionID, "s6", attr.MayWait, true), span(llm, 3, 1, 3, 4).With(turn("s6", attr.TurnAnswer)...)),
+		inTrace(53, span(agent, 1, 0, 20, 30).With(turn("s6", attr.TurnResume)...), span(llm, 2, 1, 21, 22)),
+		inTrace(54, span(agent, 1, 0, 0, 10).With(attr.CallKey, "a", attr.MayWait, true), span(llm, 2, 1, 1, 2)),
+		inTrace(55, span(agent, 1, 0, 20, 30).With(attr.CallKey, "a", attr.Turn, attr.TurnResume), span(llm, 2, 1, 21, 22)))...)
 	// Spans of no known kind are a run if their client says so.
 	add("named -: 1 steps, 0 tokens", span("", 1, 0, 0, 9).In(23).With(attr.RunID, "named"), span("", 2, 1, 0, 5).In(23))
 	// Flat events, one of them with no run.
