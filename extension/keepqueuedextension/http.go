@@ -44,7 +44,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	x.body = func() ([]byte, error) { return plainBody(r) }
 	x.send = func(body []byte) answer {
-		_, a := t.send(withBody(r, body))
+		_, a := t.send(withBody(r, body)) //nolint:bodyclose // send has closed it.
 		return a
 	}
 	last := t.backend(r.URL.Host).settle(r.Context(), x, first)

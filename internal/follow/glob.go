@@ -31,8 +31,8 @@ func (g glob) String() string { return filepath.Join(g.base, g.pattern) }
 var rotatedNames = []*regexp.Regexp{
 	// events.jsonl.1, events.jsonl.old
 	regexp.MustCompile(`^(.+)\.(?:\d+|old)()$`),
-	// events.jsonl-20270102, events.jsonl.2027-01-02_15
-	regexp.MustCompile(`^(.+?)[._-]\d{4}[\dTZ._:-]*()$`),
+	// events.jsonl-20270102, events.jsonl.2027-01-02_15. logrotate adds .backup if the writer made the new file first.
+	regexp.MustCompile(`^(.+?)[._-]\d{4}[\dTZ._:-]*(?:backup)?()$`),
 	// events.1.jsonl, events-2027-01-02T15-04-05.000.jsonl. A name such as agent-2.jsonl is more likely another writer's.
 	regexp.MustCompile(`^(.+?)(?:\.\d{1,3}|[._-]\d{4}-?\d\d-?\d\d[\dTZ._:-]*)(\.[a-zA-Z]\w*)$`),
 }
