@@ -55,7 +55,9 @@ func (c *cleaner) attributes(m pcommon.Map, at place, own bool) (exposed kindSet
 		case own && !key.duty.isContent():
 			c.idValue(v, inner, cl, key.duty)
 		default:
-			c.credentials = 0
+			if own {
+				c.credentials = 0
+			}
 			if plain && c.isResent(key, text, m.Len()) {
 				setStr(v, c.recall(c.memory.texts.Get(text), text))
 			} else {

@@ -26,7 +26,8 @@ func (sc *scanner) dataURL(s string, i int) (end int, ok bool) {
 		return 0, false
 	}
 	body := head + len(marker)
-	if end = skip(s, body, b64Char|dash); end == body {
+	end = skip(s, body, b64Char|dash)
+	if end == body {
 		return 0, false
 	}
 	mediaType, _, _ := strings.Cut(s[i+1:head], ";")
@@ -40,7 +41,8 @@ func (sc *scanner) blob(s string, start, end int) (int, bool) {
 		return 0, false
 	}
 	start += escapeTail(s, start)
-	if end = skip(s, start, b64Char|dash); end-start < minBlob {
+	end = skip(s, start, b64Char|dash)
+	if end-start < minBlob {
 		return 0, false
 	}
 	sample := s[start : start+sampleLen]

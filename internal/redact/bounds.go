@@ -34,10 +34,18 @@ func quotedValue(s string, i int) (start, end int, ok bool) {
 	return start, end, true
 }
 
-// closesString reports whether an odd number of such quotes precede the one at i on its line.
+// closesString reports whether a quote at i would close a string: whether the last one before it, on its line, stands where strings open.
 func closesString(s string, i int, mark string) bool {
 	before := s[max(i-maxJudged, 0):i]
-	return strings.Count(before[strings.LastIndexByte(before, '\n')+1:], mark)%2 == 1
+	open := strings.LastIndex(before, mark)
+	if open < 0 || strings.Contains(before[open:], "\n") {
+		return false
+	}
+	open += i - len(before)
+	if among(s, open-1, "bfru") {
+		open--
+	}
+	return open == 0 || among(s, open-1, "([{,=:+. \t\n")
 }
 
 // quotedEnd finds the quote that closes one opened after so many backslashes, or else the end of the line.
@@ -113,7 +121,8 @@ func listEnd(s string, i int, n name) int {
 		if c := byteAt(s, end); c != ';' && c != ',' {
 			return end
 		}
-		if i = skip(s, end+1, blank); !isAssignment(s, i) {
+		i = skip(s, end+1, blank)
+		if !isAssignment(s, i) {
 			return end
 		}
 	}

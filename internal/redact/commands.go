@@ -64,8 +64,9 @@ func (c *invocation) next(w string, last bool) secretWord {
 	case strings.HasPrefix(w, "-"), isWindowsOption(w):
 		return c.option(w)
 	}
-	afterOption := strings.HasPrefix(previous, "-")
-	if p := findProgram(previous, w); p != nil && !(afterOption && c.program != nil && c.program.options+c.program.attached != "" && c.program.stdin == "") {
+	// After an option of a client, as in redis-cli -h mysql, a program's name is only that option's value.
+	isValue := strings.HasPrefix(previous, "-") && c.program != nil && c.program.options+c.program.attached != "" && c.program.stdin == ""
+	if p := findProgram(previous, w); p != nil && !isValue {
 		*c = invocation{program: p, previous: w, readsPipe: c.readsPipe || p.stdin == "-"}
 		return secretWord{}
 	}

@@ -32,7 +32,7 @@ func (sc *scanner) scanUnescaped(s string) {
 	for i := 0; i < len(s); {
 		r, n := escapeAt(s, i)
 		switch {
-		case n == 0 && s[i] == sc.stringQuote && s[i] != 0 && !(is(s, i-1, alnum) && is(s, i+1, alnum)):
+		case n == 0 && s[i] == sc.stringQuote && s[i] != 0 && (!is(s, i-1, alnum) || !is(s, i+1, alnum)): // and no apostrophe
 			plain, n = append(plain, '\n'), 1
 		case n == 0:
 			plain, n = append(plain, s[i]), 1

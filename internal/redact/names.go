@@ -205,7 +205,8 @@ func splitLeaf(key string) (parents, leaf string) {
 		if i < 0 {
 			return "", leaf
 		}
-		if key = key[:i]; leaf != "value" && !only(leaf, digit) {
+		key = key[:i]
+		if leaf != "value" && !only(leaf, digit) {
 			return key, leaf
 		}
 	}

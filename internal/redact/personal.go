@@ -137,7 +137,7 @@ func cardEnd(s string, i int) int {
 			return i
 		}
 		digits = append(digits, s[at:end]...)
-		if isCard(view(digits)) && !is(s, end, alnum) && !(among(s, end, ".-") && is(s, end+1, alnum)) {
+		if isCard(view(digits)) && !is(s, end, alnum) && (!among(s, end, ".-") || !is(s, end+1, alnum)) {
 			return end
 		}
 		if !among(s, end, " -") {
@@ -185,11 +185,13 @@ func phoneEnd(s string, i int) int {
 	for j := i; j < i+len(buf) && digits <= most; j++ {
 		if is(s, j, digit) {
 			form, digits, end = append(form, '9'), digits+1, j+1
-		} else if j == i || among(s, j, "-. ()") && (is(s, j+1, digit) || among(s, j, " )") && among(s, j+1, "( ") && s[j] != s[j+1]) {
-			form = append(form, s[j])
-		} else {
+			continue
+		}
+		joins := among(s, j, "-. ()") && is(s, j+1, digit) || hasAnyPrefix(s[j:], " (", ") ")
+		if j > i && !joins {
 			break
 		}
+		form = append(form, s[j])
 	}
 	shape := view(form[:end-i])
 	for _, american := range [...]string{"(999) 999-9999", "(999)999-9999", "999-999-9999", "999.999.9999", "9-999-999-9999"} {

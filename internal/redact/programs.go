@@ -23,7 +23,7 @@ var programTable = []program{
 	{names: "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlpump mysqlbinlog mysqlsh mariadb mariadb-dump mariadb-admin", attached: "-p"},
 	{names: "mongo mongosh mongodump mongorestore mongoexport mongoimport mongostat mongotop cqlsh cypher-shell beeline mycli mydumper mytop", options: "-p"},
 	{names: "redis-cli valkey-cli keydb-cli redis-benchmark", options: "-a"},
-	{names: "sqlcmd bcp osql isql tsql mssql-cli mosquitto_pub mosquitto_sub httping", options: "-P"},
+	{names: "sqlcmd bcp osql isql tsql mssql-cli mosquitto_pub mosquitto_sub httping", options: "-P"}, //nolint:misspell // the broker is spelled so
 	{names: "influx doctl", options: "-t"},
 	{names: "db2 SETUSER setuser", argument: anyArgument},
 	{names: "nodetool", options: "-pw"},

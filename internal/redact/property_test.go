@@ -13,8 +13,8 @@ func checkString(t *testing.T, r *Redactor, in string) {
 	t.Helper()
 	c := r.cleaner()
 	out := c.clean(in, place{})
-	if stats := c.release(); stats.Dropped[Unsettled] > 0 {
-		t.Fatalf("limit %d: %q never settled", r.maxLen, in)
+	if stats := c.release(); stats.Dropped[Unsettled]+stats.Dropped[Unreadable] > 0 {
+		t.Fatalf("limit %d: %q was dropped: %v", r.maxLen, in, stats.Dropped)
 	}
 	if !utf8.ValidString(out) {
 		t.Fatalf("limit %d: %q gave invalid UTF-8 %q", r.maxLen, in, out)
@@ -107,6 +107,14 @@ func TestTraces_SecondPassChangesNothing(t *testing.T) {
 	}
 }
 
+func TestString_AFailingRuleCostsOneValue(t *testing.T) {
+	r := defaults(t)
+	r.cues.add("poison", func(*scanner, string, int, int) { panic("out of range") })
+	got, stats := cleanAttrs(t, r, map[string]any{"a": "poison " + testKey, "b": "fine " + testKey})
+	equal(t, got, map[string]any{"a": Dropped, "b": "fine ***"})
+	equal(t, stats.Dropped[Unreadable], int64(1))
+}
+
 func TestString_NoPartOfAKeySurvivesAnyLimit(t *testing.T) {
 	in, masked := "😀 says "+testKey+" 😀 end", "😀 says *** 😀 end"
 	for limit := 1; limit < len(in); limit++ {
@@ -172,4 +180,15 @@ func FuzzString(f *testing.F) {
 			t.Fatalf("%q hid the key after it: %q", in, out)
 		}
 	})
+}
+
+// A rule is most likely to read too far where a text stops short, as a cut or a stream's chunk does.
+func TestString_EveryStartAndEnd(t *testing.T) {
+	r := mustNew(t, Options{Mask: true, PII: kindNames[Email:]})
+	for _, s := range labelled() {
+		for i := range s.text {
+			checkString(t, r, s.text[:i])
+			checkString(t, r, s.text[i:])
+		}
+	}
 }

@@ -75,7 +75,8 @@ func measure(s string) (p piece) {
 		if set&upper != 0 {
 			spelled = 1
 		} else if spelled > 0 && set&lower != 0 {
-			if spelled++; spelled == 4 {
+			spelled++
+			if spelled == 4 {
 				p.score += wordScore
 			}
 		}

@@ -103,7 +103,7 @@ func (sc *scanner) valueFields(s string, from, to int, n name) (found bool) {
 			continue
 		}
 		n.start, found = end-len(field), true
-		sc.value(s, skip(s, sep+1, blank), n)
+		sc.value(s, skip(s, min(sep+1, len(s)), blank), n)
 	}
 	return found
 }

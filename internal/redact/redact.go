@@ -5,6 +5,13 @@
 // time linear in the input and allocate nothing when there is nothing to change.
 // A string that did change is cleaned again until it stops changing, which is
 // why a second pass over any output is a no-op.
+//
+// Most secrets are found by a name. names.go gives a name its class, and
+// looks.go says how much a value must look like a secret under that class.
+// The other rules only find which value belongs to which name: pairs.go after a
+// separator; mentions.go, from a word in cues.go, in records, tables, code and
+// sentences; commands.go in commands; and siblings.go in data. Where one of
+// them is unsure, it asks for the weaker class.
 package redact
 
 import (

@@ -33,13 +33,11 @@ func cleanAttrs(t *testing.T, r *Redactor, attrs map[string]any) (map[string]any
 	return span.Attributes().AsRaw(), stats
 }
 
-func equal(t *testing.T, got, want any) bool {
+func equal(t *testing.T, got, want any) {
 	t.Helper()
-	same := reflect.DeepEqual(got, want) // go-cmp takes exponential time on nested lists
-	if !same {
+	if !reflect.DeepEqual(got, want) { // go-cmp takes exponential time on nested lists
 		t.Errorf("\n got %v\nwant %v", got, want)
 	}
-	return same
 }
 
 // planter puts a key into fields and counts them, so that a test can ask for as many masks.
@@ -252,7 +250,8 @@ func TestRecord_NotesSecretsSentToAModel(t *testing.T) {
 			}
 		}
 	}
-	got, _ := cleanAttrs(t, r, map[string]any{attr.Input: testKey, attr.Secrets: "jwt"})
+	structured := []any{map[string]any{"content": testKey}, map[string]any{"content": "thanks"}}
+	got, _ := cleanAttrs(t, r, map[string]any{attr.InputMessages: structured, attr.Secrets: "jwt"})
 	equal(t, got[attr.Secrets], "jwt,provider_key")
 }
 

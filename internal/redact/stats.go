@@ -44,11 +44,13 @@ const (
 	TooDeep Cause = iota
 	// Unsettled is a string that every cleaning changed again.
 	Unsettled
+	// Unreadable is a string on which a rule failed.
+	Unreadable
 	numCauses
 )
 
 func (c Cause) String() string {
-	return [numCauses]string{"value_too_deep", "value_unsettled"}[c]
+	return [numCauses]string{"value_too_deep", "value_unsettled", "value_unreadable"}[c]
 }
 
 // Stats counts the values that one call changed.

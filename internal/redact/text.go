@@ -63,7 +63,13 @@ func replace(s string, spans []span) string {
 }
 
 // findSecrets returns what to replace in s, in order. The result is valid until the next call.
-func (c *cleaner) findSecrets(s string, use rules) []span {
+func (c *cleaner) findSecrets(s string, use rules) (found []span) {
+	// A fault in a rule must cost one value, and not the collector: its sender would bring it again after each restart.
+	defer func() {
+		if recover() != nil {
+			found = []span{{0, len(s), SecretField, c.drop(Unreadable)}}
+		}
+	}()
 	sc := &c.scanner
 	sc.Redactor, sc.rules, sc.spans = c.Redactor, use, sc.spans[:0]
 	sc.scan(s)

@@ -86,6 +86,7 @@ var maskedCases = [][2]string{
 	{`body: "{\"api_key\":\"a\\\"b\",\"n\":1}"`, `body: "{\"api_key\":\"***\",\"n\":1}"`},
 	{`{"n":1,"password":"blue-ho…(+9)`, `{"n":1,"password":"***…(+9)`},
 	{"got {\"credentials\": {\n \"u\": \"a\"\n}, \"n\": 1}", "got {\"credentials\": {\n \"u\": \"***\"\n}, \"n\": 1}"},
+	{`got "token":Bearer swordfish`, `got "token":Bearer ***`},
 	// URLs.
 	{"postgres://app:hunter2@db.test/orders", "postgres://app:***@db.test/orders"},
 	{"redis://:p@ss/w#rd@h:1/0", "redis://:***@h:1/0"},
@@ -256,6 +257,7 @@ func TestString_Options(t *testing.T) {
 		{"social-security=1 密码：2 ACME-12", "social-security=*** 密码：*** ***"},
 		{`{"card":4111111111111111,"n":1}`, `{"card":"***","n":1}`},
 		{`{"commit":["RANDOM!"],"Key":"HEX!","other":"RANDOM!"}`, `{"commit":["RANDOM!"],"Key":"HEX!","other":"***"}`},
+		{"{'social_security': [1, 2], 'n': 3}", "{'social_security': '***', 'n': 3}"},
 		{"name,social_security\nann,123-45-6789", "name,social_security\nann,***"},
 		{`{"key":"KEY!","commit":{"password":"a"}}`, `{"key":"***","commit":{"password":"***"}}`},
 	} {

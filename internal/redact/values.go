@@ -29,8 +29,8 @@ func (sc *scanner) value(s string, i int, n name) {
 		return
 	}
 	sc.valueEnd = end
-	if n.quote != "" && n.link == colon && start == i { // quoted JSON stays JSON
-		sc.spans[len(sc.spans)-1].with = n.quote + Mask + n.quote
+	if last := &sc.spans[len(sc.spans)-1]; n.quote != "" && n.link == colon && last.start == i { // quoted JSON stays JSON
+		last.with = n.quote + Mask + n.quote
 	}
 }
 
@@ -49,7 +49,7 @@ func (sc *scanner) readValue(s string, i int, n name) (start, end int, cl class)
 		return i, i, ordinary
 	case quoted:
 		return start, end, n.class
-	case strings.Contains(first, `\u00`): // judged once it is decoded
+	case strings.HasPrefix(first, Mask), strings.Contains(first, `\u00`): // masked already, or judged once it is decoded
 		return i, i, ordinary
 	case byteAt(s, end) == ' ' && authSchemes.has(first) && (n.link == colon || n.class == holder) && authNames.has(lastWord(n.text)):
 		start = skip(s, end, blank)
@@ -61,7 +61,7 @@ func (sc *scanner) readValue(s string, i int, n name) (start, end int, cl class)
 		return i, listEnd(s, i, n), n.class
 	case byteAt(s, i) == '[' && byteAt(s, i-1) == ':' && n.quote == "" && strings.HasSuffix(first, "]"): // as Go prints a header
 		return i + 1, end - 1, n.class
-	case among(s, i, "[{(") && (n.quote != "" || n.link != apart && is(s, skip(s, i+1, space), quote)) && !isReference(first):
+	case n.class < custom && among(s, i, "[{(") && (n.quote != "" || n.link != apart && is(s, skip(s, i+1, space), quote)) && !isReference(first):
 		sc.collection(s, i, n)
 		return i, i, ordinary
 	case n.class < custom && isCode(s, i, end, n):

@@ -19,7 +19,7 @@ func TestConfig_Load(t *testing.T) {
 		"full": {
 			ExtraSecretKeys: []string{"ssn"}, ExtraSecretPatterns: []string{`ACME-\d{8}`},
 			AllowedKeys: []string{"git.commit"}, MaxValueLen: 200, Strict: true,
-PII: []string{"email", "iban"}, PseudonymKey: "one for the whole fleet",
+			PII: []string{"email", "iban"}, PseudonymKey: "one for the whole fleet",
 		},
 	} {
 		got := loadConfig(t, name)
@@ -35,8 +35,8 @@ func TestConfig_Validate(t *testing.T) {
 		"blank_allowed_key": "allowed_keys[0] is blank",
 		"bad_pattern":       "extra_secret_patterns[0]: error parsing regexp",
 		"empty_pattern":     "extra_secret_patterns[0] matches the empty string",
-		"unknown_pii": `pii[0] is "ssn"`,
-		"short_key": "pseudonym_key is shorter than 16",
+		"unknown_pii":       `pii[0] is "ssn"`,
+		"short_key":         "pseudonym_key is shorter than 16",
 		"negative_length":   "max_value_len is negative",
 	} {
 		if err := loadConfig(t, name).Validate(); err == nil || !strings.Contains(err.Error(), want) {

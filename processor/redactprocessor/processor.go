@@ -19,8 +19,9 @@ import (
 const scopeName = "github.com/agentcol/agentcol/processor/redactprocessor"
 
 var explanations = map[redact.Cause]string{
-	redact.TooDeep:   fmt.Sprintf("is nested more than %d deep or JSON-encoded more than %d times", redact.MaxDepth, redact.MaxEncodings),
-	redact.Unsettled: "changes with every cleaning; check that no extra_secret_patterns entry matches the mask",
+	redact.TooDeep:    fmt.Sprintf("is nested more than %d deep or JSON-encoded more than %d times", redact.MaxDepth, redact.MaxEncodings),
+	redact.Unsettled:  "changes with every cleaning; check that no extra_secret_patterns entry matches the mask",
+	redact.Unreadable: "made a masking rule fail, which is a bug in agentcol",
 }
 
 type redactProcessor struct {
