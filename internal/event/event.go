@@ -52,6 +52,9 @@ func (e *Event) EndAt(timestamp string) {
 	}
 }
 
+// Identified reports whether a resend of the event would be recognised.
+func (e *Event) Identified() bool { return e.identified }
+
 // Identify gives an event that could not be told from its resend an event_id.
 func (e *Event) Identify(parts ...uint64) {
 	if e.identified {

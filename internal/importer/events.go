@@ -49,7 +49,9 @@ func (in *input) add(ctx context.Context, e *event.Event, endTime string) error 
 	if endTime != "" {
 		e.EndAt(endTime)
 	}
-	if in.batch.Add(e); !event.ChunkFull(in.batch.Len(), e.Offset-in.batchStart) {
+	in.identities.give(e)
+	in.batch.Add(e)
+	if !event.ChunkFull(in.batch.Len(), e.Offset-in.batchStart) {
 		return nil
 	}
 	in.batchStart = e.Offset

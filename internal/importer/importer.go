@@ -168,6 +168,7 @@ type input struct {
 	// failure is the source's own error, as opposed to one in its content.
 	failure error
 
+	identities identities
 	batch      event.Batch
 	batchStart int64
 }
