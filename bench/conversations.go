@@ -165,7 +165,7 @@ func benchSizes() {
 			t.intoAgentcol(s)
 			row(c.name+", "+form, "%.1f MB sent, %.2f MB on disk", totalBytes(t.bodies)/1e6, float64(fileSize(s.db()))/1e6)
 			atLeast("  sent for each byte on disk", totalBytes(t.bodies)/float64(fileSize(s.db())), c.target)
-			s.reportReads(nil, []string{"search absent"})
+			row("  a search that finds nothing", "%.0f ms", repeat(3, func() { s.run("search", "no such phrase") }).ms(0.5))
 			s.stop()
 		}
 	}
