@@ -1,6 +1,7 @@
 package record
 
 import (
+	"sync/atomic"
 	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -11,17 +12,22 @@ import (
 	"github.com/agentcol/agentcol/internal/piece"
 )
 
-// minToolRecord is lower than for others, as a tool's result comes again in every later call.
-const minToolRecord = 768
+// talkative remembers some of the traces that have lately had a record large enough to hold a history.
+// It affects only where text is kept, never what is read back.
+var talkative [1 << 12]atomic.Uint64
 
-// Split gives a whole record with its pieces cut out. A small one stays whole:
-// rows for its pieces would take longer to write than they could save.
+// Split gives a whole record with its pieces cut out. A small one stays whole,
+// as rows for its pieces would take longer to write than they could save,
+// unless it is a tool's result that later calls will repeat.
 func (r Record) Split() Record {
-	switch size := len(r.Attrs.Template); {
-	case r.Kind == model.KindTool && size >= minToolRecord:
+	trace := hashBytes(r.Trace[:])
+	slot, large := &talkative[trace%uint64(len(talkative))], len(r.Attrs.Template) >= history.Worthwhile
+	switch {
+	case r.Kind == model.KindTool && (large || slot.Load() == trace):
 		r.Attrs = piece.Split(r.Attrs.Template, piece.Values)
-	case size >= history.Worthwhile:
+	case large:
 		r.Attrs = piece.Split(r.Attrs.Template, piece.Attributes)
+		slot.Store(trace)
 	}
 	// Some clients send their history as span events, or as the bodies of log records.
 	if len(r.Rest.Template) >= history.Worthwhile {

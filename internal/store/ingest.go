@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -69,8 +70,6 @@ func (p *placement) ingest(records []record.Record) error {
 	return p.heal()
 }
 
-const insertRecord = `INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
-
 // insert stores a record in the named run, unless it is there already or was deleted.
 func (p *placement) insert(rec *record.Record, name string) error {
 	if gone, err := p.wasDeleted(rec.Facts, name); gone || err != nil {
@@ -90,23 +89,54 @@ func (p *placement) insert(rec *record.Record, name string) error {
 		p.countDeleted(rec.Facts)
 		return nil
 	}
+	first, err := p.addUnlessKnown(rec, r)
+	switch {
+	case err != nil:
+		return err
+	case first == nil:
+		return p.arrive(r, stored{rec.Facts, guessStep(rec.Facts)})
+	case first.Digest != 0 && rec.Digest != 0 && first.Digest != rec.Digest:
+		// Its sender gave one event_id to events that say different things.
+		rec.Key = otherKey(rec.Facts)
+		return p.insert(rec, name)
+	}
+	p.receipt.Count(r.ref(), rec.Facts, query.Known)
+	return nil
+}
+
+// guessStep gives a new record's is_step. Assembly has the last word, but a good guess saves it rewriting the row.
+func guessStep(f *record.Facts) bool { return f.CanBeStep() && (f.Parent != 0 || !f.IsContainer()) }
+
+// addUnlessKnown gives the run's record with rec's key, if there is one already.
+func (p *placement) addUnlessKnown(rec *record.Record, r *run) (first *record.Facts, err error) {
+	// A small run's keys are at hand, so its rows can wait to be written together.
+	small := r.records <= maxInlineRecords
+	if small {
+		if err := p.loadFacts(r); err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(r.facts, func(s stored) bool { return s.Key == rec.Key }); i >= 0 {
+			return r.facts[i].Facts, nil
+		}
+	}
 	origin, err := p.originID(rec.Origin)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	// Assembly has the last word, but a good guess saves it rewriting the row.
-	isStep := rec.CanBeStep() && (rec.Parent != 0 || !rec.IsContainer())
 	row, err := p.rowOf(rec)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	added, err := p.exec(insertRecord,
-		p.lastSeq+1, r.id, rec.Key, origin, callColumn(rec.Facts), isStep, rec.Type(), rec.SpanName, rec.End, rec.End-rec.Start, rec.Packed, row.rest, row.attrs)
-	if err != nil {
-		return err
-	}
-	if added == 0 {
-		return p.insertIfOther(rec, r, name)
+	values := []any{p.lastSeq + 1, r.id, rec.Key, origin, callColumn(rec.Facts), guessStep(rec.Facts), rec.Type(), rec.SpanName, rec.End, rec.End - rec.Start, rec.Packed, row.rest, row.attrs}
+	if small {
+		p.newRecords.add(values...)
+	} else if added, err := p.exec(`INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, values...); err != nil {
+		return nil, err
+	} else if added == 0 {
+		var known factsRow
+		_, err := one(p, `SELECT `+factsColumns+` FROM records WHERE run = ? AND key = ?`, []any{r.id, rec.Key}, known.fields()...)
+		first, _ := known.facts(nil) // A damaged record is known all the same.
+		return first.Facts, err
 	}
 	p.receipt.Count(r.ref(), rec.Facts, query.New)
 	p.lastSeq++
@@ -116,26 +146,7 @@ func (p *placement) insert(rec *record.Record, name string) error {
 	if callKey(rec.Facts) != 0 {
 		p.calls = append(p.calls, rec.Facts)
 	}
-	return p.arrive(r, stored{rec.Facts, isStep})
-}
-
-// insertIfOther takes a record whose key is in use. It is a resend, unless its
-// sender gave one event_id to events that say different things.
-func (p *placement) insertIfOther(rec *record.Record, r *run, name string) error {
-	if rec.Digest != 0 {
-		var row factsRow
-		if _, err := one(p, `SELECT `+factsColumns+` FROM records WHERE run = ? AND key = ?`, []any{r.id, rec.Key}, row.fields()...); err != nil {
-			return err
-		}
-		if first, err := row.facts(nil); err != nil {
-			return err
-		} else if first.Digest != 0 && first.Digest != rec.Digest {
-			rec.Key = otherKey(rec.Facts)
-			return p.insert(rec, name)
-		}
-	}
-	p.receipt.Count(r.ref(), rec.Facts, query.Known)
-	return nil
+	return nil, nil
 }
 
 // otherKey is the same for every copy of an event, so that a resend of this one is known too.

@@ -99,9 +99,7 @@ func (t *txn) hold(stored string, n int64) {
 
 // savePieces writes the new pieces and counts, and deletes the pieces that nothing uses.
 func (t *txn) savePieces() error {
-	if err := t.insertPieces(); err != nil {
-		return err
-	}
+	t.insertPieces()
 	for len(t.pieceRefs) > 0 {
 		changes := t.pieceRefs
 		t.pieceRefs = map[int64]int64{}
@@ -121,23 +119,22 @@ func (t *txn) savePieces() error {
 	return nil
 }
 
-func (t *txn) insertPieces() error {
+func (t *txn) insertPieces() {
 	for _, p := range slices.Backward(t.newPieces) {
 		if t.pieceRefs[p.id] > 0 {
 			t.hold(p.text, 1)
 		}
 	}
-	for _, p := range t.newPieces {
-		refs := t.pieceRefs[p.id]
-		delete(t.pieceRefs, p.id)
-		if refs == 0 {
+	for i := range t.newPieces {
+		p := &t.newPieces[i]
+		if refs := t.pieceRefs[p.id]; refs == 0 {
 			t.pieces.remove(p.hash)
-		} else if _, err := t.exec(`INSERT INTO pieces VALUES (?, ?, ?, ?)`, p.id, refs, p.hash[:], p.text); err != nil {
-			return err
+		} else {
+			t.pieceRows.add(p.id, refs, p.hash[:], p.text)
 		}
+		delete(t.pieceRefs, p.id)
 	}
 	t.newPieces = nil
-	return nil
 }
 
 // freePieces deletes those of the pieces that have no user left, and lets go of their parts.

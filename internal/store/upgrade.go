@@ -92,6 +92,6 @@ func (t *txn) splitRecord(seq int64) error {
 	if _, err := t.exec(`DELETE FROM records WHERE seq = ?`, seq); err != nil {
 		return err
 	}
-	_, err = t.exec(insertRecord, seq, runID, row.key, origin, call, row.isStep, typ, row.name, row.end, row.nanos, row.packed, split.rest, split.attrs)
-	return err
+	t.newRecords.add(seq, runID, row.key, origin, call, row.isStep, typ, row.name, row.end, row.nanos, row.packed, split.rest, split.attrs)
+	return nil
 }

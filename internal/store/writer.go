@@ -41,13 +41,14 @@ type writer struct {
 	stopped chan struct{}
 	jobs    chan *job
 
-	db     *sql.DB
-	conn   *sql.Conn
-	stmts  map[string]*sql.Stmt
-	execs  map[string]driver.Stmt
-	args   []driver.NamedValue
-	cache  cache
-	pieces pieceIndex
+	db                    *sql.DB
+	conn                  *sql.Conn
+	stmts                 map[string]*sql.Stmt
+	execs                 map[string]driver.Stmt
+	args                  []driver.NamedValue
+	newRecords, pieceRows bulk
+	cache                 cache
+	pieces                pieceIndex
 	// stamped is set once the database knows which rules this process writes by.
 	stamped bool
 	wal     walState
@@ -55,6 +56,7 @@ type writer struct {
 
 func newWriter(s *Store) (_ *writer, err error) {
 	w := &writer{store: s, stopped: make(chan struct{}), jobs: make(chan *job, maxWaitingJobs), stmts: map[string]*sql.Stmt{}, execs: map[string]driver.Stmt{}}
+	w.newRecords, w.pieceRows = newBulk("records", 13), newBulk("pieces", 4)
 	// On macOS, only fullfsync takes a commit or a checkpoint past the disk's own cache.
 	if w.db, err = sql.Open("sqlite", s.dsn+"&_txlock=immediate&_pragma=fullfsync(1)"); err != nil {
 		return nil, err
@@ -164,6 +166,8 @@ func (w *writer) perform(group []*job) error {
 		_, err = w.exec(`COMMIT`)
 	}
 	if err != nil {
+		w.newRecords.discard()
+		w.pieceRows.discard()
 		_, _ = w.exec(`ROLLBACK`) // It fails if SQLite has rolled back already.
 		w.cache, w.pieces = cache{}, pieceIndex{}
 		return err
@@ -188,9 +192,16 @@ func (w *writer) transact(group []*job) (t *txn, err error) {
 	return t, t.flush()
 }
 
-// exec gives the number of rows changed. It goes straight to the driver:
-// database/sql's checks and copies of each argument were a tenth of a write.
+// exec gives the number of rows changed.
 func (w *writer) exec(query string, args ...any) (changed int64, err error) {
+	if err := w.writeBulks(); err != nil {
+		return 0, err
+	}
+	return w.execNow(query, args)
+}
+
+// execNow goes straight to the driver: database/sql's checks and copies of each argument were a tenth of a write.
+func (w *writer) execNow(query string, args []any) (changed int64, err error) {
 	w.args = w.args[:0]
 	for i, arg := range args {
 		if n, ok := arg.(int); ok {
@@ -217,6 +228,9 @@ func (w *writer) exec(query string, args ...any) (changed int64, err error) {
 }
 
 func (w *writer) query(query string, args ...any) (*sql.Rows, error) {
+	if err := w.writeBulks(); err != nil {
+		return nil, err
+	}
 	if w.stmts[query] == nil {
 		stmt, err := w.conn.PrepareContext(context.Background(), query)
 		if err != nil {
