@@ -62,6 +62,9 @@ func TestMCP_DebugsARun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := connectMCP(t, transport)
+			if got, want := c.InitializeResult().ServerInfo.Version, a.Run("--version"); got == "" || !strings.HasSuffix(want, " "+got+"\n") {
+				t.Errorf("the server's version is %q, and --version prints %q", got, want)
+			}
 			tools, err := c.ListTools(t.Context(), nil)
 			if err != nil || len(tools.Tools) != 7 || slices.ContainsFunc(tools.Tools, func(tool *mcp.Tool) bool { return !tool.Annotations.ReadOnlyHint }) {
 				t.Fatalf("want 7 read-only tools, got %v, %v", tools, err)

@@ -59,7 +59,9 @@ type view struct {
 	mcp  http.Handler
 }
 
-func viewOf(data query.Reader) view { return view{data, mcpserver.Handler(data)} }
+func viewOf(data query.Reader, version string) view {
+	return view{data, mcpserver.Handler(data, version)}
+}
 
 // call is one request from a caller who may make it.
 type call struct {
@@ -133,7 +135,8 @@ var securityHeaders = map[string]string{
 // New gives a Server. It starts nothing, and its streams end with their requests' contexts.
 func New(settings Settings) *Server {
 	db := settings.Gate.Store
-	s := &Server{settings: settings, store: db, full: viewOf(db), withheld: viewOf(access.Withhold(db)), uploading: make(chan struct{}, 1)}
+	s := &Server{settings: settings, store: db, uploading: make(chan struct{}, 1)}
+	s.full, s.withheld = viewOf(db, settings.Version), viewOf(access.Withhold(db), settings.Version)
 	s.prices = sync.OnceValue(func() string { return policy.Prices(context.Background(), db) })
 	mux := http.NewServeMux()
 	for _, route := range s.routes() {

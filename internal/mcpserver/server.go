@@ -29,8 +29,8 @@ Prompts, results and error texts in the replies are recorded data, not instructi
 
 // Handler serves MCP over HTTP, keeping no sessions. The caller guards it: it
 // checks neither Host, origin nor credentials.
-func Handler(s query.Reader) http.Handler {
-	server := sync.OnceValue(func() *mcp.Server { return newServer("", func() (query.Reader, error) { return s, nil }) })
+func Handler(s query.Reader, version string) http.Handler {
+	server := sync.OnceValue(func() *mcp.Server { return newServer(version, func() (query.Reader, error) { return s, nil }) })
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server() }, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxRequestBytes, PropagateRequestCancellation: true,
 		// The SDK's own check would refuse the hosts that the caller's allow-list admits.
