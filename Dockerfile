@@ -4,6 +4,7 @@ FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 ENV GOTOOLCHAIN=auto CGO_ENABLED=0
 WORKDIR /src
 COPY go.mod go.sum ./
+COPY client/go.mod client/
 RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH VERSION=dev

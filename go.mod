@@ -3,6 +3,7 @@ module github.com/agentcol/agentcol
 go 1.26.8
 
 require (
+	github.com/agentcol/agentcol/client v0.0.0
 	github.com/bmatcuk/doublestar/v4 v4.10.4
 	github.com/cenkalti/backoff/v5 v5.0.3
 	github.com/cespare/xxhash/v2 v2.3.0
@@ -243,3 +244,6 @@ require (
 	sigs.k8s.io/structured-merge-diff/v6 v6.4.2 // indirect
 	sigs.k8s.io/yaml v1.6.0 // indirect
 )
+
+// The demo uses the Go client. No component does, so the Collector's builder needs no such line.
+replace github.com/agentcol/agentcol/client => ./client

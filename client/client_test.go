@@ -71,7 +71,7 @@ func (c *collector) record(t *testing.T, opts client.RunOptions, fn func(context
 			t.Error(err)
 		}
 	}()
-	_, err := client.Run(t.Context(), tracer, opts, fn)
+	_, err := client.Run(context.Background(), tracer, opts, fn)
 	return err
 }
 
@@ -240,7 +240,7 @@ func TestTracer_CountsWhatItDrops(t *testing.T) {
 			c.Close()
 		}
 		tracer := client.New(client.Config{URL: c.URL, QueueBytes: 4096, CloseTimeout: 500 * time.Millisecond})
-		_, err := client.Run(t.Context(), tracer, client.RunOptions{}, func(ctx context.Context) (_ string, err error) {
+		_, err := client.Run(context.Background(), tracer, client.RunOptions{}, func(ctx context.Context) (_ string, err error) {
 			for i := 0; i < 100 && err == nil; i++ {
 				_, err = client.Step(ctx, client.Tool, "t", i, ok)
 			}
@@ -261,7 +261,7 @@ func TestNoTracer_AllocatesNothing(t *testing.T) {
 		City string
 		Days int
 	}
-	ctx, prompt, calls := t.Context(), strings.Repeat("x", 3), 0
+	ctx, prompt, calls := context.Background(), strings.Repeat("x", 3), 0
 	allocs := testing.AllocsPerRun(100, func() {
 		_, _ = client.Run(ctx, nil, client.RunOptions{Prompt: prompt}, func(ctx context.Context) (string, error) {
 			_, _ = client.Step(ctx, client.Tool, "t", params{prompt, calls}, func(ctx context.Context) (params, error) {
@@ -277,10 +277,10 @@ func TestNoTracer_AllocatesNothing(t *testing.T) {
 	}
 }
 
-// An agent that imports the client must not have to build the Collector.
-func TestDependsOnTheStandardLibraryAlone(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", ".").Output()
-	if got := strings.Fields(string(out)); err != nil || len(got) != 1 {
-		t.Errorf("packages: %v, %v", got, err)
+// An agent that imports the client must not have to fetch the Collector.
+func TestModule_RequiresNoOther(t *testing.T) {
+	out, err := exec.Command("go", "list", "-m", "all").Output()
+	if string(out) != "github.com/agentcol/agentcol/client\n" {
+		t.Errorf("modules: %s, %v", out, err)
 	}
 }

@@ -31,6 +31,21 @@ func (d *draft) set(key string, value json.RawMessage) {
 	d.fields[key] = value
 }
 
+func (d *draft) add(values map[string]any) {
+	for key, value := range values {
+		d.set(key, encode(value))
+	}
+}
+
+// take empties the draft, and gives what it held.
+func (d *draft) take() event {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	taken := d.fields
+	d.fields = event{}
+	return taken
+}
+
 // over lays the draft's fields over defaults.
 func (d *draft) over(defaults event) event {
 	d.mu.Lock()
@@ -41,15 +56,23 @@ func (d *draft) over(defaults event) event {
 
 // emit completes e with the run's fields and queues it.
 func (r *run) emit(e event, at time.Time) {
-	e["run_id"], e["event_id"], e["timestamp"] = r.ID, newID(8), at.UTC().Format(time.RFC3339Nano)
+	e["run_id"] = r.ID
+	if attributes := r.unsent.take(); len(attributes) > 0 {
+		e["attributes"] = attributes
+	}
 	// These go on every event, so that a run is filed rightly whichever are lost.
 	for key, value := range map[string]string{"agent": r.tracer.cfg.Agent, "session_id": r.SessionID, "user_id": r.UserID, "traceparent": r.Traceparent} {
 		if value != "" {
 			e[key] = value
 		}
 	}
-	line, _ := marshal(e) // Every value is a string, a number or the result of encode.
-	r.tracer.enqueue(line)
+	r.tracer.emit(e, at)
+}
+
+func (t *Tracer) emit(e event, at time.Time) {
+	e["event_id"], e["timestamp"] = newID(8), at.UTC().Format(time.RFC3339Nano)
+	line, _ := marshal(e) // Every value is a string, a number or made of results of encode.
+	t.enqueue(line)
 }
 
 // encode takes a copy of one of the agent's values, which may change later.
@@ -77,6 +100,6 @@ func errorType(err error) string { return strings.TrimPrefix(fmt.Sprintf("%T", e
 
 func newID(size int) string {
 	id := make([]byte, size)
-	rand.Read(id)
+	_, _ = rand.Read(id) // It fails only on a system with no source of randomness.
 	return hex.EncodeToString(id)
 }

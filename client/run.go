@@ -24,11 +24,15 @@ type RunOptions struct {
 	Traceparent string
 	Prompt      string
 	Limits      Limits
+	// Attributes are laid over those of the Tracer's Config.
+	Attributes Attributes
 }
 
 type run struct {
 	RunOptions
 	draft
+	// unsent holds the attributes that go with the next event.
+	unsent  draft
 	tracer  *Tracer
 	cancel  context.CancelCauseFunc
 	started time.Time
@@ -64,7 +68,9 @@ func Run[O any](ctx context.Context, t *Tracer, opts RunOptions, fn func(context
 }
 
 func (t *Tracer) startRun(ctx context.Context, opts RunOptions) (context.Context, *run) {
-	r := &run{RunOptions: opts, draft: draft{fields: event{}}, tracer: t, started: t.cfg.Now()}
+	r := &run{RunOptions: opts, draft: draft{fields: event{}}, unsent: draft{fields: event{}}, tracer: t, started: t.cfg.Now()}
+	r.unsent.add(t.cfg.Attributes)
+	r.unsent.add(opts.Attributes)
 	if r.ID == "" {
 		r.ID = newID(16)
 	}

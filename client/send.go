@@ -67,7 +67,8 @@ func (t *Tracer) peek() (body []byte, n int, closed bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for size := 0; n < len(t.queue); n++ {
-		if size += len(t.queue[n]); n > 0 && size > batchBytes {
+		size += len(t.queue[n])
+		if n > 0 && size > batchBytes {
 			break
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"strings"
@@ -32,6 +33,8 @@ type Config struct {
 	URL string
 	// Agent is the name under which runs are listed.
 	Agent string
+	// Attributes are given to every run.
+	Attributes Attributes
 	// Token, if set, is sent as a bearer token.
 	Token string
 	// HTTPClient replaces http.DefaultClient, for instance to set up TLS.
@@ -70,6 +73,7 @@ type Tracer struct {
 func New(cfg Config) *Tracer {
 	cfg.URL = cmp.Or(cfg.URL, os.Getenv("AGENTCOL_EVENTS_URL"), "http://127.0.0.1:4319")
 	cfg.URL = strings.TrimSuffix(strings.TrimRight(cfg.URL, "/"), eventsPath)
+	cfg.Attributes = maps.Clone(cfg.Attributes)
 	cfg.HTTPClient = cmp.Or(cfg.HTTPClient, http.DefaultClient)
 	cfg.QueueBytes = cmp.Or(max(cfg.QueueBytes, 0), 32<<20)
 	cfg.PollInterval = cmp.Or(max(cfg.PollInterval, 0), time.Second)
@@ -80,11 +84,16 @@ func New(cfg Config) *Tracer {
 
 	ctx, abort := context.WithCancel(context.Background())
 	t := &Tracer{cfg: cfg, wake: make(chan struct{}, 1), closing: make(chan struct{}), abort: abort, runs: map[*run]struct{}{}}
-	t.workers.Go(func() {
+	t.workers.Add(2)
+	go func() {
+		defer t.workers.Done()
 		defer abort()
 		t.deliver(ctx)
-	})
-	t.workers.Go(func() { t.poll(ctx) })
+	}()
+	go func() {
+		defer t.workers.Done()
+		t.poll(ctx)
+	}()
 	return t
 }
 

@@ -1,0 +1,3 @@
+module github.com/agentcol/agentcol/client
+
+go 1.23
