@@ -19,7 +19,7 @@ func (g *guard) limitBody(next http.Handler) http.Handler {
 			// Fails only for a writer that has no connection to time out.
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(httpguard.ReadTimeout))
 		}
-		body, err := g.budget.Read(r.Body)
+		body, err := g.budget.Read(r)
 		if err != nil {
 			g.refuseUnread(w, r, err)
 			return

@@ -35,7 +35,7 @@ func paceGC() {
 	}
 	debug.SetGCPercent(percent)
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(max(softLimit, live+live/4))
+		debug.SetMemoryLimit(max(softLimit, live+heapHeadroom, 2*live-softLimit))
 	}
 	runtime.AddCleanup(new(*int), func(struct{}) { paceGC() }, struct{}{})
 }

@@ -44,36 +44,71 @@ type Body struct {
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// Read reads all of a body, or gives ErrOverloaded. If it succeeds, the caller must Release the body.
-func (b *Budget) Read(r io.Reader) (*Body, error) {
+// Once earnest bytes of a body have arrived, its announced length is believed, up to maxBelieved.
+const (
+	earnest     = 1 << 20
+	maxBelieved = 64 << 20
+)
+
+// Read reads all of a request's body, or gives ErrOverloaded. If it succeeds, the caller must Release the body.
+func (b *Budget) Read(r *http.Request) (*Body, error) {
 	body := &Body{buffer: buffers.Get().(*bytes.Buffer), budget: b}
-	if _, err := body.buffer.ReadFrom(charging{r, body}); err != nil {
-		body.Release()
-		return nil, err
+	err := body.fill(r.Body, r.ContentLength)
+	if err == nil {
+		return body, nil
 	}
-	return body, nil
+	body.Release()
+	if errors.Is(err, ErrOverloaded) {
+		// A client that is cut off while it sends may never see that it should try again.
+		if _, failure := io.Copy(io.Discard, r.Body); failure != nil {
+			err = failure
+		}
+	}
+	return nil, err
+}
+
+func (b *Body) fill(source io.Reader, announced int64) error {
+	if earnest < announced && announced <= maxBelieved {
+		n, err := b.buffer.ReadFrom(charging{io.LimitReader(source, earnest), b})
+		if err != nil || n < earnest {
+			return err
+		}
+		// Doubling would take up to three times the body's size, often only to find no room for its end.
+		if !b.charge(announced) {
+			return ErrOverloaded
+		}
+		b.buffer.Grow(int(announced-n) + bytes.MinRead)
+	}
+	_, err := b.buffer.ReadFrom(charging{source, b})
+	return err
 }
 
 type charging struct {
 	source io.Reader
-	*Body
+	body   *Body
 }
 
 func (c charging) Read(p []byte) (int, error) {
 	n, err := c.source.Read(p)
-	if n == 0 || c.overdrawn {
-		return n, err
-	}
-	c.held += int64(n)
-	if c.budget.used.Add(int64(n)) <= c.budget.Limit {
-		return n, err
-	}
-	c.refund()
-	c.overdrawn = c.budget.overdrawn.CompareAndSwap(false, true)
-	if !c.overdrawn {
+	if !c.body.charge(int64(c.body.buffer.Len() + n)) {
 		return 0, ErrOverloaded
 	}
 	return n, err
+}
+
+// charge raises what the body holds to size, and reports whether there is room.
+func (b *Body) charge(size int64) bool {
+	if b.overdrawn || size <= b.held {
+		return true
+	}
+	used := b.budget.used.Add(size - b.held)
+	b.held = size
+	if used <= b.budget.Limit {
+		return true
+	}
+	b.refund()
+	b.overdrawn = b.budget.overdrawn.CompareAndSwap(false, true)
+	return b.overdrawn
 }
 
 func (b *Body) refund() {

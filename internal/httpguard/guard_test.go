@@ -65,19 +65,34 @@ func TestBudget_LetsOneRequestPastItsLimit(t *testing.T) {
 	budget := Budget{Limit: 10}
 	read := func(size int, want error) *Body {
 		t.Helper()
-		body, err := budget.Read(iotest.OneByteReader(bytes.NewReader(make([]byte, size))))
+		source := bytes.NewReader(make([]byte, size))
+		body, err := budget.Read(httptest.NewRequest(http.MethodPost, "/", iotest.OneByteReader(source)))
+		if source.Len() > 0 {
+			t.Errorf("left %d bytes unread", source.Len())
+		}
 		if !errors.Is(err, want) || (err == nil && len(body.Bytes()) != size) {
 			t.Fatalf("%d bytes: got %v, want %v", size, err, want)
 		}
 		return body
 	}
 	small, large := read(5, nil), read(50, nil)
-	read(6, ErrOverloaded)
+	read(9, ErrOverloaded)
 	read(5, nil).Release()
 	large.Release()
 	read(50, nil)
 	small.Release()
 	read(10, nil)
+}
+
+func TestBudget_BelievesALengthOnlyOnceMuchHasArrived(t *testing.T) {
+	for sent, want := range map[int]int64{10: 10, 20 << 20: 20 << 20} {
+		budget, r := Budget{Limit: DefaultBudget}, httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(make([]byte, sent)))
+		r.ContentLength = 20 << 20
+		body, err := budget.Read(r)
+		if err != nil || len(body.Bytes()) != sent || budget.used.Load() != want || cap(body.Bytes()) > 21<<20 {
+			t.Errorf("%d bytes hold %d: %v", sent, budget.used.Load(), err)
+		}
+	}
 }
 
 func TestAdmit_ServesInOrderOrSaysToRetry(t *testing.T) {

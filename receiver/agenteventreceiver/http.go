@@ -49,7 +49,7 @@ func (a *api) routes() http.Handler {
 }
 
 func (a *api) postEvents(w http.ResponseWriter, r *http.Request) {
-	body, err := a.budget.Read(r.Body)
+	body, err := a.budget.Read(r)
 	if err != nil {
 		a.refuseUnread(w, r, err)
 		return
