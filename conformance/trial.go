@@ -232,6 +232,10 @@ func (t *trial) checkOutcome() {
 	if t.Name == scripted.TurnTools && !t.lacks[lacksToolFailure] {
 		want = append(want, "tool_error")
 	}
+	// The model is told of a failure that the tool's span hides, and agentcol may find it there.
+	if t.lacks[lacksToolFailure] && slices.Contains(found, "tool_hidden_error") {
+		want = append(want, "tool_hidden_error")
+	}
 	slices.Sort(found)
 	t.same("findings", strings.Join(found, " "), strings.Join(want, " "))
 }

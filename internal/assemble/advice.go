@@ -75,6 +75,9 @@ func (r *Result) adviseOnCounts(add func(code, format string, args ...any)) {
 	if s := first(r.Steps, uncached); s != nil {
 		add("no_cache_counts", "The client does not say how much of its calls to %s came from the provider's cache, so the cost may be too high.", s.StepName())
 	}
+	if s := first(r.Steps, func(s *Step) bool { return s.Has(record.ReasoningUnknown) && s.counted == model.CountedYes }); s != nil {
+		add("no_reasoning_counts", "The client does not say how much of the output of %s was reasoning, so reasoning tokens are a lower bound. Total tokens and cost include them.", s.StepName())
+	}
 	// A call that is not on record would have had both input and output.
 	larger := r.firstOfAll(func(s *Step) bool {
 		return s.counted == model.CountedBelow && s.Tally == record.TallyOwn && s.Usage.Input > r.Sums.Input && s.Usage.Output > r.Sums.Output

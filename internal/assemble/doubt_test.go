@@ -51,6 +51,7 @@ func TestRun_CountsWhatWasBilledOrSaysWhyNot(t *testing.T) {
 		"short counts":                {spans{root, call(2, 1, 0, 30, 3).With(attr.Tally, attr.TallyShort)}, "1 calls, 33 tokens, 1 missing [partial_usage]"},
 		"zeros":                       {spans{root, call(2, 1, 0, 0, 0).With(attr.Tally, attr.TallyShort)}, "1 calls, 0 tokens, 1 missing [no_usage]"},
 		"no cache count":              {spans{root, call(2, 1, 0, 30, 3).With(attr.CacheUnknown, true)}, "1 calls, 33 tokens, 0 missing [no_cache_counts]"},
+		"no reasoning count":          {spans{root, call(2, 1, 0, 30, 3).With(attr.ReasoningUnknown, true)}, "1 calls, 33 tokens, 0 missing [no_reasoning_counts]"},
 		"an agent with no call":       {spans{root, span(tool, 2, 1, 0, 5)}, "0 calls, 0 tokens, 1 missing [no_model_calls]"},
 		"a workflow with no call":     {spans{root.With(attr.Operation, "invoke_workflow"), span(tool, 2, 1, 0, 5)}, "0 calls, 0 tokens, 0 missing []"},
 		"a tool server":               {spans{span("", 1, 0, 0, 9), span(tool, 2, 1, 0, 5).With(attr.ToolCallID, "c")}, "0 calls, 0 tokens, 0 missing []"},

@@ -143,6 +143,8 @@ const (
 	ReasoningTokens  = "gen_ai.usage.reasoning.output_tokens"
 	// CacheUnknown (bool) marks a call whose client dropped the count of cached tokens.
 	CacheUnknown = "agentcol.cache_unknown"
+	// ReasoningUnknown (bool) marks a call whose client dropped the count of reasoning tokens.
+	ReasoningUnknown = "agentcol.reasoning_unknown"
 	// Cost (double) is the step's own cost in US dollars, absent if unknown.
 	Cost = "agentcol.cost_usd"
 	// CostReported (bool) marks a Cost that came from the client, not a price list.

@@ -59,6 +59,7 @@ const (
 	fUnrecognisedScope
 	fMayWait
 	fCacheUnknown
+	fReasoningUnknown
 	firstOwnField
 )
 
@@ -74,6 +75,7 @@ var vocabulary = [firstOwnField]string{
 	fTurn: attr.Turn, fCallKey: attr.CallKey, fPreferred: attr.Preferred, fNoise: attr.Noise, fTally: attr.Tally, fReply: attr.Reply,
 	fRole: attr.Role, fEventType: attr.EventType, fKey: attr.Key, fInferred: attr.RunInferred, fSent: attr.Sent,
 	fUnrecognised: attr.Unrecognised, fUnrecognisedScope: attr.UnrecognisedScope, fMayWait: attr.MayWait, fCacheUnknown: attr.CacheUnknown,
+	fReasoningUnknown: attr.ReasoningUnknown,
 }
 
 // ownNames are the names of the fields from firstOwnField on. Their order means nothing.

@@ -67,6 +67,16 @@ func TestSpan_HabitsThatChangedWithAVersion(t *testing.T) {
 	)
 }
 
+func TestSpan_ADroppedCountOfReasoningIsNotZero(t *testing.T) {
+	call := kv{attr.Operation: "chat", attr.InputTokens: 9, attr.OutputTokens: 70}
+	counted := kv{attr.Operation: "chat", attr.InputTokens: 9, attr.OutputTokens: 70, attr.ReasoningTokens: 0}
+	check(t,
+		spanCase{about: "dropped", scope: "org.springframework.boot", attrs: call, want: kv{attr.ReasoningUnknown: true}},
+		spanCase{about: "added by the application", scope: "org.springframework.boot", attrs: counted, want: kv{attr.ReasoningUnknown: nil}},
+		spanCase{about: "a client that omits a zero", scope: "other", attrs: call, want: kv{attr.ReasoningUnknown: nil}},
+	)
+}
+
 func TestSpan_AResponseIDIsNoSession(t *testing.T) {
 	check(t,
 		spanCase{about: "beside one", attrs: kv{attr.Operation: "chat", attr.SessionID: "resp_1", "session.id": "s"}, want: kv{attr.SessionID: "s"}},

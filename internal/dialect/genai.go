@@ -65,7 +65,7 @@ func (r *Reader) readGenAI() {
 	case model.KindLLM:
 		// The provider's own SDK knows better than an instrumentation around it.
 		r.preferred = r.preferred || strings.HasPrefix(r.scope, "com.anthropic.sdk")
-		r.expectsCache = r.expectsCache || r.scope == "@opentelemetry/instrumentation-openai"
+		r.dropsDetails = r.dropsDetails || r.scope == "@opentelemetry/instrumentation-openai"
 		if IsTrue(r.value(liteLLMCached)) {
 			r.offer(fTally, attr.TallyReplayed)
 		}

@@ -23,7 +23,7 @@ func (r *Reader) readOpenInferenceClient() {
 			r.drop(fOutput) // It is cut short, and the last model call has the answer whole.
 		}
 	case "openinference.instrumentation.smolagents":
-		r.expectsCache = r.kind == model.KindLLM
+		r.dropsDetails = r.kind == model.KindLLM
 		if r.kind == model.KindAgent {
 			r.offer(fAgent, strings.TrimSuffix(r.span.Name(), ".run"))
 			r.offer(fTally, attr.TallyRepeated) // The counts run on from one call to the next.

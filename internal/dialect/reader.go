@@ -55,8 +55,8 @@ type inHand struct {
 	plain bool
 	// These are written as attr.Noise, attr.Streamed, attr.Preferred, attr.Reply and attr.MayWait.
 	noise, streamed, preferred, holdsReply, mayWait bool
-	// expectsCache is a dialect's word that a call with no count of cached tokens has lost it, and did not merely have none.
-	expectsCache bool
+	// dropsDetails is a dialect's word that a call with no count of cached or reasoning tokens has lost it, and did not merely have none.
+	dropsDetails bool
 	// inner marks a node inside a graph, which cannot be a run's root.
 	inner bool
 	// usage is what a dialect knows better than the aliases do.

@@ -38,7 +38,7 @@ var (
 	// placement is never taken off: what agent_span and agent_log knew when they placed a record is gone.
 	placement = setOf(fRun, fInferred, fKey, fRole, fSent)
 	// judgements are made afresh. Any other label stays if today's rules find nothing in its place.
-	judgements = setOf(fKind, fCost, fOperation, fNoise, fPreferred, fTally, fReply, fMayWait, fCacheUnknown, fEventType, fUnrecognised, fUnrecognisedScope)
+	judgements = setOf(fKind, fCost, fOperation, fNoise, fPreferred, fTally, fReply, fMayWait, fCacheUnknown, fReasoningUnknown, fEventType, fUnrecognised, fUnrecognisedScope)
 
 	inputFields  = []field{fInMessages, fArguments, fInput}
 	outputFields = []field{fOutMessages, fResult, fOutput}

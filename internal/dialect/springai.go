@@ -26,7 +26,7 @@ var springAI = dialect{
 func readSpringAI(r *Reader) {
 	switch r.text(springKind) {
 	case "":
-		r.cacheOutside, r.expectsCache = r.text(fProvider) == "anthropic", true
+		r.cacheOutside, r.dropsDetails = r.text(fProvider) == "anthropic", true
 		// Spring AI 1, which runs on Boot 3, loops over tools inside the model, and adds up the usage as it goes.
 		if !r.scopeFrom(4, 0) && r.has(fInputTokens) {
 			r.offer(fTally, attr.TallyRunning)

@@ -141,7 +141,8 @@ func (r *Reader) writeUsage() {
 	r.write(fTally)
 	// No provider caches a shorter prompt.
 	const cacheable = 1024
-	r.writeFlag(fCacheUnknown, r.expectsCache && !settled && !u.has[CacheReadTokens] && u.n[InputTokens] >= cacheable)
+	r.writeFlag(fCacheUnknown, r.dropsDetails && !settled && !u.has[CacheReadTokens] && u.n[InputTokens] >= cacheable)
+	r.writeFlag(fReasoningUnknown, r.dropsDetails && !settled && !u.has[ReasoningTokens] && u.n[OutputTokens] > 0)
 	r.writeCost(u)
 }
 

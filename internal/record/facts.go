@@ -117,6 +117,7 @@ const (
 	Incomplete    // a tool's input or output was masked or cut, so equal hashes do not show equal values
 	MayWait
 	CacheUnknown
+	ReasoningUnknown
 )
 
 // Has reports whether any of the flags is set.

@@ -154,6 +154,8 @@ func (r *reader) read(key string, v pcommon.Value) {
 		r.set(MayWait, v.Bool())
 	case attr.CacheUnknown:
 		r.set(CacheUnknown, v.Bool())
+	case attr.ReasoningUnknown:
+		r.set(ReasoningUnknown, v.Bool())
 	case attr.Tally:
 		r.Tally = tallies[v.Str()]
 	case attr.Digest:

@@ -8,3 +8,5 @@ gaps:
     why: It drops the count when it joins a stream's chunks.
   - lacks: [tool_failure]
     why: The exception's message is recorded as an ordinary result.
+  - lacks: [pause]
+    why: No span marks it, and the application resumes by running the tool itself, which makes a second run.

@@ -1,6 +1,5 @@
 import story
-from agentmaker import Agent, AgentTool, LLMClient, SqliteCheckpointStore, tool
-from spans import session_span  # docs
+from agentmaker import Agent, AgentTool, LLMClient, Scope, SqliteCheckpointStore, tool
 from tracing import tracer  # docs
 
 llm = LLMClient("openai", story.GPT, base_url=f"{story.MODEL_URL}/v1")
@@ -16,12 +15,12 @@ agent = Agent("support", llm, story.SUPPORT, tools=tools, checkpoint_store=check
 
 
 def ask(turn: story.Turn) -> str:
-    with session_span(turn.session):  # docs
-        if turn.streamed:
-            return "".join(agent.stream_run(turn.prompt))
-        result = agent.run(turn.prompt)  # docs
-        if result.interrupt:
-            result = agent.resume(story.approve())
+    scope = Scope(session=turn.session)  # docs
+    if turn.streamed:
+        return "".join(agent.stream_run(turn.prompt, scope=scope))
+    result = agent.run(turn.prompt, scope=scope)  # docs
+    if result.interrupt:
+        result = agent.resume(story.approve(), scope=scope)
     return str(result.final_output)
 
 
