@@ -29,6 +29,7 @@ var (
 	recordings  = flag.String("recordings", ".tools/conformance/recordings", "the `folder` in which each set-up's recording is kept")
 	saved       = flag.Bool("saved", false, "judge the saved recordings, and install and run no agent")
 	latest      = flag.Bool("latest", false, "try the latest versions in place of the locked ones")
+	pace        = flag.Duration("pace", 0, "how long the model takes to reply; at a real model's pace, clients batch their spans differently")
 	types       = flag.Bool("types", false, "check the agents' types against their packages, and run none")
 	writeDocs   = flag.Bool("write-docs", false, "rewrite "+docsFile+", where the default is to check that it is current")
 	hostNetwork = flag.Bool("host-network", false, "run the agents without a loopback-only network namespace, which needs Linux")

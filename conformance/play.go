@@ -74,7 +74,7 @@ func (s *setup) play(ctx context.Context, binary, environment, dir string) (reco
 	if err != nil {
 		return recording{}, view{}, err
 	}
-	model := scripted.New(s.Casting)
+	model := scripted.New(s.Casting, max(scripted.Brisk, s.Pace, *pace))
 	modelServer, otlpServer := httptest.NewServer(model), httptest.NewServer(tape)
 	defer modelServer.Close()
 	defer otlpServer.Close()

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -19,6 +20,8 @@ type setup struct {
 	Package string `yaml:"package"`
 	// Note is what a user must know beyond the set-up's lines.
 	Note string `yaml:"note"`
+	// Pace slows the model, for a client whose spans depend on how long a call takes.
+	Pace time.Duration `yaml:"pace"`
 	// Env holds KEY=VALUE pairs that belong to the set-up. The documented endpoint in them is moved to the test's.
 	Env              []string `yaml:"env"`
 	scripted.Casting `yaml:",inline"`

@@ -20,13 +20,14 @@ import (
 	"time"
 )
 
-// pace is how long the model and the approving person take. It keeps each run well inside its own turn,
-// also by a client's clock that counts whole milliseconds.
-const pace = 25 * time.Millisecond
+// Brisk is the least time that the model and the approving person should take. It keeps each run well inside
+// its own turn, also by a client's clock that counts whole milliseconds.
+const Brisk = 25 * time.Millisecond
 
 // Model tells the story once. It is safe for concurrent use.
 type Model struct {
 	http.Handler
+	pace time.Duration
 
 	mu       sync.Mutex
 	story    []turn
@@ -38,10 +39,10 @@ type Model struct {
 	faults   []error
 }
 
-// New makes a model that tells the story as c casts it.
-func New(c Casting) *Model {
+// New makes a model that tells the story as c casts it, and takes pace over each reply.
+func New(c Casting, pace time.Duration) *Model {
 	mux := http.NewServeMux()
-	m := &Model{Handler: mux, story: c.story()}
+	m := &Model{Handler: mux, pace: pace, story: c.story()}
 	mux.HandleFunc("POST /story/next", m.next)
 	mux.HandleFunc("POST /story/approve", m.approve)
 	mux.Handle("POST /v1/chat/completions", m.serve(openAIChat))
@@ -91,7 +92,7 @@ type reply struct {
 
 func (m *Model) serve(a api) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		time.Sleep(pace)
+		time.Sleep(m.pace)
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		re, err := m.reply(a, r)
@@ -187,7 +188,7 @@ func (m *Model) check(t turn, req request) error {
 
 func (m *Model) next(w http.ResponseWriter, r *http.Request) {
 	answer, _ := io.ReadAll(r.Body) // an answer that is cut short is a wrong one
-	time.Sleep(pace)
+	time.Sleep(m.pace)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if n := len(m.bill); n > 0 {
@@ -206,7 +207,7 @@ func (m *Model) next(w http.ResponseWriter, r *http.Request) {
 }
 
 func (m *Model) approve(w http.ResponseWriter, _ *http.Request) {
-	time.Sleep(pace)
+	time.Sleep(m.pace)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.approved = true

@@ -26,7 +26,7 @@ func play(turn string, steps ...string) (scripted.Bill, error) {
 		skips[other] = "not this time"
 	}
 	delete(skips, turn)
-	m := scripted.New(scripted.Casting{Skips: skips})
+	m := scripted.New(scripted.Casting{Skips: skips}, 0)
 	for i := 0; i < len(steps); i += 2 {
 		m.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, steps[i], strings.NewReader(steps[i+1])))
 	}

@@ -44,6 +44,11 @@ func readLangSmith(r *Reader) {
 	}
 	r.classify(kind)
 	r.classify(model.KindOther)
+	// It records only the exception that ends a step. But a step that outlasts one of its batches
+	// has been given the status OK by then, which OpenTelemetry lets nobody change.
+	if _, _, thrown := r.exception(); thrown {
+		r.fail("")
+	}
 	r.readLangChain(r.has(lsNode))
 	for _, f := range []field{fInput, fOutput} {
 		// Its Python SDK sends the JSON as bytes.

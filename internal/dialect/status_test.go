@@ -18,6 +18,14 @@ func TestSpan_ExceptionsAndWaits(t *testing.T) {
 		spanCase{about: "retried, then answered", attrs: kv{attr.InputTokens: 3, attr.OutputTokens: 1}, events: thrown("RateLimit", "429"), want: kv{"@error": nil}},
 		spanCase{about: "a plain span", attrs: kv{}, events: thrown("IOError", "503"), want: kv{"@error": nil}},
 		spanCase{about: "wrapped by LangSmith", attrs: tool, failure: "x", events: thrown("Exception", "GraphInterrupt((Interrupt(),))Traceback\n.."), want: waits},
+		spanCase{
+			about: "LangSmith's call, with an output but no status", events: thrown("Exception", "400"), want: kv{"@error": "400"},
+			attrs: kv{"langsmith.span.kind": "llm", "gen_ai.completion": `{"generations":[[{"text":"Half an ans"}]]}`},
+		},
+		spanCase{
+			about: "LangSmith's node, interrupted with no status", events: thrown("Exception", "GraphInterrupt(())"), want: waits,
+			attrs: kv{"langsmith.span.kind": "chain", "gen_ai.completion": "{}"},
+		},
 		spanCase{about: "only deep in a traceback", attrs: tool, failure: "x", events: thrown("Exception", "KeyError\n except GraphInterrupt:"), want: kv{"@error": "x"}},
 		spanCase{about: "Pydantic AI before 5", attrs: tool, events: thrown("pydantic_ai.exceptions.CallDeferred", ""), want: waits},
 		spanCase{about: "Pydantic AI", scope: "pydantic-ai", attrs: kv{attr.ToolName: "t", "pydantic_ai.tool.deferral.name": "ApprovalRequired"}, want: waits},
