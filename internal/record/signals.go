@@ -1,7 +1,6 @@
 package record
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -103,66 +102,4 @@ func toolReplies(messages string) (replies []ToolRef) {
 		})
 	}
 	return replies
-}
-
-const traceback = "Traceback (most recent call last)"
-
-// exitLine is how shells and coding agents report a command's status, on a line of its own.
-var exitLine = regexp.MustCompile(`(?im)^[\[(<]?(?:(?:process|command) )?(?:exited with (?:exit )?(?:code|status)|failed with exit (?:code|status)|exit[ _](?:code|status))[:= ]+(-?\d+)`)
-
-// errorIn gives the evidence if a tool's result is an error object, an error
-// message or a non-zero exit. It reads only the result's outer fields, start
-// and end, where a tool speaks for itself: the rest may be a file it read.
-func errorIn(result string) string {
-	result = strings.TrimSpace(result)
-	switch {
-	case strings.HasPrefix(result, "{"):
-		if isErrorObject(gjson.Parse(result)) {
-			return Clip(result, maxNote)
-		}
-		return ""
-	case strings.HasPrefix(result, "Error:"), strings.HasPrefix(result, traceback):
-		return note(result)
-	}
-	const edge = 200
-	tail := result[max(0, len(result)-edge):]
-	if len(tail) < len(result) {
-		_, tail, _ = strings.Cut(tail, "\n")
-	}
-	for _, part := range [...]string{result[:min(len(result), edge)], tail} {
-		if !strings.Contains(part, "xit") {
-			continue
-		}
-		match := exitLine.FindStringSubmatchIndex(part)
-		if match == nil {
-			continue
-		}
-		if part[match[2]:match[3]] == "0" {
-			return ""
-		}
-		return Clip(result[strings.Index(result, part)+match[0]:], maxNote)
-	}
-	return ""
-}
-
-func isErrorObject(object gjson.Result) (failed bool) {
-	object.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "error", "errors":
-			failed = value.Type == gjson.True || (value.Type == gjson.String && value.Str != "") ||
-				(value.Type == gjson.JSON && strings.Trim(value.Raw, "{}[] \n") != "")
-		case "is_error", "isError":
-			failed = value.Type == gjson.True
-		case "ok", "success":
-			failed = value.Type == gjson.False
-		case "exit_code", "exitCode", "returncode", "return_code", "exit_status":
-			failed = value.Int() != 0
-		case "status":
-			failed = value.Str == "error"
-		case "metadata":
-			failed = value.Get("exit_code").Int() != 0
-		}
-		return !failed
-	})
-	return failed
 }
