@@ -32,6 +32,9 @@ var commands []func(*app) *cobra.Command
 // errReported ends a command with status 1 when it has already said why.
 var errReported = errors.New("already reported")
 
+// reservesStatus1 are the annotations of a command for which status 1 is an answer. Any other error gives 2.
+var reservesStatus1 = map[string]string{"status": "reserved"}
+
 // decodingNoise turns the Collector's report of a wrong setting into one line.
 var decodingNoise = strings.NewReplacer("failed to get config: cannot unmarshal the configuration: ", "invalid configuration: ",
 	"decoding failed due to the following error(s):\n\n", "", "decoding failed due to the following error(s):\n", "")
@@ -44,16 +47,21 @@ func Main(version string, factories func() (otelcol.Factories, error)) int {
 	context.AfterFunc(ctx, stop)
 
 	paceGC()
+	cmd := newRootCommand(&app{version: version, factories: factories})
 	stopProfile, err := startProfile()
 	if err == nil {
 		defer stopProfile()
-		err = newRootCommand(&app{version: version, factories: factories}).ExecuteContext(ctx)
+		cmd, err = cmd.ExecuteContextC(ctx)
 	}
 	if err == nil {
 		return 0
 	}
-	if !errors.Is(err, errReported) {
-		fmt.Fprintln(os.Stderr, "agentcol:", term.Text(decodingNoise.Replace(err.Error())))
+	if errors.Is(err, errReported) {
+		return 1
+	}
+	fmt.Fprintln(os.Stderr, "agentcol:", term.Text(decodingNoise.Replace(err.Error())))
+	if cmd.Annotations["status"] == "reserved" {
+		return 2
 	}
 	return 1
 }

@@ -5,35 +5,59 @@ package content
 import (
 	"context"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 )
 
-// Fill loads the content of the steps at the given indexes into d, which was read without it.
-func Fill(ctx context.Context, s query.Reader, d *model.RunDetail, indexes []int) error {
-	wanted := make(map[string]*model.Step, len(indexes))
-	var ids []string
-	for _, i := range indexes {
-		if step := &d.Timeline[i]; wanted[step.ID] == nil {
-			wanted[step.ID], ids = step, append(ids, step.ID)
+// stepsAtOnce bounds the steps whose content is in memory together.
+const stepsAtOnce = 64
+
+// Where lists the indexes of the steps that keep accepts.
+func Where(d *model.RunDetail, keep func(*model.Step) bool) (indexes []int) {
+	for i := range d.Timeline {
+		if keep(&d.Timeline[i]) {
+			indexes = append(indexes, i)
 		}
 	}
-	if len(ids) == 0 {
-		return nil
-	}
-	steps, err := s.Steps(ctx, d.Ref, ids...)
-	if err != nil {
-		return err
-	}
-	// The run may have grown since d was read, so steps are matched by id, not index.
-	for _, loaded := range steps {
-		if step := wanted[loaded.ID]; step != nil {
-			step.Input, step.Output, step.System = loaded.Input, loaded.Output, loaded.System
+	return indexes
+}
+
+// Each visits, in order, copies of the steps at the given indexes, with the content and attributes that d was read without.
+func Each(ctx context.Context, s query.Reader, d *model.RunDetail, indexes []int, visit func(*model.Step)) error {
+	// Each request passes over the whole run, so a very long one is read in larger parts.
+	for part := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(indexes))), max(stepsAtOnce, len(d.Timeline)/stepsAtOnce)) {
+		ids := make([]string, len(part))
+		for i, index := range part {
+			ids[i] = d.Timeline[index].ID
+		}
+		steps, err := s.Steps(ctx, d.Ref, ids...)
+		if err != nil {
+			return err
+		}
+		// The run may have grown since d was read, so steps are matched by id, not index.
+		loaded := make(map[string]model.Step, len(steps))
+		for _, step := range steps {
+			loaded[step.ID] = step
+		}
+		for _, index := range part {
+			step := d.Timeline[index]
+			whole := loaded[step.ID]
+			step.Input, step.Output, step.System, step.Attributes = whole.Input, whole.Output, whole.System, whole.Attributes
+			visit(&step)
 		}
 	}
 	return nil
+}
+
+// Fill loads the content of the steps at the given indexes into d.
+func Fill(ctx context.Context, s query.Reader, d *model.RunDetail, indexes []int) error {
+	return Each(ctx, s, d, indexes, func(loaded *model.Step) {
+		step := &d.Timeline[loaded.Index]
+		step.Input, step.Output, step.System = loaded.Input, loaded.Output, loaded.System
+	})
 }
 
 // Clip keeps at most limit bytes of s, from its two ends, around a note of how
