@@ -42,11 +42,15 @@ func readADK(r *Reader) {
 		r.classify(model.KindLLM)
 		request := parse(r.text(adkRequest))
 		r.setMessages(fInMessages, parseMessages(request.Get("contents")))
-		r.setMessages(fOutMessages, parseMessages(parse(r.text(adkResponse)).Get("content")))
 		r.offer(fSystem, instructions(pick(request, "config.system_instruction", "config.systemInstruction").Str))
 		// In some versions the counts on this span, and on the one within it, leave out thoughts and the cache.
 		r.readReply(r.text(adkResponse))
 		r.preferred = r.usage.reported()
+		reply := r.reply
+		if !reply.Exists() {
+			reply = parse(r.text(adkResponse))
+		}
+		r.setMessages(fOutMessages, parseMessages(reply.Get("content")))
 	}
 	// A tool that needs confirmation answers with an error.
 	if result := r.text(fResult); len(result) < 100 {

@@ -139,20 +139,30 @@ func (r *Reader) conversation(doc gjson.Result) []message {
 	if key, _ := sole(doc); r.inner && key == "" {
 		return nil
 	}
-	for _, path := range conversationPaths {
-		if list := doc.Get(path); list.Type == gjson.JSON {
-			if messages := parseMessages(list); messages != nil {
-				return messages
+	var lists [len(conversationPaths)]gjson.Result
+	doc.ForEach(func(key, value gjson.Result) bool {
+		for i, path := range conversationPaths {
+			if path.member == key.Str && value.Type == gjson.JSON {
+				lists[i] = value
 			}
+		}
+		return true
+	})
+	for i, list := range lists {
+		if within := conversationPaths[i].within; list.Exists() && within != "" {
+			list = list.Get(within)
+		}
+		if messages := parseMessages(list); messages != nil {
+			return messages
 		}
 	}
 	return parseMessages(doc)
 }
 
-// conversationPaths are where the requests and replies of providers and frameworks keep their messages.
-var conversationPaths = []string{
-	"messages", "contents", "input", "prompt", "choices.#.message", "output", "message", "state.messages",
-	"generations.0.#.message", "candidates.#.content", "candidates.#.message",
+// conversationPaths are where the requests and replies of providers and frameworks keep their messages, the likeliest first.
+var conversationPaths = [...]struct{ member, within string }{
+	{"messages", ""}, {"contents", ""}, {"input", ""}, {"prompt", ""}, {"choices", "#.message"}, {"output", ""}, {"message", ""},
+	{"state", "messages"}, {"generations", "0.#.message"}, {"candidates", "#.content"}, {"candidates", "#.message"},
 }
 
 // prompt takes the text out of an object that holds nothing else.
@@ -189,7 +199,10 @@ func (r *Reader) arrangeOutput(text string) {
 		return
 	}
 	text = unwrap(text)
-	doc := parse(text)
+	doc := r.reply
+	if doc.Raw != text {
+		doc = parse(text)
+	}
 	if r.kind != model.KindLLM && !r.inner && doc.Get("__interrupt__.0").Exists() {
 		r.offer(fStatus, string(model.StatusInterrupted))
 	}

@@ -54,7 +54,7 @@ func (r *Reader) writePrice(u *Usage, b *bill) {
 	if u.has[InputTokens] || b.Counts[price.AudioSeconds]+b.Counts[price.Pages] > 0 {
 		tariff = r.prices.Find(r.priceNames())
 	}
-	if r.relabel && r.keepStoredCost(u, tariff) || tariff == nil {
+	if r.relabel && r.keepStoredCost(tariff) || tariff == nil {
 		return
 	}
 	tally := r.text(fTally)
@@ -118,7 +118,7 @@ const firstPrices = "format 1"
 
 // keepStoredCost puts back a relabelled record's cost where today's tariff, which
 // may be nil, knows no better: if it was reported, or if it was the user's own price and the tariff is not.
-func (r *Reader) keepStoredCost(u *Usage, tariff *price.Tariff) bool {
+func (r *Reader) keepStoredCost(tariff *price.Tariff) bool {
 	usd, stored := Number(Get(r.earlier, attr.Cost))
 	if !stored {
 		return false
@@ -126,7 +126,7 @@ func (r *Reader) keepStoredCost(u *Usage, tariff *price.Tariff) bool {
 	reported, source := Get(r.earlier, attr.CostReported).Bool(), Get(r.earlier, attr.CostPrices).Str()
 	if !reported && source == "" {
 		source = price.OwnSource
-		if r.wasListed(u, usd) {
+		if r.wasListed(usd) {
 			source = firstPrices
 		}
 	}
@@ -143,14 +143,11 @@ func (r *Reader) keepStoredCost(u *Usage, tariff *price.Tariff) bool {
 }
 
 // wasListed reports whether an unmarked cost is what the first release's list gave for the labels that it wrote.
-func (r *Reader) wasListed(u *Usage, usd float64) bool {
+func (r *Reader) wasListed(usd float64) bool {
 	stored := func(f field) string { return cmp.Or(Get(r.earlier, f.name()).Str(), r.text(f)) }
 	var counts price.Counts
 	for c, unit := range tokenUnits {
-		n, found := Count(Get(r.earlier, counterFields[c].name()))
-		if !found && r.ours(counterFields[c]) {
-			n = u.n[c]
-		}
+		n, _ := Count(Get(r.earlier, counterFields[c].name()))
 		counts[unit] = float64(n)
 	}
 	return price.WasListed(price.Names{Provider: stored(fProvider), Request: stored(fModel), Response: stored(fResponseModel)}, &counts, usd)

@@ -93,17 +93,28 @@ func (m *message) addParts(list gjson.Result) {
 		pieces = pieces[:0]
 	}
 	list.ForEach(func(_, p gjson.Result) bool {
-		if m.role == "assistant" {
-			if key, text := sole(p); key == "text" && text.Type == gjson.String {
-				pieces = append(pieces, text.Str)
-				return true
-			}
+		text, plain := onlyText(p)
+		if plain {
+			pieces = append(pieces, text)
+		}
+		if !plain || m.role != "assistant" {
 			flush()
 		}
-		m.anyPart(p)
+		if !plain {
+			m.anyPart(p)
+		}
 		return true
 	})
 	flush()
+}
+
+// onlyText reads a part that has its text and nothing else.
+func onlyText(p gjson.Result) (text string, ok bool) {
+	if !strings.HasPrefix(p.Raw, `{"text"`) {
+		return "", false
+	}
+	_, only := sole(p)
+	return only.Str, only.Type == gjson.String
 }
 
 // anyPart adds a part in the form of OpenAI, Anthropic, Bedrock, Gemini, the AI

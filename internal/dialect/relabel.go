@@ -109,6 +109,12 @@ func (r *Reader) takeOffLabels() {
 	if !noted {
 		sent = r.guessSent()
 	}
+	for _, f := range counterFields[:TotalTokens] {
+		// The stored cost is of these counts, whoever wrote them.
+		if r.ours(f) {
+			r.value(f).CopyTo(earlier.PutEmpty(f.name()))
+		}
+	}
 	for f := field(1); f < firstOwnField; f++ {
 		if original, ok := attrs.Get(f.originalName()); ok {
 			original.CopyTo(attrs.PutEmpty(f.name()))
@@ -139,8 +145,9 @@ func (r *Reader) guessSent() fieldSet {
 	}
 	ours |= setOf(fEventType, fPreferred, fNoise)
 	kind := model.Kind(r.text(fKind))
-	vague := kind == model.KindOther || kind == model.KindNode
-	if kind == model.KindLLM || r.has(fEventType) || vague && r.hasDialect() {
+	// Other kinds, and these on a span that no dialect reads, may have been set by hand.
+	usual := kind == model.KindOther || kind == model.KindNode || kind == model.KindTool || kind == model.KindAgent
+	if kind == model.KindLLM || r.has(fEventType) || usual && r.hasDialect() {
 		ours |= setOf(fKind)
 		if r.text(fOperation) == operations[kind] && r.has(oiKind) {
 			ours |= setOf(fOperation)

@@ -20,6 +20,14 @@ func TestRelabel_TheFirstRelease(t *testing.T) {
 			want: kv{attr.InputTokens: 60, attr.CacheReadTokens: 25},
 		},
 		{
+			about: "the list price of such counts",
+			attrs: kv{
+				"langfuse.observation.usage_details": `{"input":1000,"cache_read_input_tokens":1000,"output":0,"total":1000}`,
+				attr.Kind: "llm", attr.RequestModel: "gpt-4o", attr.InputTokens: 2000, attr.OutputTokens: 0, attr.CacheReadTokens: 1000, attr.Cost: 0.00375,
+			},
+			want: kv{attr.Cost: 0.00125},
+		},
+		{
 			about: "a corrected count is not corrected again", scope: "@traceloop/instrumentation-anthropic",
 			attrs: kv{attr.Kind: "llm", attr.InputTokens: 30, "agentcol.original.input_tokens": 20, attr.OutputTokens: 1, attr.CacheReadTokens: 10},
 			want:  kv{attr.InputTokens: 30, "agentcol.original.input_tokens": 20},
