@@ -126,6 +126,7 @@ func bareSession(s model.Session) model.Session {
 		SessionID: s.SessionID, Ref: s.Ref, Runs: s.Runs, Agent: s.Agent, UserID: s.UserID, Totals: s.Totals,
 		MemoryRecalls: s.MemoryRecalls, MemorySaves: s.MemorySaves, Errors: s.Errors, Warnings: s.Warnings,
 		ActiveMS: s.ActiveMS, StartedAt: s.StartedAt, LastActivity: s.LastActivity, LastStatus: s.LastStatus,
+		Agents: s.Agents, Statuses: s.Statuses,
 	}
 }
 
@@ -134,7 +135,7 @@ func bareStep(s model.Step) model.Step {
 		Index: s.Index, ID: s.ID, Parent: s.Parent, Depth: s.Depth, Kind: s.Kind, Type: s.Type, Name: s.Name,
 		Status: bareStatus(s.Status), StepIndex: s.StepIndex, StartMS: s.StartMS, DurationMS: s.DurationMS,
 		Estimated: s.Estimated, Noise: s.Noise, Wrapper: s.Wrapper, Agent: s.Agent, Model: s.Model, FinishReason: s.FinishReason,
-		Counted: s.Counted, Usage: s.Usage, CostUSD: s.CostUSD, Reports: s.Reports,
+		Counted: s.Counted, Usage: s.Usage, CostUSD: s.CostUSD, CostIsBound: s.CostIsBound, Reports: s.Reports,
 		Findings: bareAll(slices.Clone(s.Findings), func(f model.Finding) model.Finding { return model.Finding{Code: f.Code, Severity: f.Severity} }),
 	}
 }

@@ -43,12 +43,15 @@ type Result struct {
 
 	// start and end bound the run, in Unix nanoseconds.
 	start, end int64
-	// Markers for the run's start and end, and the roots that agent_span made.
+	// starts and ends are the markers for the run's start and end.
 	starts, ends []*Step
 	// restart is the latest start that follows an end: the client has used the run's id again.
-	restart  *Step
-	closedBy int64
+	restart *Step
+	// madeRoot is the root that agent_span made, and lastSeq the arrival of the last other record.
+	madeRoot *record.Facts
 	lastSeq  int64
+	// saidOver is set when the client itself ended the run.
+	saidOver bool
 	// doubled is set when two spans reported one call.
 	doubled bool
 	// skewed is a step that was moved for its clock, by skew nanoseconds.

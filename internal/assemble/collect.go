@@ -43,7 +43,9 @@ func (r *Result) collect(records []*record.Facts) []*Step {
 		}
 		switch {
 		case f.Role == record.RoleRoot:
-			r.closedBy = max(r.closedBy, f.Seq)
+			if r.madeRoot == nil || r.madeRoot.Seq < f.Seq {
+				r.madeRoot = f
+			}
 		case f.Role == record.RoleStart:
 			r.starts = append(r.starts, s)
 			r.Announced = r.Announced || f.Turn == record.TurnNone

@@ -34,11 +34,21 @@ func (r *Result) decideStatus() {
 		if r.Announced {
 			r.Final = model.RunAbandoned
 		}
-		// agent_span's root closes a run until a later record reopens it.
-		if r.closedBy < r.lastSeq {
+		if !r.fellSilent() {
 			r.Open = model.RunRunning
 		}
 	}
+	r.saidOver = r.Open == "" && (closing != nil || raised != nil)
+}
+
+// fellSilent reports whether agent_span's root has closed the run, and nothing has come since. A root
+// made at shutdown proves no silence. Nor does one from a collector that never saw the run announced, and so waited too little.
+func (r *Result) fellSilent() bool {
+	root := r.madeRoot
+	if root == nil || root.Seq < r.lastSeq || root.Status == model.StatusUnfinished {
+		return false
+	}
+	return !r.Announced || root.Status == model.Status(model.RunAbandoned)
 }
 
 // closing is the record that says the run is over: its last end marker or root.
@@ -184,15 +194,31 @@ func (r *Result) lastAct() *Step {
 // steps that were still running when the run ended.
 func (r *Result) applyStop(requested bool) {
 	r.Stop = r.Stop || requested
-	if r.Stop {
+	if r.Stop && !r.endedRegardless() {
 		r.Final = model.RunStopped
-		if r.Open != "" {
+		switch r.Open {
+		case model.RunRunning:
 			r.Open = model.RunStopping
+		case model.RunWaiting:
+			// Nothing is at work that could answer. If the review comes after all, its agent hears of the stop then.
+			r.Open = ""
+		default:
 		}
 	}
 	if r.Open == "" {
 		r.Close()
 	}
+}
+
+// endedRegardless reports whether the client ended the run in its own way, and not by cutting it short.
+func (r *Result) endedRegardless() bool {
+	if !r.saidOver {
+		return false
+	}
+	if end := r.closing(); end != nil && (end.Status != "" || end.Has(record.HasOutput)) {
+		return true
+	}
+	return last(r.Steps, func(s *Step) bool { return s.Status == model.StatusRunning || s.Status == model.StatusStopped }) == nil
 }
 
 // Close marks the steps that will never complete, once the run is over.

@@ -150,4 +150,7 @@ type Session struct {
 	StartedAt    time.Time `json:"started_at"`
 	LastActivity time.Time `json:"last_activity"`
 	LastStatus   RunStatus `json:"last_status"`
+	// Agents and Statuses are those of all its runs, each once, in the order of the alphabet.
+	Agents   []string    `json:"agents"`
+	Statuses []RunStatus `json:"statuses"`
 }

@@ -22,12 +22,12 @@ var (
 )
 
 // Filter selects and orders runs or sessions. Its zero value is all of them, newest first.
+// A session has the agent, user, finding and status of each of its runs.
 type Filter struct {
 	// ID is a prefix of a run or session id, and Session a session's Ref.
 	ID, Session, Agent, User string
 	// Finding is a finding's code or severity.
 	Finding string
-	// Status is a run's, or that of a session's latest run.
 	Status model.RunStatus
 	// Since and Until keep what was active at some time between them.
 	Since, Until time.Time

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -31,6 +32,10 @@ func findRun(q querier, ref string, exact bool) (*rollup, error) {
 	}
 	var names []string
 	if !exact {
+		// A link to a deleted run must not lead to another whose id only starts the same.
+		if deleted, err := one(q, `SELECT 1 FROM deleted WHERE scope = ? AND key = ?`, []any{scopeNamed(ref), wholeRun}, new(int)); deleted || err != nil {
+			return nil, cmp.Or(err, fmt.Errorf("run %q: %w: it was deleted", ref, query.ErrNotFound))
+		}
 		err := each(q, selectRuns+` WHERE run_id >= ? AND run_id < ? AND +session != 0 LIMIT 2`, []any{ref, prefixEnd(ref)}, r.fields(), func() error {
 			names = append(names, r.name)
 			return nil

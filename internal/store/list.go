@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,7 +27,7 @@ func (c *conditions) add(clause string, args ...any) {
 // prefixEnd sorts after every string that starts with prefix, since no UTF-8 has this byte.
 func prefixEnd(prefix string) string { return prefix + "\xff" }
 
-// filterSQL gives the clauses after FROM, for the table t and its run r, which for runs are the same.
+// filterSQL gives the clauses after FROM, for the table t: "r" for runs, or "s" for sessions.
 func filterSQL(q querier, f query.Filter, t string) (string, []any, error) {
 	var c conditions
 	sessionColumn := "s.id"
@@ -52,27 +54,31 @@ func filterSQL(q querier, f query.Filter, t string) (string, []any, error) {
 		}
 		c.add(clause, f.ID, prefixEnd(f.ID), f.ID, prefixEnd(f.ID))
 	}
-	if f.Agent != "" {
-		c.add(t+".agent = ?", f.Agent)
+	// A session matches if any of its runs does. It has the agent and user of one of them.
+	anyRun := func(clause string) string {
+		if t == "r" {
+			return clause
+		}
+		return "EXISTS (SELECT 1 FROM run_rollups r WHERE r.session = s.id AND " + clause + ")"
 	}
-	if f.User != "" {
-		c.add(t+".user_id = ?", f.User)
+	for _, exact := range [][2]string{{"agent", f.Agent}, {"user_id", f.User}} {
+		if column, value := exact[0], exact[1]; value != "" {
+			c.add("("+t+"."+column+" = ? OR "+t+".runs > 1 AND "+anyRun("r."+column+" = ?")+")", value, value)
+		}
 	}
 	if f.Status != "" {
 		if !slices.Contains(model.RunStatuses, f.Status) {
 			return "", nil, fmt.Errorf("%w: the status must be one of %v", query.ErrInvalid, model.RunStatuses)
 		}
-		c.add(statusSQL+" = ?", string(f.Status))
+		c.add(anyRun(statusSQL+" = ?"), string(f.Status))
 	}
 	switch {
 	case f.Finding == string(model.SeverityError):
 		c.add(t + ".errors > 0")
 	case f.Finding == string(model.SeverityWarn):
 		c.add(t + ".warnings > 0")
-	case f.Finding != "" && t == "r":
-		c.add("instr(r.finding_codes, ?)", ","+f.Finding+",")
 	case f.Finding != "":
-		c.add("s.errors + s.warnings > 0 AND EXISTS (SELECT 1 FROM run_rollups WHERE session = s.id AND instr(finding_codes, ?))", ","+f.Finding+",")
+		c.add(t+".errors + "+t+".warnings > 0 AND "+anyRun("instr(r.finding_codes, ?)"), ","+f.Finding+",")
 	}
 	if !f.Since.IsZero() {
 		c.add(t+".end_ns >= ?", unixNano(f.Since))
@@ -156,25 +162,29 @@ func (s *Store) Sessions(ctx context.Context, f query.Filter) (sessions []model.
 		if err != nil {
 			return err
 		}
-		// Only the page's rows are joined to their runs, unless the filter needs every status.
-		chosen := `SELECT s.id FROM session_rollups s` + rest
-		if f.Status != "" {
-			chosen = `SELECT s.id FROM session_rollups s CROSS JOIN run_rollups r ON r.id = s.last_run` + rest
-		}
 		var r rollup
-		return each(q, `SELECT coalesce(r.run_id, ''), coalesce(`+statusSQL+`, ''), `+qualified("s", figureColumns)+
-			` FROM (`+chosen+`) chosen CROSS JOIN session_rollups s ON s.id = chosen.id LEFT JOIN run_rollups r ON r.id = s.last_run`,
-			args, r.appendFields([]any{&r.name, &r.final}), func() error {
-				sessions = append(sessions, model.Session{
+		var agents, statuses []byte
+		// Only the page's rows are joined to their runs.
+		return each(q, `SELECT coalesce(r.run_id, ''), coalesce(`+statusSQL+`, ''), `+ofSessionRuns("r.agent")+`, `+ofSessionRuns(statusSQL)+`, `+qualified("s", figureColumns)+
+			` FROM (SELECT s.id FROM session_rollups s`+rest+`) chosen CROSS JOIN session_rollups s ON s.id = chosen.id LEFT JOIN run_rollups r ON r.id = s.last_run`,
+			args, r.appendFields([]any{&r.name, &r.final, &agents, &statuses}), func() error {
+				session := model.Session{
 					SessionID: optional(r.sessionID), Ref: r.sessionRef(), Title: r.prompt, Runs: r.sums.Runs, Agent: r.agent, UserID: r.user,
 					Totals: r.sums.Totals(), MemoryRecalls: r.recalls, MemorySaves: r.saves, Errors: r.errors, Warnings: r.warnings,
 					ActiveMS: model.Millis(r.active), StartedAt: time.Unix(0, r.start).UTC(), LastActivity: time.Unix(0, r.end).UTC(), LastStatus: model.RunStatus(r.final),
-				})
-				return nil
+				}
+				err := errors.Join(json.Unmarshal(agents, &session.Agents), json.Unmarshal(statuses, &session.Statuses))
+				sessions = append(sessions, session)
+				return err
 			})
 	})
 	sessions, more = page(sessions, f.Limit)
 	return sessions, more, err
+}
+
+// ofSessionRuns selects a JSON list of the values that an expression has for the runs of the session s.
+func ofSessionRuns(expression string) string {
+	return `(SELECT json_group_array(value) FROM (SELECT DISTINCT ` + expression + ` AS value FROM run_rollups r WHERE r.session = s.id AND value != '' ORDER BY 1))`
 }
 
 // Session gives the session with that Ref.

@@ -57,6 +57,8 @@ type Store struct {
 	saved    atomic.Pointer[savedPolicy]
 	// policySaved is settings, once the database has their policy.
 	policySaved atomic.Pointer[Settings]
+	// listening is set once the collector has made up for the time that it was down.
+	listening atomic.Bool
 
 	settling, deleting sync.Mutex
 	watchers           sync.Map
@@ -167,10 +169,13 @@ func (s *Store) Close() error {
 	}
 	delete(open, s.path)
 	s.forgetAssembled.Stop()
+	ctx := context.Background()
 	if s.stopUpkeep != nil {
 		s.stopUpkeep()
+		if err := s.noteListening(ctx); err != nil {
+			s.warn(cannotNoteListening, err)
+		}
 	}
-	ctx := context.Background()
 	err := s.saveDrops(ctx)
 	if s.writer.commits.Load() > 0 {
 		// What cannot be settled now stays pending, and nothing is lost.

@@ -34,6 +34,9 @@ func (s *Store) Configure(ctx context.Context, settings Settings) error {
 	if err := s.savePolicy(ctx); err != nil && !isUnavailable(err) {
 		return fmt.Errorf("saving the collector's policy: %w", err)
 	}
+	if err := s.noteListening(ctx); err != nil {
+		s.warn(cannotNoteListening, err)
+	}
 	return nil
 }
 
@@ -62,6 +65,7 @@ func (s *Store) startUpkeep() {
 	wg.Go(func() {
 		s.repeat(ctx, 250*time.Millisecond, 0, "cannot save the counts of what was dropped", s.saveDrops)
 	})
+	wg.Go(func() { s.repeat(ctx, listeningEvery, 0, cannotNoteListening, s.noteListening) })
 	wg.Go(func() {
 		s.repeat(ctx, time.Second, 0, "cannot apply retention", func(ctx context.Context) error {
 			_, err := s.Prune(ctx, s.settings.Load().Retention)

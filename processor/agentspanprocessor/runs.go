@@ -43,10 +43,22 @@ func (r *run) merge(other *run) {
 	r.start, r.end = min(cmp.Or(r.start, other.start), cmp.Or(other.start, r.start)), max(r.end, other.end)
 	r.session, r.user, r.agent = keep(r.session, other.session), keep(r.user, other.user), keep(r.agent, other.agent)
 	r.upstream = cmp.Or(r.upstream, other.upstream)
+	if r.outcome == unfinished { // Its root was refused, so it may wait again.
+		r.outcome = ""
+	}
 	if r.outcome != model.RunFailed {
 		r.outcome = cmp.Or(other.outcome, r.outcome)
 	}
 	r.started, r.announced, r.ended = r.started || other.started, r.announced || other.announced, r.ended || other.ended
+}
+
+// unfinished is the outcome on a root that could not wait for its run's end. The run may well go on.
+const unfinished = model.RunStatus(model.StatusUnfinished)
+
+func (r *run) cutShort() {
+	if !r.ended {
+		r.outcome = unfinished
+	}
 }
 
 // keep gives the first name, or else a copy of the second, which may be a slice of a whole request.
@@ -115,6 +127,7 @@ func (t *runTable) add(reports []*run, now time.Time) (c change) {
 	}
 	for t.open.Len() > t.config.MaxOpenRuns {
 		_, oldest, _ := t.open.GetOldest()
+		oldest.cutShort()
 		c.closed = append(c.closed, t.close(oldest))
 	}
 	return c
@@ -160,7 +173,12 @@ func (t *runTable) closeSilent(now time.Time) []*run {
 	})
 }
 
-func (t *runTable) closeAll() []*run { return t.closeIf(func(*run) bool { return true }) }
+func (t *runTable) closeAll() []*run {
+	return t.closeIf(func(r *run) bool {
+		r.cutShort()
+		return true
+	})
+}
 
 func (t *runTable) closeIf(over func(*run) bool) (closed []*run) {
 	t.mu.Lock()

@@ -14,7 +14,10 @@ ALTER TABLE counters ADD format1_seq INTEGER NOT NULL DEFAULT 0;
 -- The version of the rules that last wrote, and the last run that older ones made.
 ALTER TABLE counters ADD rules TEXT NOT NULL DEFAULT '';
 ALTER TABLE counters ADD outdated_id INTEGER NOT NULL DEFAULT 0;
-UPDATE counters SET format1_seq = (SELECT coalesce(max(seq), 0) FROM records);
+-- When a collector last listened, as of the last time that some run was waiting out its silence.
+ALTER TABLE counters ADD listened_ms INTEGER NOT NULL DEFAULT 0;
+UPDATE counters SET format1_seq = (SELECT coalesce(max(seq), 0) FROM records), listened_ms = unixepoch() * 1000;
+CREATE INDEX runs_open ON run_rollups (ends_ms) WHERE open_status != '';
 
 -- At most one row: the settings of the collector that last started.
 CREATE TABLE policy (revision INTEGER NOT NULL, body TEXT NOT NULL);

@@ -288,6 +288,8 @@ export interface Session {
   started_at: string;
   last_activity: string;
   last_status: RunStatus;
+  agents: Array<string>;
+  statuses: Array<RunStatus>;
   llm_calls: number;
   tool_calls: number;
   input_tokens: number;
