@@ -42,6 +42,9 @@ func (c *cleaner) attributes(m pcommon.Map, at place, own bool) (exposed kindSet
 			}
 			renamed[k] = key.name
 		}
+		if own && key.flattened && c.flattenedValue(v, m.Len()) {
+			continue
+		}
 		inner, cl := at.member(key, v.Type() == pcommon.ValueTypeMap)
 		if key.needs != needsNothing {
 			if !others.read {
@@ -58,7 +61,7 @@ func (c *cleaner) attributes(m pcommon.Map, at place, own bool) (exposed kindSet
 			if own {
 				c.credentials = 0
 			}
-			if plain && c.isResent(key, text, m.Len()) {
+			if plain && c.isResent(text) {
 				setStr(v, c.recall(c.memory.texts.Get(text), text))
 			} else {
 				c.value(v, inner, cl)

@@ -50,7 +50,7 @@ func BenchmarkRepeated(b *testing.B) {
 		prose, "订单还没有到达。", "Zq8v", "a", "sk-", "-sk-a", "eyJ-", "token=", "token=(", "token='", `'token':{`, "token=${", "a:", "a://b:",
 		"-----BEGIN PRIVATE KEY-----", "Bearer ", "Bearer a", "/home/", "/home/A ", "data:", "%41", `\`, `token=\`, "[", `"`, "<token>", "-u a:",
 		"Cookie: a=b;", "call_", "x9Z/", testHex + " ", testHex + "-", "token: |\n ", `token="""`, "a.",
-		"password ", "password,", "password,a\n", "password|", `"password",`, "password(", "secret=a.", "password: a ", "password:\n- ", "password=[", "name: password\n",
+		"password ", "password,", "password,a\n", "password|", "a,b,password\n", "a,password\n\n", `"password",`, "password(", "secret=a.", "password: a ", "password:\n- ", "password=[", "name: password\n",
 		"kind: Secret\n", "<password>", "mysql -p", "-a \\\n", "login(", "a:b@", ":5432:a", "$1$", "identified by ", "密码", `\n`, "(password) VALUES (", "-----BEGIN CERTIFICATE-----", "…(+",
 	} {
 		s := " ." + strings.Repeat(unit, 1<<20/len(unit))

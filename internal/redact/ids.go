@@ -82,10 +82,20 @@ func isPseudonym(s string) bool {
 	return ok && len(digest) == 2*pseudonymBytes && only(digest, hexChar)
 }
 
+// isCallID recognises the id of a tool call, in which no rule would find anything. A flattened history repeats hundreds.
+func isCallID(s string) bool {
+	rest, ok := strings.CutPrefix(s, "call_")
+	_, _, isKey := providerAt(rest, 0)
+	return ok && !isKey && len(rest) < minRandom && only(rest, alnum)
+}
+
 // id cleans the value of an id or a group. One that cannot be stored as it is
 // becomes a pseudonym, since a plain mask or cut would merge it with others.
 func (c *cleaner) id(s string, d duty) string {
 	if s == "" || isPseudonym(s) {
+		return s
+	}
+	if d == dutyID && isCallID(s) {
 		return s
 	}
 	valid := repair(s)

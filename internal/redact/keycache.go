@@ -16,8 +16,8 @@ type keyInfo struct {
 	duty    duty
 	// needs says what the key's value takes from the other members of its map.
 	needs need
-	// indexed says that the key is a flattened item of a list, as llm.input_messages.3.message.content is.
-	indexed bool
+	// flattened says that the key is an ordinary one with an index in it, as llm.input_messages.3.message.content is.
+	flattened bool
 	// next is the cached key that came after this one last time, which mostly spares a look-up.
 	next *keyInfo
 }
@@ -59,7 +59,7 @@ func (c *cleaner) key(k string) *keyInfo {
 	}
 	info.duty = c.dutyOf(k, info.class)
 	for segment := range strings.SplitSeq(k, ".") {
-		info.indexed = info.indexed || only(segment, digit)
+		info.flattened = info.flattened || only(segment, digit) && info.class == ordinary && info.duty == dutyNone
 	}
 	if len(c.keys) == maxCachedKeys {
 		clear(c.keys)

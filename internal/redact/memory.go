@@ -1,6 +1,10 @@
 package redact
 
-import "github.com/agentcol/agentcol/internal/history"
+import (
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/agentcol/agentcol/internal/history"
+)
 
 // An agent sends its whole history with every model call. What an item of a list or a string
 // cleans to depends only on its text, its place and the Redactor's rules, which never change,
@@ -60,17 +64,25 @@ func (c *cleaner) recall(r result, text string) string {
 	return r.text
 }
 
-// isResent reports whether an attribute is likely to come again: a message of a flattened history, or a long text
-// such as a system prompt. Remembering the others would cost more than it saves. A long JSON text is remembered by its items.
-func (c *cleaner) isResent(key *keyInfo, text string, attributes int) bool {
-	const leastAttributes, leastLen = 24, 16
-	switch {
-	case len(c.originals) > 0: // they make the result depend on the record
+// isResent reports whether an attribute is a long text, such as a system prompt, which is likely to come again. Remembering
+// short ones would cost more than it saves, and JSON is remembered by its items. Originals make a result depend on its record.
+func (c *cleaner) isResent(text string) bool {
+	return len(text) >= history.Worthwhile && !opensJSON(text) && len(c.originals) == 0
+}
+
+// flattenedValue cleans v if it is a string of a flattened history, which a record of so many attributes holds.
+func (c *cleaner) flattenedValue(v pcommon.Value, attributes int) bool {
+	const leastAttributes = 24
+	text := v.Str()
+	if text == "" || attributes < leastAttributes || len(c.originals) > 0 {
 		return false
-	case key.indexed && attributes >= leastAttributes:
-		return len(text) >= leastLen
 	}
-	return len(text) >= history.Worthwhile && !opensJSON(text)
+	if !c.isOneWord(text) || c.tooLong(text, place{}) {
+		if r := c.memory.texts.Get(text); r.done != nil {
+			v.SetStr(c.recall(r, text))
+		}
+	}
+	return true
 }
 
 // itemsAt starts on a list whose elements are at the place, in a document of the size, if they are worth remembering.

@@ -26,6 +26,8 @@ var (
 
 func needOf(key string) need {
 	switch {
+	case strings.Contains(key, "."): // flattened, so its siblings are not the map's other members
+		return needsNothing
 	case valueFields.has(key):
 		return needsName
 	case secretFields.has(key):

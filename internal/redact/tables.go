@@ -43,19 +43,21 @@ func (sc *scanner) table(s string, end int, n name) bool {
 		heading = heading && len(text) <= maxGap && !strings.ContainsAny(text, "={}[]:") && (text == "" || lookOf(text) < scrambled)
 		count, filled = count+1, filled+min(len(text), 1)
 	}
-	if column < 0 || count < 2 || end > row.end {
+	if column < 0 || filled < 2 || end > row.end {
 		return false
 	}
 	first := isFirstRow(s, row, numbered, delimiter, count)
-	if first && heading {
+	if first && heading && (end > sc.tableEnd || row.start == sc.headingStart) {
 		sc.column(s, row, numbered, delimiter, column, count, n.class)
+	} else if heading && filled > 2 && isExported(delimiter) && end > sc.tableEnd { // perhaps the second row of a heading
+		sc.column(s, row, numbered, delimiter, column, count, n.class.weaker())
 	}
 	if delimiter == "," && is(s, next.start-1, blank|quote) || strings.ContainsAny(s[next.start:next.end], "=()[]{}") || inProgram(s, end) {
 		return sc.judge(s, next.start, next.end, min(n.class.weaker(), vague)) // more likely a list in code
 	}
 	// With only a name and one word in it, a row is a setting, unless it heads the rows below.
 	below, more := row.next(s)
-	heads := first && (delimiter != "|" || more && (isRule(s, below) || countCells(s, below, numbered, delimiter) == count))
+	heads := first && (delimiter != "|" || more && (isRule(s, below) || continuesTable(s, below, numbered, delimiter, count)))
 	if filled == 2 && !heads && delimiter != aligned && n.class >= certain && only(s[next.start:next.end], lower) && !proseWords.has(s[next.start:next.end]) {
 		return sc.judge(s, next.start, next.end, n.class)
 	}
@@ -109,11 +111,13 @@ func cells(s string, row line, numbered bool, delimiter string) iter.Seq[span] {
 	}
 }
 
-func countCells(s string, row line, numbered bool, delimiter string) (count int) {
-	for range cells(s, row, numbered, delimiter) {
-		count++
+// continuesTable reports whether a row has so many cells, and more in them than a title.
+func continuesTable(s string, row line, numbered bool, delimiter string, count int) bool {
+	filled := 0
+	for cell := range cells(s, row, numbered, delimiter) {
+		count, filled = count-1, filled+min(cell.end-cell.start, 1)
 	}
-	return count
+	return count == 0 && filled > 1
 }
 
 // isRule reports whether a row is only a line drawn across the table.
@@ -127,19 +131,29 @@ func isFirstRow(s string, row line, numbered bool, delimiter string, count int) 
 	if ok && isRule(s, above) {
 		above, ok = above.previous(s)
 	}
-	return !ok || countCells(s, above, numbered, delimiter) != count
+	return !ok || !continuesTable(s, above, numbered, delimiter, count)
+}
+
+// isExported reports whether a delimiter is that of a spreadsheet's file, and not of a table drawn for reading.
+func isExported(delimiter string) bool {
+	return delimiter == "," || delimiter == ";" || delimiter == "\t"
 }
 
 // column masks one cell in each row below a heading, for as long as the rows have as many cells.
 func (sc *scanner) column(s string, heading line, numbered bool, delimiter string, column, count int, cl class) {
 	text := strings.TrimSpace(s[heading.margin:heading.end])
 	// A list of arguments or names in code is much like a heading, and aligned text need be no table.
-	if punctuation := delimiter == "," || delimiter == ";"; punctuation && strings.HasSuffix(text, delimiter) || strings.Contains(text, "(") && punctuation {
+	indented := is(s, heading.margin, blank)
+	if isExported(delimiter) && (strings.Contains(text, "(") && delimiter != "\t" || indented && strings.HasSuffix(text, delimiter)) {
 		return
 	}
-	if delimiter == aligned || strings.Contains(text, ", ") || delimiter == "\t" && s[heading.margin] == '\t' || strings.Contains(text, "--") {
+	if delimiter == aligned || strings.Contains(text, "--") || isExported(delimiter) && indented ||
+		strings.Contains(text, ", ") && inProgram(s, heading.body) {
 		cl = cl.weaker()
 	}
+	sc.headingStart = heading.start
+	const maxStrays = 2 // an empty row, or the two parts of one with a line break in a cell
+	strays := 0
 	for row, ok := heading.next(s); ok; row, ok = row.next(s) {
 		if isRule(s, row) {
 			continue
@@ -152,9 +166,14 @@ func (sc *scanner) column(s string, heading line, numbered bool, delimiter strin
 			}
 			n++
 		}
-		if n != count {
+		if n == count {
+			strays, sc.tableEnd = 0, row.end
+			sc.judge(s, found.start, found.end, cl)
+			continue
+		}
+		strays++
+		if strays > maxStrays || !isExported(delimiter) || row.body < row.end && strings.Count(s[row.body:row.end], `"`)%2 == 0 {
 			return
 		}
-		sc.judge(s, found.start, found.end, cl)
 	}
 }

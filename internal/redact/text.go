@@ -120,6 +120,8 @@ type progress struct {
 	// row is the last line that was taken for a table's.
 	row        line
 	namesInRow int
+	// headingStart and tableEnd bound the last table whose column was read.
+	headingStart, tableEnd int
 }
 
 func (sc *scanner) classOf(name string) class { return sc.classes.of(sc.Redactor, name) }

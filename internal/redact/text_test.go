@@ -87,6 +87,9 @@ var maskedCases = [][2]string{
 	{`{"n":1,"password":"blue-ho…(+9)`, `{"n":1,"password":"***…(+9)`},
 	{"got {\"credentials\": {\n \"u\": \"a\"\n}, \"n\": 1}", "got {\"credentials\": {\n \"u\": \"***\"\n}, \"n\": 1}"},
 	{`got "token":Bearer swordfish`, `got "token":Bearer ***`},
+	// Tables as people save them.
+	{"Accounts,,\nhost,user,password\n\ndb1,app,swordfish\n,,\ndb2,etl,walnut", "Accounts,,\nhost,user,password\n\ndb1,app,***\n,,\ndb2,etl,***"},
+	{"user, password, secret,\napp, swordfish, walnut,", "user, password, secret,\napp, ***, ***,"},
 	// URLs.
 	{"postgres://app:hunter2@db.test/orders", "postgres://app:***@db.test/orders"},
 	{"redis://:p@ss/w#rd@h:1/0", "redis://:***@h:1/0"},
@@ -150,6 +153,7 @@ var keptCases = []string{
 	`Bearer realm="api"`, "Authorization: Bearer $API_TOKEN", "api_key: ${OPENAI_API_KEY}", "token=<your-token>",
 	"def login(password: str, token=None): return token == other", `input("Password: ")`, "PASSWORD= USER=bob",
 	"key = make_key(args, n); cache[key] = link; token := lexer.Scan(); if key == 'DNS': pass",
+	"type Provider =\n  | \"credentials\"\n  | \"google\"", "A string `json:\"password,omitempty\"`\nB string `json:\"realm,omitempty\"` // \\n",
 	"use the --token flag", "docker run -u 1000:1000 app", "PWD=/srv/app", "std::token::Kind",
 	"task-1234567890abcdef risk-assessment-2024-report disk-usage sk-learn-compatible docs-sk-translation-notes",
 	"max_tokens=64 total_tokens: 12 llm.token_count.prompt=3 time_to_first_token=0.25 monkey=1 author: Ann",
