@@ -166,6 +166,8 @@ func TestCorpus(t *testing.T) {
 			a.Replay(files...)
 			a.Stop()
 			assertSame(a, "sent twice")
+			a.Run("rebuild")
+			assertSame(a, "rebuilt")
 
 			// A second collector knows nothing of what the first has seen.
 			reversed := startAgentcol(t)

@@ -27,6 +27,9 @@ func sentStatus(status ptrace.Status) int64 {
 	return int64(status.Code()) & sentCode
 }
 
+// sentAtFirst gives the fields that the client of a labelled record sent under our names.
+func (r *Reader) sentAtFirst() fieldSet { return fieldSet(r.value(fSent).Int() >> sentShift) }
+
 // writeSent notes what was the client's, unless an earlier agent_span has had the step.
 func (r *Reader) writeSent(status int64) {
 	if !r.has(fSent) && (!r.labelled || !r.has(fInferred)) {
@@ -105,7 +108,7 @@ func (r *Reader) relabelSpan(span ptrace.Span) {
 // placement, and scans it again.
 func (r *Reader) takeOffLabels() {
 	attrs, earlier, noted := r.attrs, pcommon.NewMap(), r.has(fSent)
-	sent := fieldSet(r.value(fSent).Int() >> sentShift)
+	sent := r.sentAtFirst()
 	if !noted {
 		sent = r.guessSent()
 	}

@@ -23,7 +23,7 @@ func TestRelabel_TheFirstRelease(t *testing.T) {
 			about: "the list price of such counts",
 			attrs: kv{
 				"langfuse.observation.usage_details": `{"input":1000,"cache_read_input_tokens":1000,"output":0,"total":1000}`,
-				attr.Kind: "llm", attr.RequestModel: "gpt-4o", attr.InputTokens: 2000, attr.OutputTokens: 0, attr.CacheReadTokens: 1000, attr.Cost: 0.00375,
+				attr.Kind:                            "llm", attr.RequestModel: "gpt-4o", attr.InputTokens: 2000, attr.OutputTokens: 0, attr.CacheReadTokens: 1000, attr.Cost: 0.00375,
 			},
 			want: kv{attr.Cost: 0.00125},
 		},

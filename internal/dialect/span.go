@@ -80,6 +80,12 @@ func (r *Reader) labelSpan(span ptrace.Span) Label {
 }
 
 func (r *Reader) readDialects() {
+	// An operation that an earlier pass wrote is not the client's word.
+	if r.has(fSent) && r.ours(fOperation) && !r.sentAtFirst().has(fOperation) {
+		written := r.slots[fOperation]
+		r.drop(fOperation)
+		defer func() { r.ranks[fOperation], r.slots[fOperation] = rankOurs, written }()
+	}
 	for _, d := range r.readers {
 		if d.matches(r) {
 			d.read(r)

@@ -113,17 +113,20 @@ func (a *ancestors) inherit(items []item) []string {
 			}
 			it := &items[at]
 			visited[at], path = true, append(path, at)
-			if runID = it.RunID; runID != "" || it.span.ParentSpanID().IsEmpty() {
+			runID = it.RunID
+			if runID != "" || it.span.ParentSpanID().IsEmpty() {
 				break
 			}
-			var inBatch bool
-			if at, inBatch = index[it.parent()]; !inBatch {
+			parent, inBatch := index[it.parent()]
+			if !inBatch {
 				runID, _ = a.runs.Get(it.parent())
 				break
 			}
+			at = parent
 		}
 		for _, on := range path {
-			if runs[on] = runID; runID != "" && len(runID) <= maxName && items[on].Event == nil {
+			runs[on] = runID
+			if runID != "" && len(runID) <= maxName && items[on].Event == nil {
 				a.runs.Add(items[on].ref(), runID)
 			}
 		}
