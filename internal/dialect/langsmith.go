@@ -56,8 +56,10 @@ func readLangSmith(r *Reader) {
 			r.replace(f, string(v.Bytes().AsRaw()))
 		}
 	}
-	if key, only := sole(parse(r.text(fOutput))); key == "outputs" && !r.ours(fOutput) {
-		r.replace(fOutput, content(only)) // A result that is no object is put into one.
+	// A result that is no object is put into one.
+	if output := r.text(fOutput); strings.HasPrefix(output, `{"outputs"`) && !r.ours(fOutput) {
+		_, only := sole(parse(output))
+		r.replace(fOutput, content(only))
 	}
 	if r.kind == model.KindTool {
 		r.offer(fTool, r.span.Name())
