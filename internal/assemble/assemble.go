@@ -107,6 +107,7 @@ func Run(records []*record.Facts, opts Options) *Result {
 	r.correctUsage()
 	r.countUsage()
 	r.measureTime()
+	r.applyAborts()
 	r.decideStatus()
 	r.findHiddenCalls()
 	r.find()

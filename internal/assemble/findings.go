@@ -56,7 +56,7 @@ func findInStep(s *Step) {
 		s.report("tool_partial", "%s gave a partial result%s", name, s.because())
 	case s.Kind == model.KindTool && s.Has(record.HiddenError):
 		s.report("tool_hidden_error", "%s reported success, but its result shows a failure%s", name, s.because())
-	case s.Kind == model.KindError:
+	case s.Kind == model.KindError && s.Status != model.StatusStopped:
 		s.report("run_error", "the run raised%s", cmp.Or(s.because(), " an error"))
 	case (s.Kind == model.KindGuardrail || s.Kind == model.KindPolicy) && isRefusal(s.Status):
 		s.report("guardrail_blocked", "%s %s blocked the run%s", s.Kind, name, s.because())

@@ -20,6 +20,8 @@ func (r *Result) decideStatus() {
 	switch {
 	case closing != nil && closing.Role == record.RoleEnd && closing.Status != "" && (raised == nil || raised.End < closing.End || closing.Status.Failed()):
 		r.Final = outcome(closing.Status)
+	case raised != nil && raised.Status == model.StatusStopped:
+		r.Final = model.RunStopped
 	case raised != nil:
 		r.Final = model.RunFailed
 	case closing != nil && closing.Role == record.RoleEnd:
@@ -95,6 +97,8 @@ func isRefusal(status model.Status) bool {
 func (r *Result) impliedOutcome() model.RunStatus {
 	switch s := r.lastAct(); {
 	case s == nil:
+	case s.Status == model.StatusStopped && (r.closing() == nil || !r.closing().Has(record.HasOutput)):
+		return model.RunStopped
 	case s.Kind == model.KindLLM && s.Status.Failed():
 		return model.RunFailed
 	case (s.Kind == model.KindGuardrail || s.Kind == model.KindPolicy) && isRefusal(s.Status):
