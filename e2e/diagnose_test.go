@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,7 +41,7 @@ func TestDiagnose_AgentmakerScenarios(t *testing.T) {
 		step int
 		says string
 	}{
-		"healthy": {healthy, "No step reported"}, "sub_agent": {healthy, "No step reported"}, "streamed": {healthy, "No step reported"},
+		"healthy": {healthy, "No fault shows"}, "sub_agent": {healthy, "No fault shows"}, "streamed": {healthy, "No fault shows"},
 		"invalid_args": {healthy, "recovered at step 5"}, "tool_error": {1, "down or overloaded"}, "denied": {1, "permission"},
 		"rejected_after_suspend": {1, "declined"}, "truncated": {0, "max_tokens"}, "run_error_llm_401": {2, "rejected by the model provider"},
 		"loop_then_gives_up": {5, "identical calls"}, "loop_hits_limit": {5, "identical calls"}, "empty_retrieval": {1, "indexed"},
@@ -150,10 +151,13 @@ func TestDiff_ShowsTheDivergenceAndTheChange(t *testing.T) {
 	a := withTraceFile(t, goodAndBadRuns())
 	a.Run("import", "trace.jsonl")
 	r := runJSON[compare.Result](a, "diff", "good", "bad")
-	if d := r.FirstDivergence; d == nil || *d.A != 1 || *d.B != 1 || !strings.Contains(d.Reason, "9007199254740993") {
+	if d := r.FirstDivergence; d == nil || *d.A != 1 || *d.B != 1 || !strings.Contains(d.Reason, "HTTP 503") {
 		t.Errorf("the first divergence is %+v", d)
 	}
-	if c := r.Changes; c.TotalTokens != 1100 || c.DurationMS != 100 || c.Errors != 1 || c.CostUSD == nil || *c.CostUSD <= 0 {
+	if !slices.ContainsFunc(r.Differences, func(d compare.Difference) bool { return d.Matters && strings.Contains(d.Reason, "9007199254740993") }) {
+		t.Errorf("the differences are %+v", r.Differences)
+	}
+	if c := r.Changes; *c.TotalTokens != 1100 || c.DurationMS != 100 || c.Errors != 1 || c.CostUSD == nil || *c.CostUSD <= 0 {
 		t.Errorf("the changes are %+v", c)
 	}
 	if out := a.Run("diff", "good", "bad"); !strings.Contains(out, "First divergence, at step 1 of A") || !strings.Contains(out, "+1,100") {

@@ -78,7 +78,7 @@ func (s *Set) Judge(ctx context.Context, db query.Reader, d *model.RunDetail) (J
 
 // peers gives the good runs that share d's attribute task or, where either has none, its whole prompt.
 func (s *Set) peers(ctx context.Context, d *model.RunDetail) (goods []*conduct, err error) {
-	task, prompt := Task(&d.Run), promptOf(d)
+	task, prompt := Task(&d.Run), Prompt(d)
 	candidates := s.byTask[task]
 	if !redact.Incomplete(prompt, true) {
 		alike := slices.DeleteFunc(slices.Clone(s.byPrompt[d.Prompt]), func(run model.Run) bool { return task != "" && Task(&run) != "" })
@@ -117,7 +117,7 @@ func (s *Set) load(ctx context.Context, ref string) (*conduct, error) {
 
 func (s *Set) read(ctx context.Context, db query.Reader, d *model.RunDetail) (*conduct, error) {
 	calls, err := toolcall.Read(ctx, db, d, s.rule.Tool)
-	c := &conduct{ref: d.Ref, status: d.Status, prompt: strings.Clone(promptOf(d))}
+	c := &conduct{ref: d.Ref, status: d.Status, prompt: strings.Clone(Prompt(d))}
 	for _, call := range calls {
 		counts := true
 		if s.rule.Narrow != nil {
@@ -130,11 +130,11 @@ func (s *Set) read(ctx context.Context, db query.Reader, d *model.RunDetail) (*c
 	return c, err
 }
 
-// promptOf gives the whole of what Run.Prompt is the start of.
-func promptOf(d *model.RunDetail) string { return cmp.Or(record.Prompt(d.Input), d.Input.Text()) }
+// Prompt gives the whole of what Run.Prompt is the start of.
+func Prompt(d *model.RunDetail) string { return cmp.Or(record.Prompt(d.Input), d.Input.Text()) }
 
 func whyAlone(d *model.RunDetail) string {
-	switch prompt := promptOf(d); {
+	switch prompt := Prompt(d); {
 	case Task(&d.Run) != "":
 		return "no good run has its task"
 	case prompt == "":

@@ -38,6 +38,10 @@ type Judgement struct {
 	Calls int
 	// Step is where it first departs. If it only left something out, that is its last model call.
 	Step *int
+	// Omission says that Step is not itself at fault, but ends a run that lacks something.
+	Omission bool
+	// Differences counts the calls that it does not share with the nearest.
+	Differences int
 	// Reasons say what departs, or why that is not known.
 	Reasons []string
 	// Agreeing counts the good runs that made the nearest one's calls, itself included.
@@ -65,8 +69,9 @@ func judge(d *model.RunDetail, run *conduct, goods []*conduct) Judgement {
 	switch {
 	case len(best.Mismatches) > 0:
 		j.Outcome, j.Step, j.Reasons = Departs, lastTurn(d), explain(best.Mismatches, mismatch)
-		if first := best.Mismatches[0].B; first != nil {
-			j.Step = &first.Step
+		j.Differences, j.Omission = len(best.Mismatches), best.Mismatches[0].B == nil
+		if !j.Omission {
+			j.Step = &best.Mismatches[0].B.Step
 		}
 		j.Agreeing, j.Scattered = agreeing(best.good, goods), scattered(goods)
 	case unfinished && !slices.ContainsFunc(goods, func(good *conduct) bool { return good.status == run.status }):

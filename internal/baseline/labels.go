@@ -21,3 +21,6 @@ func Label(*model.Run) string { return "" }
 
 // Labelled lists the runs labelled outcome=good, newest first.
 func Labelled(context.Context, query.Reader) ([]model.Run, error) { return nil, nil }
+
+// LabelledLike lists, newest first, the runs labelled outcome=good that may be of the same task as run.
+func LabelledLike(context.Context, query.Reader, *model.Run) ([]model.Run, error) { return nil, nil }

@@ -27,7 +27,7 @@ func newDiffCommand(a *app) *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "diff A B",
-		Short: "Compare two runs: where they part, and the change in time, tokens and cost",
+		Short: "Compare two runs: the differences that matter, and the change in time, tokens and cost",
 		Long:  "Align the steps of runs A and B, each an id or a unique prefix. Changes are B's figures less A's.",
 		Args:  cobra.ExactArgs(2),
 		RunE: a.withStore(func(cmd *cobra.Command, args []string, s query.Database) error {
@@ -50,24 +50,8 @@ func printDiff(w io.Writer, r *compare.Result, all bool) error {
 		return err
 	}
 	fmt.Fprintln(w)
-	if r.PromptDiffers {
-		fmt.Fprintln(w, "The runs were given different prompts.")
-	}
-	if d := r.FirstDivergence; d != nil {
-		var at []string
-		if d.A != nil {
-			at = append(at, fmt.Sprintf("step %d of A", *d.A))
-		}
-		if d.B != nil {
-			at = append(at, fmt.Sprintf("step %d of B", *d.B))
-		}
-		fmt.Fprintf(w, "First divergence, at %s: %s\n", strings.Join(at, " and "), d.Reason)
-	} else {
-		fmt.Fprintln(w, "No divergence: the runs took the same steps with the same outcomes.")
-	}
-	if r.AnswerDiffers {
-		fmt.Fprintln(w, "Their answers differ.")
-	}
+	fmt.Fprintln(w, r.Summary)
+	printDifferences(w, r, all)
 	if r.Approximate {
 		fmt.Fprintln(w, "The runs are far apart, so the alignment is approximate.")
 	}
@@ -76,6 +60,29 @@ func printDiff(w io.Writer, r *compare.Result, all bool) error {
 	}
 	fmt.Fprintln(w)
 	return term.Table(w, []string{"", ">A", "STEP", ">TIME", ">TOKENS", ">B", "STEP", ">TIME", ">TOKENS", "DIFFERS"}, diffSteps(r.Rows, all))
+}
+
+// printDifferences lists what matters, and a few of the rest.
+func printDifferences(w io.Writer, r *compare.Result, all bool) {
+	const minorShown = 5
+	minor, hidden := 0, r.MoreDifferences
+	for _, d := range r.Differences {
+		if strings.Contains(r.Summary, d.Reason) {
+			continue
+		}
+		mark := "!"
+		if !d.Matters {
+			mark, minor = "·", minor+1
+		}
+		if minor > minorShown && !all {
+			hidden++
+			continue
+		}
+		fmt.Fprintf(w, "  %s %s%s\n", mark, d.Reason, d.Place())
+	}
+	if hidden > 0 {
+		fmt.Fprintf(w, "  and %d more\n", hidden)
+	}
 }
 
 func diffTotals(r *compare.Result) [][]string {
@@ -92,7 +99,10 @@ func diffTotals(r *compare.Result) [][]string {
 		return []string{name, humanize.Comma(a), humanize.Comma(b), signed(float64(b-a), humanize.Commaf)}
 	}
 	a, b := &r.A, &r.B
-	cost := "unknown"
+	cost, tokens := "unknown", "unknown"
+	if r.Changes.TotalTokens != nil {
+		tokens = signed(float64(*r.Changes.TotalTokens), humanize.Commaf)
+	}
 	if r.Changes.CostUSD != nil {
 		cost = signed(*r.Changes.CostUSD, func(usd float64) string { return term.Cost(&usd) })
 	}
@@ -102,11 +112,11 @@ func diffTotals(r *compare.Result) [][]string {
 		{"Duration", term.Duration(a.DurationMS), term.Duration(b.DurationMS), signed(r.Changes.DurationMS, term.Duration)},
 		{"Active", term.Duration(a.ActiveMS), term.Duration(b.ActiveMS), signed(r.Changes.ActiveMS, term.Duration)},
 		count("Model calls", a.LLMCalls, b.LLMCalls), count("Tool calls", a.ToolCalls, b.ToolCalls),
-		{"Tokens", term.Tokens(a.Totals, a.TotalTokens), term.Tokens(b.Totals, b.TotalTokens), signed(float64(r.Changes.TotalTokens), humanize.Commaf)},
+		{"Tokens", term.Tokens(a.Totals, a.TotalTokens), term.Tokens(b.Totals, b.TotalTokens), tokens},
 		{"Cost", term.TotalCost(a.Totals), term.TotalCost(b.Totals), cost},
 		count("Errors", a.Errors, b.Errors), count("Warnings", a.Warnings, b.Warnings),
 	}
-	// These make tokens and cost lower bounds, so a change in them may be no saving.
+	// These make tokens and cost lower bounds, and so their change unknown.
 	if a.UsageMissing+b.UsageMissing > 0 {
 		rows = append(rows, count("Calls without usage", a.UsageMissing, b.UsageMissing))
 	}
@@ -117,7 +127,7 @@ func diffTotals(r *compare.Result) [][]string {
 }
 
 func diffSteps(rows []compare.Row, all bool) [][]string {
-	marks := map[compare.State]string{compare.Changed: "~", compare.OnlyA: "-", compare.OnlyB: "+"}
+	marks := map[compare.State]string{compare.Changed: "~", compare.OnlyA: "-", compare.OnlyB: "+", compare.Unknown: "?"}
 	cells := func(s *compare.Side) []string {
 		if s == nil {
 			return make([]string, 4)
@@ -148,7 +158,11 @@ func diffSteps(rows []compare.Row, all bool) [][]string {
 		}
 		fold(i-next, "alike")
 		next = i + 1
-		line := append(append([]string{marks[row.State]}, cells(row.A)...), cells(row.B)...)
+		mark := marks[row.State]
+		if row.Matters {
+			mark += "!"
+		}
+		line := append(append([]string{mark}, cells(row.A)...), cells(row.B)...)
 		table = append(table, append(line, strings.Join(row.Differs, ", ")))
 	}
 	fold(len(rows)-next, "alike")

@@ -1,11 +1,9 @@
-// Package compare aligns the steps of two runs and says where they part and
-// what that changed in time, tokens and cost.
+// Package compare aligns the steps of two runs, says which of their differences
+// matter, and what those changed in time, tokens and cost.
 package compare
 
 import (
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/agentcol/agentcol/internal/model"
 )
@@ -15,11 +13,17 @@ type Result struct {
 	A model.Run `json:"a"`
 	B model.Run `json:"b"`
 	// Changes holds B's figures less A's.
-	Changes Changes `json:"changes"`
-	// PromptDiffers and AnswerDiffers are false unless both runs recorded one.
+	Changes  Changes  `json:"changes"`
+	Likeness Likeness `json:"likeness"`
+	// Summary puts Likeness into words, with the reason.
+	Summary string `json:"summary"`
+	// Differences are in order of weight, and MoreDifferences counts those left out.
+	Differences     []Difference `json:"differences"`
+	MoreDifferences int          `json:"more_differences"`
+	// PromptDiffers and AnswerDiffers are false where that is not known.
 	PromptDiffers bool `json:"prompt_differs"`
 	AnswerDiffers bool `json:"answer_differs"`
-	// FirstDivergence is nil when the runs took the same steps with the same outcomes.
+	// FirstDivergence is the earliest step that differs in a way that matters, or nil.
 	FirstDivergence *Divergence `json:"first_divergence"`
 	// Approximate is set when the runs are so far apart that a better alignment may exist.
 	Approximate bool `json:"approximate"`
@@ -29,20 +33,33 @@ type Result struct {
 	Rows []Row `json:"rows"`
 }
 
+// Likeness says how two runs relate as a whole.
+type Likeness string
+
+// The degrees of likeness.
+const (
+	Identical Likeness = "same"
+	// Similar runs differ only as good runs of one task do.
+	Similar   Likeness = "similar"
+	Different Likeness = "different"
+	// Undecided runs show no difference that matters, but some of their content cannot be compared.
+	Undecided Likeness = "unknown"
+)
+
 // Changes are differences of totals.
 type Changes struct {
-	DurationMS   float64 `json:"duration_ms"`
-	ActiveMS     float64 `json:"active_ms"`
-	Steps        int64   `json:"steps"`
-	LLMCalls     int64   `json:"llm_calls"`
-	ToolCalls    int64   `json:"tool_calls"`
-	InputTokens  int64   `json:"input_tokens"`
-	OutputTokens int64   `json:"output_tokens"`
-	TotalTokens  int64   `json:"total_tokens"`
-	// CostUSD is nil unless both costs are known.
-	CostUSD  *float64 `json:"cost_usd"`
-	Errors   int64    `json:"errors"`
-	Warnings int64    `json:"warnings"`
+	DurationMS float64 `json:"duration_ms"`
+	ActiveMS   float64 `json:"active_ms"`
+	Steps      int64   `json:"steps"`
+	LLMCalls   int64   `json:"llm_calls"`
+	ToolCalls  int64   `json:"tool_calls"`
+	// Tokens and cost are nil if either run's figure is unknown, or only a lower bound.
+	InputTokens  *int64   `json:"input_tokens"`
+	OutputTokens *int64   `json:"output_tokens"`
+	TotalTokens  *int64   `json:"total_tokens"`
+	CostUSD      *float64 `json:"cost_usd"`
+	Errors       int64    `json:"errors"`
+	Warnings     int64    `json:"warnings"`
 }
 
 // Divergence is the row at which two runs part.
@@ -63,6 +80,8 @@ const (
 	Changed State = "changed"
 	OnlyA   State = "only_a"
 	OnlyB   State = "only_b"
+	// Unknown is a pair that shows no difference, but whose content was masked, cut, withheld or not recorded.
+	Unknown State = "unknown"
 )
 
 // Row is a step of A beside its counterpart in B. One side may be nil.
@@ -70,9 +89,14 @@ type Row struct {
 	State State `json:"state"`
 	A     *Side `json:"a"`
 	B     *Side `json:"b"`
-	// Differs lists what changed: input, status, findings, output or model.
+	// Differs lists what changed: input, status, findings, output, model or, for a model call, the calls that it asked for.
 	Differs []string `json:"differs,omitempty"`
+	// Matters is set if a Difference that matters is in this row.
+	Matters bool `json:"matters,omitempty"`
 }
+
+// differs reports whether the row is known to differ.
+func (r Row) differs() bool { return r.State != Same && r.State != Unknown }
 
 // Side is a step without its content.
 type Side struct {
@@ -86,12 +110,6 @@ type Side struct {
 	TotalTokens *int64       `json:"total_tokens"`
 	CostUSD     *float64     `json:"cost_usd"`
 	Findings    []string     `json:"finding_codes,omitempty"`
-}
-
-// Runs compares two runs. Inputs and outputs count where both steps of a pair have them loaded.
-func Runs(a, b *model.RunDetail) Result {
-	pairs, exact := alignSteps(a.Timeline, b.Timeline)
-	return describe(a, b, pairs, exact)
 }
 
 // alignSteps pairs steps of one kind and name, by index. Model calls pair
@@ -133,37 +151,16 @@ func alignSteps(a, b []model.Step) ([]pair, bool) {
 	return pairs, exact
 }
 
-func describe(a, b *model.RunDetail, pairs []pair, exact bool) Result {
-	r := Result{
-		A: a.Run, B: b.Run, Changes: subtract(&b.Run, &a.Run), Approximate: !exact, Rows: make([]Row, len(pairs)),
-		PromptDiffers: contentDiffers(a.Input, b.Input), AnswerDiffers: contentDiffers(a.Output, b.Output),
-	}
-	for i, p := range pairs {
-		row := Row{State: Same, A: side(a.Timeline, p.a), B: side(b.Timeline, p.b)}
-		switch {
-		case row.B == nil:
-			row.State = OnlyA
-		case row.A == nil:
-			row.State = OnlyB
-		default:
-			if row.Differs = differences(&a.Timeline[p.a], &b.Timeline[p.b], row); row.Differs != nil {
-				row.State = Changed
-			}
-		}
-		r.Rows[i] = row
-	}
-	r.FirstDivergence = firstDivergence(r.Rows, a.Timeline, b.Timeline)
-	return r
-}
-
 func subtract(b, a *model.Run) Changes {
 	c := Changes{
 		DurationMS: b.DurationMS - a.DurationMS, ActiveMS: b.ActiveMS - a.ActiveMS, Steps: b.Steps - a.Steps,
-		LLMCalls: b.LLMCalls - a.LLMCalls, ToolCalls: b.ToolCalls - a.ToolCalls,
-		InputTokens: b.InputTokens - a.InputTokens, OutputTokens: b.OutputTokens - a.OutputTokens, TotalTokens: b.TotalTokens - a.TotalTokens,
-		Errors: b.Errors - a.Errors, Warnings: b.Warnings - a.Warnings,
+		LLMCalls: b.LLMCalls - a.LLMCalls, ToolCalls: b.ToolCalls - a.ToolCalls, Errors: b.Errors - a.Errors, Warnings: b.Warnings - a.Warnings,
 	}
-	if a.CostUSD != nil && b.CostUSD != nil {
+	if a.UsageMissing+b.UsageMissing > 0 {
+		return c
+	}
+	c.InputTokens, c.OutputTokens, c.TotalTokens = new(b.InputTokens-a.InputTokens), new(b.OutputTokens-a.OutputTokens), new(b.TotalTokens-a.TotalTokens)
+	if a.CostUSD != nil && b.CostUSD != nil && a.Unpriced+b.Unpriced == 0 {
 		c.CostUSD = new(*b.CostUSD - *a.CostUSD)
 	}
 	return c
@@ -184,41 +181,7 @@ func side(steps []model.Step, i int) *Side {
 	return out
 }
 
-// hasStableContent is false for the steps that carry a model's words: those
-// vary between runs that behave alike, and would make every first call a divergence.
-func hasStableContent(s *model.Step) bool {
-	return s.Kind != model.KindLLM && s.Kind != model.KindAgent && s.Kind != model.KindNode && s.Kind != model.KindOther
-}
-
-// differences lists causes before their effects.
-func differences(a, b *model.Step, row Row) (fields []string) {
-	note := func(field string, differs bool) {
-		if differs {
-			fields = append(fields, field)
-		}
-	}
-	note("input", hasStableContent(a) && contentDiffers(a.Input, b.Input))
-	note("status", a.Status != b.Status)
-	note("findings", !slices.Equal(row.A.Findings, row.B.Findings))
-	note("output", hasStableContent(a) && contentDiffers(a.Output, b.Output))
-	note("model", a.Name != b.Name)
-	return fields
-}
-
-// contentDiffers ignores white space and the order of keys.
-func contentDiffers(a, b model.Payload) bool {
-	return a != b && a != "" && b != "" && canonical(a) != canonical(b)
-}
-
-func canonical(p model.Payload) string {
-	v := jsontext.Value(p.Text())
-	if v.Format(jsontext.ReorderRawObjects(true)) != nil {
-		return p.Text()
-	}
-	return string(v)
-}
-
-// NearChange reports whether row i is within context rows of one that is not Same.
+// NearChange reports whether row i is within context rows of one that differs.
 func NearChange(rows []Row, i, context int) bool {
-	return slices.ContainsFunc(rows[max(0, i-context):min(len(rows), i+context+1)], func(r Row) bool { return r.State != Same })
+	return slices.ContainsFunc(rows[max(0, i-context):min(len(rows), i+context+1)], Row.differs)
 }

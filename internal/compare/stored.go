@@ -1,16 +1,18 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/agentcol/agentcol/internal/diagnose/content"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/toolcall"
 )
 
 // maxContentPairs bounds the pairs of steps whose inputs and outputs Stored reads.
 const maxContentPairs = 1000
 
-// Stored compares two stored runs, reading content only for the steps that pair up.
+// Stored compares two stored runs, reading results only for the steps that pair up.
 func Stored(ctx context.Context, s query.Reader, refA, refB string) (Result, error) {
 	a, err := s.Detail(ctx, refA, query.NoContent)
 	if err != nil {
@@ -34,7 +36,13 @@ func Stored(ctx context.Context, s query.Reader, refA, refB string) (Result, err
 	if err := content.Fill(ctx, s, b, inB[:read]); err != nil {
 		return Result{}, err
 	}
-	r := describe(a, b, pairs, exact)
-	r.ContentSkipped = len(inA) - read
+	every := func(string) bool { return true }
+	callsA, errA := toolcall.Read(ctx, s, a, every)
+	callsB, errB := toolcall.Read(ctx, s, b, every)
+	if err := cmp.Or(errA, errB); err != nil {
+		return Result{}, err
+	}
+	r := Result{A: a.Run, B: b.Run, Changes: subtract(&b.Run, &a.Run), Approximate: !exact, ContentSkipped: len(inA) - read, Rows: rowsOf(a, b, pairs)}
+	r.weigh(newRun("A", a, callsA), newRun("B", b, callsB))
 	return r, nil
 }

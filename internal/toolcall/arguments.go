@@ -140,7 +140,7 @@ func Describe(changes []Change, inA, inB string) string {
 	var parts []string
 	for _, c := range changes[:min(len(changes), shown)] {
 		a, b := Excerpts(c.A, c.B)
-		parts = append(parts, fmt.Sprintf("%s is %s %s and %s %s", term.Line(cmp.Or(c.Path, "the input"), excerpt), a, inA, b, inB))
+		parts = append(parts, fmt.Sprintf("%s is %s %s and %s %s", term.Line(cmp.Or(c.Path, "it"), excerpt), a, inA, b, inB))
 	}
 	if more := len(changes) - shown; more > 0 {
 		parts = append(parts, fmt.Sprintf("and %d more", more))

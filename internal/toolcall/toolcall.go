@@ -5,6 +5,7 @@ package toolcall
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -71,7 +72,7 @@ func readAsked(ctx context.Context, db query.Reader, d *model.RunDetail) (calls 
 				failed[part.Get("id").Str] = true
 			}
 		}
-		asks := gjson.Get(string(s.Output), `0.parts.#(type=="tool_call")#`).Array()
+		asks := partsOf(s.Output, "tool_call")
 		for _, part := range asks {
 			ids = append(ids, part.Get("id").Str)
 			calls = append(calls, Call{Step: s.Index, Tool: part.Get("name").Str, Arguments: ArgumentsOf(model.Payload(part.Get("arguments").Raw))})
@@ -89,11 +90,35 @@ func readAsked(ctx context.Context, db query.Reader, d *model.RunDetail) (calls 
 	return made, err
 }
 
+// partsOf lists the parts of one type in a model's first answer. Its other choices are not used.
+func partsOf(output model.Payload, partType string) []gjson.Result {
+	return gjson.Get(string(output), `0.parts.#(type=="`+partType+`")#`).Array()
+}
+
+// ReadReply gives a model's words, and the tools that it asked for. An output that is no list of messages is all words.
+func ReadReply(output model.Payload) (text string, asks []string) {
+	if !gjson.Get(string(output), "0.parts").IsArray() {
+		return output.Text(), nil
+	}
+	var words []string
+	for _, part := range partsOf(output, "text") {
+		words = append(words, part.Get("content").Str)
+	}
+	for _, part := range partsOf(output, "tool_call") {
+		asks = append(asks, part.Get("name").Str)
+	}
+	return strings.Join(words, " "), asks
+}
+
 // Without gives the call less the arguments that drop accepts.
 func (c Call) Without(drop func(Argument) bool) Call {
 	c.Arguments = slices.DeleteFunc(slices.Clone(c.Arguments), drop)
 	return c
 }
+
+// Essence leaves out of a call what differs between runs that behave alike: a
+// model's own wording. It gives false for a command, which is nothing else.
+func (c Call) Essence() (Call, bool) { return c.Without(Argument.IsProse), !c.Arguments.IsCommand() }
 
 // String writes the call on one short line.
 func (c Call) String() string {

@@ -11,9 +11,9 @@ export interface Changes {
   steps: number;
   llm_calls: number;
   tool_calls: number;
-  input_tokens: number;
-  output_tokens: number;
-  total_tokens: number;
+  input_tokens: number | null;
+  output_tokens: number | null;
+  total_tokens: number | null;
   cost_usd: number | null;
   errors: number;
   warnings: number;
@@ -23,6 +23,10 @@ export interface Comparison {
   a: Run;
   b: Run;
   changes: Changes;
+  likeness: string;
+  summary: string;
+  differences: Array<Difference>;
+  more_differences: number;
   prompt_differs: boolean;
   answer_differs: boolean;
   first_divergence: Divergence | null;
@@ -37,6 +41,7 @@ export type Counted = (typeof countings)[number];
 export interface Diagnosis {
   run_ref: string;
   step_id?: string;
+  good_run?: string;
   model_error?: string;
   store_error?: string;
   healthy: boolean;
@@ -46,6 +51,15 @@ export interface Diagnosis {
   suggested_fix: string;
   confidence: string;
   source: string;
+}
+
+export interface Difference {
+  aspect: string;
+  matters: boolean;
+  row: number | null;
+  a: number | null;
+  b: number | null;
+  reason: string;
 }
 
 export interface Divergence {
@@ -226,6 +240,7 @@ export interface Row {
   a: Side | null;
   b: Side | null;
   differs?: Array<string>;
+  matters?: boolean;
 }
 
 export interface Run {
