@@ -27,11 +27,11 @@ func TestDoctor_SpeaksOfErrorsByDefault(t *testing.T) {
 	a.Start()
 	a.SendEvents(eventsOfRun("fine", `"type":"llm_call"`, finishes) + eventsOfRun("warned", declines, finishes) + eventsOfRun("crashed", raises))
 	awaitDoctor(a, "Run crashed first went wrong at step 0")
-	a.SendEvents(eventsOfRun("left-open", `"type":"tool_call","tool":"t","status":"error"`))
+	a.SendEvents(eventsOfRun("just-ended", `"type":"tool_call","tool":"t","status":"error"`, finishes))
 	a.Stop()
 	log := a.Log()
 	for text, want := range map[string]int{
-		"Run crashed": 1, "Run left-open": 1, "Run fine": 0, "Run warned": 0, "\n  What went wrong": 2, "\n  Root cause": 2, "\n  Suggested fix": 2, "\x1b": 0, "\nRoot cause": 0,
+		"Run crashed": 1, "Run just-ended": 1, "Run fine": 0, "Run warned": 0, "\n  What went wrong": 2, "\n  Root cause": 2, "\n  Suggested fix": 2, "\x1b": 0, "\nRoot cause": 0,
 	} {
 		if got := strings.Count(log, text); got != want {
 			t.Errorf("%q appears %d times, want %d", text, got, want)

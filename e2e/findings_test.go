@@ -121,7 +121,9 @@ func TestFindings_InCapturesOfOtherClients(t *testing.T) {
 			if got, _ := findingsOf(a, bad.Ref); !slices.Contains(bad.Findings, code) {
 				t.Errorf("the run whose tool failed has %v, want %s", got, code)
 			}
-			if v := runJSON[model.Verdict](a, "diagnose", bad.Ref); v.Healthy || v.FirstBadStep == nil {
+			// Gemini CLI's model tells the user that the file does not exist. The other tools are down or crash.
+			told := capture == "gemini-cli"
+			if v := runJSON[model.Verdict](a, "diagnose", bad.Ref); v.Healthy != told || (v.FirstBadStep == nil) != told {
 				t.Errorf("the bad run's verdict is %+v", v)
 			}
 		})

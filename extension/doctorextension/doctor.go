@@ -87,7 +87,7 @@ func (d *doctor) Start(ctx context.Context, _ component.Host) (err error) {
 			select {
 			case <-ticker.C:
 			case <-running.Done():
-				// Extensions stop after the pipelines, so this poll sees the runs that the shutdown closed.
+				// Extensions stop after the pipelines, so this poll sees every run that has ended.
 				last = true
 				time.Sleep(storeClockStep)
 			}

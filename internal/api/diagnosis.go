@@ -25,20 +25,8 @@ func (s *Server) providers() []string {
 
 func providerName(m *diagnose.ModelConfig) string { return cmp.Or(m.Provider, "custom") }
 
-// getDiagnosis gives a model's stored verdict while the run is unchanged, and else the rules'.
 func (s *Server) getDiagnosis(c *call) error {
-	d, result, err := diagnose.Inspect(c.ctx, s.store, c.r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	stored, revision, err := s.store.Verdict(c.ctx, d.Ref)
-	if stored != nil && revision == d.Revision && stored.Source != result.Source {
-		result.Verdict, result.StepID = *stored, ""
-		if step := stored.FirstBadStep; step != nil && *step < len(d.Timeline) {
-			result.StepID = d.Timeline[*step].ID
-		}
-	}
-	return c.reply(result, err)
+	return c.reply(diagnose.Current(c.ctx, s.store, c.r.PathValue("id")))
 }
 
 // diagnose takes only names from the request. Addresses and keys are the

@@ -65,3 +65,13 @@ func (a arguments) like(b arguments) bool {
 	}
 	return true
 }
+
+// overlaps reports whether b keeps one of a's arguments, as a correction of another does.
+func (a arguments) overlaps(b arguments) bool {
+	for key, words := range a {
+		if len(words) > 0 && slices.Equal(words, b[key]) {
+			return true
+		}
+	}
+	return false
+}

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/agentcol/agentcol/internal/diagnose/content"
-	"github.com/agentcol/agentcol/internal/model"
 )
 
 // cause is a common reason for failure, known by its error text.
@@ -51,8 +50,19 @@ var (
 		why:     "Text that had to be well-formed could not be parsed.",
 		fix:     "If a model wrote it, ask for structured output and retry once with the parser's error. Otherwise check what the source returned.",
 	}
+	notFound = &cause{
+		pattern: matching(httpStatus("404"), `not ?found`, `\bno such\b`, `\benoent\b`, `does(?: not|n't) exist`, `\bno \w+ (?:\w+ )?found`, `(?:could not|couldn't|cannot) (?:be found|find)`),
+		why:     "The step asked for something that does not exist. The name or path may have been guessed.",
+		fix:     "Check where the name in the step's input came from, and have the agent list or search before it opens.",
+	}
+	refused = &cause{
+		pattern: matching(`can(?:not|'t) be\b`, `\bnot (?:allowed|eligible|enough|valid|supported)`, `insufficient`, `\balready\b`, `\b(?:should|must) (?:not )?(?:be|match|have)\b`,
+			`does not (?:match|add up)`, `\binvalid\b`, `\bdeclined\b`, `\bexpired\b`, `out of stock`, `sold out`),
+		why: "The tool refused the request, which breaks one of its rules.",
+		fix: "State that rule in the tool's description or the prompt, so that the agent checks it first, and have it tell the user when it cannot be met.",
+	}
 	exitStatus = &cause{
-		pattern: matching(`exit(?:ed)?[ _](?:with )?(?:code|status)`, `non-?zero exit`),
+		pattern: matching(`exit(?:ed)?[ _]?(?:with )?(?:code|status)`, `returncode`, `non-?zero exit`),
 		why:     "The command that the tool ran exited with an error.",
 		fix:     "Run the command by hand in the agent's working directory, and correct the command or what it depends on.",
 	}
@@ -125,11 +135,7 @@ var causes = []*cause{
 		why:     "A program or module that the step needs is not installed where the agent runs.",
 		fix:     "Install it, or tell the agent what its environment has.",
 	},
-	{
-		pattern: matching(httpStatus("404"), `not ?found`, `no such file`, `\benoent\b`, `does not exist`),
-		why:     "The step asked for something that does not exist. The name or path may have been guessed.",
-		fix:     "Check where the name in the step's input came from, and have the agent list or search before it opens.",
-	},
+	notFound,
 	badOutput,
 	{
 		pattern: matching(`\b(?:key|type|attribute|index|name|reference|zerodivision)error\b`, `nullpointer`, `nil pointer`, `index out of range`),
@@ -137,6 +143,7 @@ var causes = []*cause{
 		fix:     "Reproduce it with the run's inputs, and handle that value in the code.",
 	},
 	exitStatus,
+	refused,
 }
 
 // causeOf recognises why a step failed, or gives nil.
@@ -155,13 +162,13 @@ func recognise(in *incident) *cause {
 	default:
 		return nil
 	}
-	if in.step.Status == model.StatusInvalidArgs {
+	if statement, _, _ := strings.Cut(in.Detail, ": "); strings.HasSuffix(statement, "with invalid arguments") {
 		return badArguments
 	}
 	text := strings.ToLower(content.Clip(in.text(), 1000))
 	for _, c := range causes {
-		// Only a tool has arguments, and a tool's own limit is not the run's.
-		if (c == badArguments && in.Code == llmError) || (c == runLimit && in.Code != runError) {
+		// Only a tool has arguments and rules, and a tool's own limit is not the run's.
+		if (c == badArguments && in.Code == llmError) || (c == runLimit && in.Code != runError) || (c == refused && (in.Code == llmError || in.Code == runError)) {
 			continue
 		}
 		if c.pattern().MatchString(text) {

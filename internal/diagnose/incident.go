@@ -58,8 +58,10 @@ type incident struct {
 	weight weight
 	// repair is the later step that made up for this one, if any.
 	repair *model.Step
-	// doubtful marks a repair judged without the steps' content.
-	doubtful bool
+	// how is what the agent did there, if that was no retry.
+	how string
+	// unheard marks a failure that the agent may have passed on, in a reply that was not recorded.
+	unheard bool
 	// read marks one of the bounded number of tool incidents that get a close look.
 	read bool
 	// skipped marks a tool incident past that number, which may or may not have been repaired.
@@ -113,14 +115,14 @@ type dossier struct {
 	good      map[operation][]int
 	// tools and calls hold every tool call and every model call.
 	tools, calls []int
-	// lastGoodTool is -1 if no tool call or search went well.
-	lastGoodTool int
+	// goodTools holds the tool calls and searches that went well.
+	goodTools []int
 	// subtreeEnd[i] is the index after step i's last descendant.
 	subtreeEnd []int
 }
 
 func newDossier(d *model.RunDetail) *dossier {
-	c := &dossier{RunDetail: d, good: map[operation][]int{}, lastGoodTool: -1, subtreeEnd: make([]int, len(d.Timeline))}
+	c := &dossier{RunDetail: d, good: map[operation][]int{}, subtreeEnd: make([]int, len(d.Timeline))}
 	for i := range d.Timeline {
 		s := &d.Timeline[i]
 		good := s.Status == model.StatusSuccess || s.Status == model.StatusAllowed || s.Status == ""
@@ -142,7 +144,7 @@ func newDossier(d *model.RunDetail) *dossier {
 			op := operationOf(s)
 			c.good[op] = append(c.good[op], i)
 			if s.Kind == model.KindTool || op.kind == model.KindRetrieval {
-				c.lastGoodTool = i
+				c.goodTools = append(c.goodTools, i)
 			}
 		}
 	}
@@ -176,11 +178,11 @@ func (c *dossier) next(s *model.Step, indexes []int) *model.Step {
 
 // movedOn reports whether some tool call or search went well after an incident.
 func (c *dossier) movedOn(in *incident) bool {
-	if c.lastGoodTool < c.subtreeEnd[in.step.Index] {
+	if c.next(in.step, c.goodTools) == nil {
 		return false
 	}
 	// The later turns of a loop succeed too.
-	last := &c.Timeline[c.lastGoodTool]
+	last := &c.Timeline[c.goodTools[len(c.goodTools)-1]]
 	if in.Code == toolLoop && last.Name == in.step.Name {
 		return last.Input != "" && in.step.Input != "" && last.Input != in.step.Input
 	}

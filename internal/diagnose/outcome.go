@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,12 +10,18 @@ import (
 	"github.com/agentcol/agentcol/internal/term"
 )
 
-const nothingToFix = "Nothing to fix."
+// The words of a verdict that finds nothing.
+const (
+	noFault      = "No fault shows in the trace."
+	unchecked    = "The answer was not checked."
+	noCause      = "None found. A wrong answer or a wrong choice leaves no mark in a trace."
+	nothingToFix = "Nothing, as far as the trace shows."
+)
 
 // toolStatuses are the ends of a tool call that either are a success or raise a finding.
 var toolStatuses = []model.Status{
 	"", model.StatusSuccess, model.StatusPartial, model.StatusError, model.StatusInvalidArgs,
-	model.StatusDenied, model.StatusRejected, model.StatusBlocked, model.StatusInterrupted,
+	model.StatusDenied, model.StatusRejected, model.StatusBlocked, model.StatusInterrupted, model.StatusStopped,
 }
 
 // ending gives the incident that ended the run or broke its budget, if any.
@@ -209,45 +216,41 @@ func (c *dossier) explainSilence(open []*incident) model.Verdict {
 	return unhealthy(nil, a, low)
 }
 
-// explainHealth judges a run in which nothing is left unrepaired.
+// explainHealth judges a run in which nothing is left unrepaired. Most runs that
+// fail their task look like this too, so the confidence is always low.
 func (c *dossier) explainHealth() model.Verdict {
-	v := model.Verdict{
-		Healthy: true, WhatWentWrong: "No step reported a failure.", SuggestedFix: nothingToFix, Confidence: high,
-		RootCause: "None found. The rules do not judge whether the answer is right.",
-	}
+	v := model.Verdict{Healthy: true, WhatWentWrong: noFault, RootCause: noCause, SuggestedFix: nothingToFix, Confidence: low}
 	if repaired := c.where(func(in *incident) bool { return in.repair != nil }); len(repaired) > 0 {
 		first := slices.MaxFunc(repaired, func(a, b *incident) int { return int(a.weight - b.weight) })
 		a, _ := describe(first)
-		v.WhatWentWrong = join("Nothing lasting.", a.what, fmt.Sprintf("The agent recovered at %s.", label(first.repair)))
+		v.WhatWentWrong = join("Nothing lasting.", a.what, fmt.Sprintf("The agent %s at %s.", cmp.Or(first.how, "recovered"), label(first.repair)))
 		if rest := slices.DeleteFunc(slices.Clone(repaired), func(in *incident) bool { return in == first }); len(rest) > 0 {
-			v.WhatWentWrong = join(v.WhatWentWrong, fmt.Sprintf("It also recovered from %s.", list(rest)))
+			v.WhatWentWrong = join(v.WhatWentWrong, fmt.Sprintf("It also dealt with %s.", list(rest)))
 		}
-		v.RootCause, v.SuggestedFix, v.Confidence = a.why, join("None is needed. To save the extra steps:", lowerFirst(a.fix)), medium
-		if slices.ContainsFunc(repaired, func(in *incident) bool { return in.doubtful }) {
-			v.Confidence = low
-		}
+		v.RootCause, v.SuggestedFix = a.why, join("None is needed. To save the extra steps:", lowerFirst(a.fix))
 	} else if noted := c.where(func(in *incident) bool { return in.Code != secretExposed && !in.skipped }); len(noted) > 0 {
-		v.WhatWentWrong, v.Confidence = fmt.Sprintf("Nothing that changed the outcome. Noted: %s.", list(noted)), medium
-		v.RootCause = "The run finished in spite of these. The rules do not judge whether the answer is right."
+		v.WhatWentWrong, v.RootCause = fmt.Sprintf("Nothing that changed the outcome. Noted: %s.", list(noted)), "The run finished in spite of these."
 	} else if s := c.lastWith(model.StatusError); s != nil {
 		v.WhatWentWrong = sentence(fmt.Sprintf("The run went on after an error at %s: %s", label(s), term.Line(gist(s.Error), 300)))
-		v.RootCause, v.SuggestedFix, v.Confidence = "The agent's code handled the error.", "Check that the answer did not depend on that step.", low
+		v.RootCause, v.SuggestedFix = "The agent's code handled the error.", "Check that the answer did not depend on that step."
 	}
+	v.WhatWentWrong = join(v.WhatWentWrong, unchecked, c.caveat())
+	return v
+}
+
+// caveat names what else keeps a run from being called healthy outright, if anything does.
+func (c *dossier) caveat() string {
 	odd := slices.IndexFunc(c.tools, func(i int) bool { return !slices.Contains(toolStatuses, c.Timeline[i].Status) })
-	var caveat string
 	switch {
 	case c.Status.Active():
-		caveat = fmt.Sprintf("The run is still %s, so this may change.", c.Status)
+		return fmt.Sprintf("The run is still %s, so this may change.", c.Status)
 	case c.Status == model.RunStopped:
-		caveat = "The run was stopped on request before it finished."
+		return "The run was stopped by its user or caller before it finished."
 	case odd >= 0:
 		s := &c.Timeline[c.tools[odd]]
-		caveat = fmt.Sprintf("The status of %s is %q, which the rules cannot read as success or failure.", label(s), term.Line(string(s.Status), 40))
+		return fmt.Sprintf("The status of %s is %q, which the rules cannot read as success or failure.", label(s), term.Line(string(s.Status), 40))
 	case len(c.Timeline) == 0:
-		caveat = "The run has no steps to judge."
-	default:
-		return v
+		return "The run has no steps to judge."
 	}
-	v.WhatWentWrong, v.Confidence = join(v.WhatWentWrong, caveat), low
-	return v
+	return ""
 }

@@ -56,16 +56,19 @@ func (c *dossier) findRepairs() {
 		case in.weight == remark || in.weight == fatal:
 			continue
 		case outer != nil && c.contains(outer.step, in.step):
-			in.repair, in.doubtful = outer.repair, outer.doubtful
+			in.repair, in.how = outer.repair, outer.how
 			continue
 		case in.Code == toolResultMissing || (in.Code == toolHiddenError && in.step.Kind != model.KindTool):
-			in.repair, in.doubtful = c.laterCallNamedIn(in), true
+			in.repair = c.laterCallNamedIn(in)
 		case in.step.Kind == model.KindTool && !in.read:
 			in.skipped = len(c.retries(in)) > 0
 		case in.step.Kind == model.KindTool:
-			in.repair, in.doubtful = c.retryOfCall(in)
+			in.repair = c.retryOfCall(in)
 		default:
 			in.repair = c.next(in.step, c.good[operationOf(in.step)])
+		}
+		if in.repair == nil && (in.read || in.step.Kind == model.KindLLM) {
+			c.handle(in)
 		}
 		if in.repair != nil && c.subtreeEnd[in.step.Index] > in.step.Index+1 {
 			outer = in
@@ -93,7 +96,7 @@ func (c *dossier) laterCallNamedIn(in *incident) *model.Step {
 
 // retryOfCall finds the good call that did what a failed one meant to do. That
 // a tool worked again is not enough: one shell tool runs both the tests and ls.
-func (c *dossier) retryOfCall(in *incident) (retry *model.Step, doubtful bool) {
+func (c *dossier) retryOfCall(in *incident) *model.Step {
 	failed := in.step
 	asked := argumentsOf(failed.Input)
 	turn := c.next(failed, c.calls)
@@ -107,18 +110,18 @@ func (c *dossier) retryOfCall(in *incident) (retry *model.Step, doubtful bool) {
 			// It ran beside the failed call, not because of it.
 		case in.Code == toolLoop:
 			if failed.Output != "" && later.Output != "" && later.Output != failed.Output && asked.like(argumentsOf(later.Input)) {
-				return later, false
+				return later
 			}
 		case failed.Input == "" || later.Input == "":
-			return later, true
+			return later
 		case asked.like(argumentsOf(later.Input)), informed && causeOf(in) == badArguments:
-			return later, false
-		case informed && later == c.next(failed, c.tools) && in.weight == failure && !asked.isCommand():
+			return later
+		case informed && guess == nil && in.weight == failure && !asked.isCommand() && (later == c.next(failed, c.tools) || asked.overlaps(argumentsOf(later.Input))):
 			// Other arguments may be a correction, unless the arguments were not at fault.
 			if why := causeOf(in); why == nil || !why.external {
 				guess = later
 			}
 		}
 	}
-	return guess, true
+	return guess
 }

@@ -16,7 +16,7 @@ import (
 func (r *Result) Report(width int) string {
 	state := "went wrong"
 	if r.Healthy {
-		state = "is healthy"
+		state = "shows no fault"
 	} else if r.FirstBadStep != nil {
 		state = fmt.Sprintf("first went wrong at step %d", *r.FirstBadStep)
 	}

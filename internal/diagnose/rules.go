@@ -72,6 +72,8 @@ func (c *dossier) judge() model.Verdict {
 		confidence, outcome = low, "The run finished, but its answer may be the poorer for it."
 	case c.movedOn(culprit):
 		confidence, outcome = low, "The agent went on with other calls, and may have worked around it."
+	case culprit.unheard:
+		confidence, outcome = low, "The agent may have told the user, but its reply was not recorded."
 	case recognised || culprit.Code == llmTruncated:
 		confidence = high
 	}

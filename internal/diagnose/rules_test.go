@@ -30,23 +30,25 @@ func TestRules(t *testing.T) {
 	beside := run(done, llm, down, order, llm)
 	beside.Timeline[2].StartMS = beside.Timeline[1].StartMS
 
+	missing, refusal := failing("get_order", `{"id":7}`, "Error: order not found"), failing("refund", `{"id":7,"to":"card"}`, "a gift cannot be refunded to a card")
+
 	for name, c := range map[string]struct {
 		run              *model.RunDetail
 		step             int
 		confidence, says string
 	}{
-		"clean":                              {run(done, llm, order, llm), healthy, high, "do not judge whether the answer is right"},
+		"clean":                              {run(done, llm, order, llm), healthy, low, "No fault shows in the trace. The answer was not checked."},
 		"never retried":                      {run(done, llm, down, llm), 1, high, "down or overloaded"},
-		"retried":                            {run(done, llm, down, llm, order, llm), healthy, medium, "recovered at step 3"},
+		"retried":                            {run(done, llm, down, llm, order, llm), healthy, low, "recovered at step 3"},
 		"retried, content unknown":           {run(done, llm, failing("order", "", "oops"), llm, call("order", "", ""), llm), healthy, low, "recovered"},
 		"another item is no retry":           {run(done, llm, down, llm, call("order", `{"id":8}`, ""), llm), 1, low, "worked around"},
 		"a parallel call is no retry":        {beside, 1, low, "503"},
-		"corrected arguments":                {run(done, llm, failing("order", `{"n":7}`, "'id' is a required property"), llm, order), healthy, medium, "schema"},
+		"corrected arguments":                {run(done, llm, failing("order", `{"n":7}`, "'id' is a required property"), llm, order), healthy, low, "schema"},
 		"a corrected name":                   {run(done, llm, failing("order", `{"id":70}`, "not found"), llm, order), healthy, low, "recovered"},
 		"another command is no retry":        {run(done, llm, tests, llm, call("shell", `{"cmd":"npm ls","workdir":"/srv/app/web"}`, ""), llm), 1, low, "report a failure as an error"},
-		"the command passes later":           {run(done, tests, llm, call("edit", `{}`, ""), llm, call("shell", `{"cmd":"npm test --silent","workdir":"/srv/app/web"}`, "")), healthy, medium, "recovered at step 4"},
+		"the command passes later":           {run(done, tests, llm, call("edit", `{}`, ""), llm, call("shell", `{"cmd":"npm test --silent","workdir":"/srv/app/web"}`, "")), healthy, low, "recovered at step 4"},
 		"the first of a streak":              {run(done, llm, down, llm, down, llm, down, llm), 1, high, "2 more times, last at step 5"},
-		"recovered, then sunk by another":    {run(done, down, llm, order, llm, failing("pay", `{}`, "card declined"), llm), 4, medium, "not the cause: tool_error at step 0"},
+		"recovered, then sunk by another":    {run(done, down, llm, order, llm, failing("pay", `{}`, "card declined"), llm), 4, low, "not the cause: tool_error at step 0"},
 		"an unrelated error ends the run":    {run(failed, llm, down, llm, raised("openai: Error code: 401")), 3, high, "rejected by the model provider"},
 		"the tool's error ends the run":      {run(failed, llm, down, raised("ToolError: HTTP 503 from upstream")), 1, high, "That error ended the run"},
 		"a crash right after a failure":      {run(failed, llm, down, raised("KeyError: 'status'")), 1, medium, "KeyError"},
@@ -56,34 +58,44 @@ func TestRules(t *testing.T) {
 		"failures use up the budget":         {run(done, llm, down, llm, down, found(llm, budgetExceeded, "the run used 9 tokens")), 1, medium, "By step 4"},
 		"honest work uses up the limit":      {run(failed, llm, order, raised("Max turns (1) exceeded")), 2, high, "raise the limit"},
 		"a loop, then it gives up":           {run(done, poll, poll, loop, poll, llm), 2, medium, "Nothing later"},
-		"polling that ends":                  {run(done, poll, poll, loop, poll, call("poll", `{"job":1}`, "ready"), llm), healthy, medium, "recovered at step 4"},
+		"polling that ends":                  {run(done, poll, poll, loop, poll, call("poll", `{"job":1}`, "ready"), llm), healthy, low, "recovered at step 4"},
 		"a loop of failures":                 {run(failed, down, down, found(down, toolLoop, "order was called 3 times"), raised("client.LimitError: too many")), 0, high, "repeated the call unchanged"},
 		"a cut-off answer":                   {run(done, cut), 0, high, "max_tokens"},
 		"cut-off arguments":                  {run(done, cut, failing("order", `"{"`, "arguments are not valid JSON"), llm), 0, high, "max_tokens"},
 		"cut-off JSON ends the run":          {run(failed, llm, order, cut, raised("JSONDecodeError: Unterminated string")), 2, high, "max_tokens"},
-		"a rate limit that passed":           {run(done, limited, limited, llm), healthy, medium, "rate limit"},
+		"a rate limit that passed":           {run(done, limited, limited, llm), healthy, low, "rate limit"},
 		"a rate limit that did not":          {run(failed, llm, order, limited, limited), 2, high, "Retry-After"},
 		"the innermost failure":              {run(done, llm, failing("research", `{}`, "sub-agent failed"), inside(llm), inside(down), llm), 3, high, "503"},
-		"a sub-agent that was run again":     {run(done, failing("research", `{}`, "x"), inside(down), llm, call("research", `{}`, "")), healthy, medium, "recovered at step 3"},
+		"a sub-agent that was run again":     {run(done, failing("research", `{}`, "x"), inside(down), llm, call("research", `{}`, "")), healthy, low, "recovered at step 3"},
 		"nothing found":                      {run(done, empty, llm), 0, low, "indexed"},
-		"found on the second try":            {run(done, empty, llm, search, llm), healthy, medium, "recovered at step 2"},
-		"nothing remembered yet":             {run(done, found(step(model.KindMemory, "m", ""), emptyRetrieval, "m found 0 hits"), llm, order, llm), healthy, medium, "Noted"},
+		"found on the second try":            {run(done, empty, llm, search, llm), healthy, low, "recovered at step 2"},
+		"nothing remembered yet":             {run(done, found(step(model.KindMemory, "m", ""), emptyRetrieval, "m found 0 hits"), llm, order, llm), healthy, low, "Noted"},
 		"a tool that never ran":              {run(done, asked, call("other", `{}`, ""), llm), 0, low, "registered"},
 		"a tool that ran when asked again":   {run(done, asked, llm, order, llm), healthy, low, "recovered at step 2"},
 		"blocked":                            {run(model.RunBlocked, llm, down, llm, blocked), 3, high, "narrow the rule"},
-		"a leak in a good run":               {run(done, found(llm, secretExposed, "a secret (jwt) was sent")), healthy, high, "Rotate"},
+		"a leak in a good run":               {run(done, found(llm, secretExposed, "a secret (jwt) was sent")), healthy, low, "Rotate"},
 		"failed with no finding":             {run(failed, llm, order), blank, low, "no step explains it"},
 		"failed in a node":                   {run(failed, llm, model.Step{Kind: model.KindNode, Name: "route", Status: model.StatusError, Error: "KeyError: 'x'"}), 1, medium, "programming error"},
 		"abandoned in a step":                {run(model.RunAbandoned, step(model.KindAgent, "a", model.StatusUnfinished), inside(step(model.KindTool, "t", model.StatusUnfinished))), 1, medium, "never finished"},
 		"abandoned between steps":            {run(model.RunAbandoned, llm, order), blank, low, "fell silent after step 1"},
 		"abandoned at once":                  {run(model.RunAbandoned), blank, low, "without a step"},
+		"the user is told":                   {run(done, llm, missing, says("I couldn’t find that order.")), healthy, low, "said so in its reply at step 2"},
+		"the user is told, in other words":   {run(done, failing("pedido", `{}`, "pedido não foi encontrado"), says("O pedido não foi encontrado.")), healthy, low, "said so"},
+		"the user is told of success":        {run(done, llm, refusal, says("Order 7 is refunded. Don't hesitate to write about any issues!")), 1, high, "breaks one of its rules"},
+		"the reply is not on record":         {run(done, llm, missing, llm), 1, low, "reply was not recorded"},
+		"an apology for an outage":           {run(done, llm, down, says("Sorry, the service is down.")), 1, high, "down or overloaded"},
+		"an apology for a crash":             {run(done, llm, failing("order", `{}`, "segfault"), says("Sorry, something went wrong.")), 1, medium, "no common cause"},
+		"an apology for failing tests":       {run(done, tests, says("Sorry, the tests fail.")), 0, high, "exited with an error"},
+		"another look-up":                    {run(done, missing, llm, call("find_orders", `{}`, "8"), llm), healthy, low, "went on another way at step 2"},
+		"a look-up is no refund":             {run(done, refusal, llm, call("find_orders", `{}`, "8"), says("Done.")), 0, low, "worked around"},
+		"corrected after a look-up":          {run(done, refusal, llm, order, llm, call("refund", `{"id":7,"to":"voucher"}`, "")), healthy, low, "recovered at step 4"},
 		"an unknown status":                  {run(done, step(model.KindTool, "t", "meh")), healthy, low, `is "meh"`},
 		"too many failures to examine":       {run(done, slices.Repeat([]model.Step{down, llm, order}, 2000)...), healthy, low, "Not examined"},
 		"colour codes":                       {run(done, failing("t", "", "\x1b[31mno stock\x1b[0m")), 0, medium, "failed: no stock."},
 		"still running":                      {run(model.RunRunning, llm), healthy, low, "still running"},
 		"still running after a failure":      {run(model.RunRunning, llm, down), 1, low, "may still recover"},
 		"stopped in a loop":                  {run(model.RunStopped, poll, poll, loop), 2, medium, "stopped on request"},
-		"an error that the run went on from": {run(done, llm, raised("boom"), llm), healthy, medium, "run_error at step 1"},
+		"an error that the run went on from": {run(done, llm, raised("boom"), llm), healthy, low, "run_error at step 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := Rules(c.run)
@@ -120,6 +132,17 @@ func TestRules_NamesCommonCauses(t *testing.T) {
 		if got := Rules(run(done, failing("rate_limit_check", "", text))).RootCause; !strings.Contains(got, want) {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestAdvise_KnowsEveryFinding(t *testing.T) {
+	for code := range model.Severities {
+		if cause, fix := Advise(model.Finding{Code: code}); cause == "" || fix == "" || cause == unexplained.why || strings.Contains(cause+fix, "{") {
+			t.Errorf("%s: %q, %q", code, cause, fix)
+		}
+	}
+	if _, fix := Advise(model.Finding{Code: toolError, Detail: "order failed: HTTP 429"}); !strings.Contains(fix, "Retry-After") {
+		t.Errorf("got %q", fix)
 	}
 }
 

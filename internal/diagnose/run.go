@@ -3,6 +3,7 @@ package diagnose
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/agentcol/agentcol/internal/diagnose/content"
 	"github.com/agentcol/agentcol/internal/diagnose/provider"
@@ -22,6 +23,8 @@ type Result struct {
 	RunRef string `json:"run_ref"`
 	// StepID is the Step.ID of the first bad step.
 	StepID string `json:"step_id,omitempty"`
+	// GoodRun is the nearest run of the same task that is labelled outcome=good, if there is one.
+	GoodRun string `json:"good_run,omitempty"`
 	// ModelError says why the verdict is the rules' although a model was asked for.
 	ModelError string `json:"model_error,omitempty"`
 	// StoreError says why the verdict was not stored.
@@ -29,24 +32,37 @@ type Result struct {
 }
 
 // Inspect gives a stored run, with the content of a few steps only, and the
-// rules' verdict on it. It writes nothing.
+// rules' verdict on it, in the light of its label and of good runs of its task. It writes nothing.
 func Inspect(ctx context.Context, s query.Reader, ref string) (*model.RunDetail, Result, error) {
 	d, err := s.Detail(ctx, ref, query.NoContent)
 	if err != nil {
 		return nil, Result{}, err
 	}
-	if err := content.Fill(ctx, s, d, newDossier(d).evidence()); err != nil {
+	c := newDossier(d)
+	if err := content.Fill(ctx, s, d, c.evidence()); err != nil {
 		return nil, Result{}, err
 	}
-	return d, resultOf(d, Rules(d)), nil
+	// Each model call's input is the whole conversation, which the rules have no use for.
+	keepReply := func(turn *model.Step) {
+		d.Timeline[turn.Index].Output = model.Payload(strings.Clone(string(turn.Output)))
+	}
+	if err := content.Each(ctx, s, d, c.replies(), keepReply); err != nil {
+		return nil, Result{}, err
+	}
+	j, err := compareWithGood(ctx, s, d)
+	if err != nil {
+		return nil, Result{}, err
+	}
+	r := Result{RunRef: d.Ref, GoodRun: j.Nearest}
+	r.take(d, overrule(weigh(Rules(d), d, j), d))
+	return d, r, nil
 }
 
-func resultOf(d *model.RunDetail, v model.Verdict) Result {
-	r := Result{Verdict: v, RunRef: d.Ref}
+func (r *Result) take(d *model.RunDetail, v model.Verdict) {
+	r.Verdict, r.StepID = v, ""
 	if v.FirstBadStep != nil {
 		r.StepID = d.Timeline[*v.FirstBadStep].ID
 	}
-	return r
 }
 
 // Run diagnoses a stored run and stores the verdict. With a nil m it uses the
@@ -56,14 +72,17 @@ func Run(ctx context.Context, s query.Database, ref string, m *ModelConfig) (Res
 	if err != nil {
 		return r, err
 	}
+	given := r.Verdict
 	if m != nil {
 		if v, err := consult(ctx, s, d, r.FirstBadStep, m); err != nil {
 			r.ModelError = err.Error()
 		} else {
-			r = resultOf(d, v)
+			// A label may change, so the model's own words are what is kept.
+			given = v
+			r.take(d, overrule(v, d))
 		}
 	}
-	if err := save(ctx, s, d, r.Verdict); err != nil {
+	if err := save(ctx, s, d, given); err != nil {
 		r.StoreError = err.Error()
 	}
 	return r, nil
@@ -79,15 +98,4 @@ func consult(ctx context.Context, s query.Reader, d *model.RunDetail, suspect *i
 		return model.Verdict{}, fmt.Errorf("reading the steps for the prompt: %w", err)
 	}
 	return askModel(ctx, client, renderTrace(d, chosen, client.PromptBytes()), len(d.Timeline), m.Language)
-}
-
-// save keeps a model's verdict, which was paid for, until the run changes or a model is asked again.
-func save(ctx context.Context, s query.Database, d *model.RunDetail, v model.Verdict) error {
-	if v.Source == SourceRules {
-		old, revision, err := s.Verdict(ctx, d.Ref)
-		if err != nil || (old != nil && old.Source != SourceRules && revision == d.Revision) {
-			return err
-		}
-	}
-	return s.SaveVerdict(ctx, d.Ref, d.Revision, v)
 }

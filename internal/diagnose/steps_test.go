@@ -22,6 +22,12 @@ func run(status model.RunStatus, steps ...model.Step) *model.RunDetail {
 
 var llm = model.Step{Kind: model.KindLLM, Name: "gpt", Status: model.StatusSuccess}
 
+func says(text string) model.Step {
+	s := llm
+	s.Output = model.Payload(`[{"role":"assistant","parts":[{"type":"text","content":` + string(model.StringPayload(text)) + `}]}]`)
+	return s
+}
+
 func step(kind model.Kind, name string, status model.Status) model.Step {
 	return model.Step{Kind: kind, Name: name, Status: status}
 }

@@ -72,7 +72,16 @@ var explanations = map[string]explanation{
 		"Some writes keep failing to reach the index, so searches may miss them.",
 		"Check the index's backend and the embedding service, then reconcile again.",
 	},
+	indexSyncPending: {
+		"Writes have not reached the index yet, so searches may miss them for now.",
+		"If it lasts, check the index's backend and the embedding service.",
+	},
+	unknownEvent: {
+		"The client sent a type of event that agentcol does not know, so it is shown but not judged.",
+		"Check the type's spelling, or send the step as one of the known types.",
+	},
 	secretExposed: {
+		why: "A credential reached the prompt, from a user, a file or a tool's result.",
 		fix: "Rotate the exposed secret and keep it out of prompts: it is masked here, but the provider received it.",
 	},
 }
@@ -119,6 +128,12 @@ func describe(in *incident) (a account, recognised bool) {
 	}
 	what := sentence(fmt.Sprintf("%s step %d, %s", when, in.step.Index, term.Line(gist(in.Detail), 400)))
 	return account{what, strings.ReplaceAll(e.why, "{peer}", peer), strings.ReplaceAll(e.fix, "{peer}", peer)}, c != nil
+}
+
+// Advise gives the likely cause of a finding, and what to change, from the finding alone.
+func Advise(f model.Finding) (cause, fix string) {
+	a, _ := describe(&incident{Finding: f, step: &model.Step{}})
+	return a.why, a.fix
 }
 
 func label(s *model.Step) string {

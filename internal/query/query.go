@@ -72,10 +72,10 @@ type Control interface {
 	// Stops gives those of the runs that have been asked to stop.
 	Stops(ctx context.Context, runIDs []string) ([]string, error)
 
-	// SaveVerdict keeps a diagnosis of a run at one of its revisions, in place of any earlier one.
-	SaveVerdict(ctx context.Context, ref string, revision int64, v model.Verdict) error
-	// Verdict gives a run's saved diagnosis, or nil, and the revision that it was made at.
-	Verdict(ctx context.Context, ref string) (v *model.Verdict, revision int64, err error)
+	// SaveVerdict keeps a diagnosis of a run, in place of any earlier one, with a number that stands for the state of its steps.
+	SaveVerdict(ctx context.Context, ref string, state int64, v model.Verdict) error
+	// Verdict gives a run's saved diagnosis, or nil, and the state that it was made in.
+	Verdict(ctx context.Context, ref string) (v *model.Verdict, state int64, err error)
 	// Ended lists the runs with findings that ended, or fell idle, after one time and up to another.
 	Ended(ctx context.Context, after, until time.Time) ([]model.Run, error)
 	// Watch calls f after each of this process's commits that changed any total,
