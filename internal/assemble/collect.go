@@ -59,6 +59,7 @@ func (r *Result) collect(records []*record.Facts) []*Step {
 			steps = append(steps, s)
 		}
 	}
+	steps = dropCopies(steps)
 	sortSteps(steps)
 	byID := make(map[uint64]*Step, len(steps))
 	for _, s := range slices.Backward(steps) {
