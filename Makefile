@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 # binary. The tests take the tag too, so that they reuse what the build has compiled.
 TAGS := grpcnotrace
 
-.PHONY: build run test e2e conformance bench generate prices check-prices
+.PHONY: build run test test-python e2e conformance bench generate prices check-prices
 
 build:
 	go build -tags $(TAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/agentcol ./cmd/agentcol
@@ -20,6 +20,14 @@ test:
 
 e2e: build
 	AGENTCOL_BIN=$(CURDIR)/bin/agentcol go test -tags e2e,$(TAGS) -count=1 -timeout 30m ./e2e/...
+
+test-python: build .tools/python
+	AGENTCOL_BIN=$(CURDIR)/bin/agentcol .tools/python/bin/pytest -q -p no:cacheprovider sdk/python/tests
+
+.tools/python: pyproject.toml sdk/python/tests/requirements.txt
+	uv venv -q --allow-existing --python 3.12 $@
+	uv pip install -q --python $@ -r sdk/python/tests/requirements.txt -e . || { rm -r $@; exit 1; }
+	touch $@
 
 # CONFORMANCE takes flags and names of set-ups, as in: make conformance CONFORMANCE='-latest crewai'
 conformance: build

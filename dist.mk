@@ -1,25 +1,53 @@
-# Release archives, and the ClickHouse build.
+# Release archives, the clients' packages, and the ClickHouse build.
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST ?= dist
 ARCHIVES := $(addprefix archive/,$(PLATFORMS))
+WHEELS := $(addprefix wheel/,$(PLATFORMS))
+PYTHON ?= python3
+PACKAGE_VERSION = $(shell sh scripts/package-version.sh '$(VERSION)')
 
-.PHONY: dist clickhouse $(ARCHIVES)
+.PHONY: dist wheels npm-package clickhouse $(ARCHIVES) $(WHEELS)
+
+$(ARCHIVES) $(WHEELS): export GOOS = $(word 2,$(subst /, ,$@))
+$(ARCHIVES) $(WHEELS): export GOARCH = $(notdir $@)
+
+# Makes the folder $(DIST)/$(NAME), with the binary and the licences that must go with it.
+define compile
+rm -rf $(DIST)/$(NAME)
+go build -tags $(TAGS) -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(DIST)/$(NAME)/ ./cmd/agentcol
+sh scripts/licenses.sh > $(DIST)/$(NAME)/THIRD_PARTY_LICENSES
+endef
 
 dist: $(ARCHIVES)
 	cd $(DIST) && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) agentcol_$(VERSION)_* > SHA256SUMS
 
-$(ARCHIVES): export GOOS = $(word 2,$(subst /, ,$@))
-$(ARCHIVES): export GOARCH = $(notdir $@)
 $(ARCHIVES): NAME = agentcol_$(VERSION)_$(GOOS)_$(GOARCH)
 $(ARCHIVES):
-	rm -rf $(DIST)/$(NAME) $(DIST)/$(NAME).zip
-	mkdir -p $(DIST)/$(NAME)/config
-	go build -tags $(TAGS) -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $(DIST)/$(NAME)/ ./cmd/agentcol
+	$(compile)
+	rm -f $(DIST)/$(NAME).zip
+	mkdir $(DIST)/$(NAME)/config
 	cp -R LICENSE README.md docs deploy $(DIST)/$(NAME)
 	cp -R config/*.yaml config/parts $(DIST)/$(NAME)/config
-	sh scripts/licenses.sh > $(DIST)/$(NAME)/THIRD_PARTY_LICENSES
 	cd $(DIST) && $(if $(filter windows,$(GOOS)),zip -qr $(NAME).zip,tar -czf $(NAME).tar.gz) $(NAME) && rm -r $(NAME)
+
+wheels: $(WHEELS)
+
+$(WHEELS): NAME = wheel_$(GOOS)_$(GOARCH)
+$(WHEELS):
+	$(compile)
+	AGENTCOL_WHEEL_VERSION=$(PACKAGE_VERSION) AGENTCOL_WHEEL_PLATFORM=$(GOOS)/$(GOARCH) AGENTCOL_WHEEL_FILES=$(abspath $(DIST)/$(NAME)) \
+		$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir $(DIST) .
+	rm -r $(DIST)/$(NAME)
+
+# A copy is packed, since npm can only take the version from package.json.
+npm-package:
+	rm -rf $(DIST)/npm
+	mkdir -p $(DIST)/npm/sdk/typescript
+	cp LICENSE package.json package-lock.json $(DIST)/npm
+	cp sdk/typescript/agentcol.ts sdk/typescript/tsconfig.json $(DIST)/npm/sdk/typescript
+	cd $(DIST)/npm && npm pkg set version=$(PACKAGE_VERSION) && npm install --no-audit --no-fund && npm pack --pack-destination ..
+	rm -r $(DIST)/npm
 
 clickhouse:
 	mkdir -p _build bin

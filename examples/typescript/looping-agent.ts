@@ -1,7 +1,7 @@
 // An agent that never gets anywhere. End it with `agentcol stop`, or a budget.
 // Its argument is the seconds that each tool call takes.
 import { setTimeout as sleep } from "node:timers/promises";
-import { Stopped, step, Tracer } from "./agentcol.js";
+import { Stopped, step, Tracer } from "agentcol";
 
 const toolMs = 1000 * Number(process.argv[2] ?? 0.5);
 const prompt = "Is the build done yet?";

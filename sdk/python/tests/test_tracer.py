@@ -1,0 +1,17 @@
+def test_a_forked_child_sends_its_own_runs(collector):
+    collector.python("""
+        import os, sys, warnings
+        import agentcol
+
+        warnings.simplefilter("ignore", DeprecationWarning)  # Python's, of a fork with threads.
+        tracer = agentcol.Tracer()
+        child = os.fork()
+        with tracer.run(run_id="parent" if child else "child"):
+            pass
+        if child:
+            os.wait()
+    """)
+    assert sorted((run["run_id"], run["status"]) for run in collector.json("runs")) == [
+        ("child", "completed"),
+        ("parent", "completed"),
+    ]
