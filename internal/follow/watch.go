@@ -10,20 +10,22 @@ import (
 const (
 	// maxOpenFiles stay open, so that deleting them loses no line. They are those written last.
 	maxOpenFiles = 256
-	// quietPerPoll is how many of the other files, and how many folders, one poll looks at.
-	quietPerPoll = 500
+	// quietPerPoll is how many files, besides the open ones in use, and how many folders one poll looks at.
+	quietPerPoll = 400
 	// rescanInterval bounds how long a change can hide, as when a file system keeps no times for folders.
 	rescanInterval = time.Minute
 )
 
 // watch notes which files have grown, and whether a scan is needed. Its system
-// calls do not grow with the number of files.
+// calls do not grow with the number of files. Notifications would cost less at
+// rest, but miss network disks, and fire for each write to a database in the same folder.
 func (f *Follower) watch(now time.Time) {
 	f.polls++
 	// inTurn spreads n things over as many polls as they need.
 	inTurn := func(i, n int) bool { return i/quietPerPoll == f.polls%((n+quietPerPoll-1)/quietPerPoll) }
 	for i, file := range f.files {
-		if (file.handle != nil || inTurn(i, len(f.files))) && !file.look() {
+		busy := file.handle != nil && now.Sub(file.activeAt) < linger
+		if (busy || inTurn(i, len(f.files))) && !file.look() {
 			f.stale = true
 		}
 	}
