@@ -3,7 +3,7 @@ module github.com/agentcol/agentcol
 go 1.26.8
 
 require (
-	github.com/agentcol/agentcol/client v0.0.0
+	github.com/agentcol/agentcol/client v0.0.0-20270102152939-baa24997ab78
 	github.com/bmatcuk/doublestar/v4 v4.10.4
 	github.com/cenkalti/backoff/v5 v5.0.3
 	github.com/cespare/xxhash/v2 v2.3.0
@@ -246,4 +246,5 @@ require (
 )
 
 // The demo uses the Go client. No component does, so the Collector's builder needs no such line.
+// The version required above must exist: a program that took the client as part of this module gets that one.
 replace github.com/agentcol/agentcol/client => ./client

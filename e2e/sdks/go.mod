@@ -10,7 +10,7 @@ require (
 )
 
 require (
-	github.com/agentcol/agentcol/client v0.0.0 // indirect
+	github.com/agentcol/agentcol/client v0.0.0-20270102152939-baa24997ab78 // indirect
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
 	github.com/buger/jsonparser v1.1.2 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
