@@ -19,7 +19,6 @@ import secrets
 import sys
 import threading
 import time
-import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -388,7 +387,8 @@ class Tracer:
             return 0, 0, {}
 
 
-_tracers: weakref.WeakSet[Tracer] = weakref.WeakSet()
+#: Those that are not closed.
+_tracers: set[Tracer] = set()
 
 
 def _restart_after_fork() -> None:

@@ -100,7 +100,6 @@ class _Hook(Hook):
                 turn.run._emit({"type": "run_start", "input": input_text})
 
     def on_interrupt(self, pendings: list[PendingAction], *, scope: Scope | None = None) -> None:
-        check()
         if turn := _turn.get():
             turn.waiting = True
             for action in pendings:
