@@ -29,7 +29,7 @@ func codeBlocks(t *testing.T, page, language string) (blocks []string) {
 func TestManual_ExamplesWork(t *testing.T) {
 	a := startAgentcol(t)
 	script := strings.NewReplacer("127.0.0.1:4319", a.Events, "bin/agentcol", binary).Replace(strings.Join(codeBlocks(t, "README.md", "sh"), "\n"))
-	cmd := a.Command("-ec", script)
+	cmd := a.Command("-ec", script+script) // Running it again must change no figure.
 	cmd.Path = "/bin/sh"
 	out, err := cmd.CombinedOutput()
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 var bareAttributes = []string{
 	attr.RunID, attr.RunInferred, attr.StepIndex, attr.SessionID, attr.UserID, attr.AgentName, attr.ServiceName, attr.Deployment,
 	attr.OriginTraceID, attr.Kind, attr.Name, attr.Status, attr.EventType, attr.Role, attr.StepSpanID, attr.Noise, attr.Operation,
-	attr.Turn, attr.Estimated, attr.OpenStart, attr.Provider, attr.RequestModel, attr.ResponseModel, attr.ResponseID,
+	attr.Turn, attr.Estimated, attr.Undated, attr.OpenStart, attr.Provider, attr.RequestModel, attr.ResponseModel, attr.ResponseID,
 	attr.FinishReasons, attr.Streamed, attr.InputTokens, attr.OutputTokens, attr.CacheReadTokens, attr.CacheWriteTokens,
 	attr.ReasoningTokens, attr.Cost, attr.CostReported, attr.CostPrices, attr.CostDetails, attr.CostBound,
 	attr.Preferred, attr.ToolName, attr.ToolCallID, attr.Hits,

@@ -91,7 +91,7 @@ func fillPage(c *call, d *model.RunDetail) (err error) {
 	}
 	d.Timeline, err = c.data.Steps(c.ctx, d.Ref, ids...)
 	for i := range d.Timeline {
-		d.Timeline[i].Attributes = ""
+		d.Timeline[i].Attributes, d.Timeline[i].ErrorText = "", ""
 	}
 	return err
 }

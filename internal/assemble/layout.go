@@ -32,11 +32,12 @@ func (r *Result) layOutEstimated(steps []*Step) bool {
 
 	// Going backwards, limit is where the later steps now begin, and received where the receiver had the next one begin.
 	limit, received := int64(math.MaxInt64), int64(math.MaxInt64)
+	nextIsUndated := false
 	for _, s := range slices.Backward(estimated) {
-		if s.End != received {
+		if s.End != received && !nextIsUndated {
 			limit = min(limit, s.End)
 		}
-		received = s.Start
+		received, nextIsUndated = s.Start, s.Has(record.Undated)
 		if s.parent == nil {
 			limit -= within.widen(s)
 			s.moveTo(limit)

@@ -122,6 +122,8 @@ const MayWait = "agentcol.may_wait"
 const (
 	// Estimated (bool) marks times that were laid out, not measured.
 	Estimated = "agentcol.time.estimated"
+	// Undated (bool) marks estimated times that owe nothing even to when the event arrived.
+	Undated = "agentcol.time.undated"
 	// OpenStart (bool) marks a step of which only the end is known. It starts
 	// where the run's previous step ended.
 	OpenStart = "agentcol.time.open_start"

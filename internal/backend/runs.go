@@ -179,7 +179,7 @@ func takeOut(span ptrace.Span, from ptrace.ResourceSpans, scope ptrace.ScopeSpan
 
 // ownAttributes describe a held span itself, and not the run or step that it tells of.
 var ownAttributes = []string{
-	attr.Role, attr.Kind, attr.Key, attr.EventType, attr.StepSpanID, attr.Estimated, attr.Stoppable, attr.OriginTraceID,
+	attr.Role, attr.Kind, attr.Key, attr.EventType, attr.StepSpanID, attr.Estimated, attr.Undated, attr.Stoppable, attr.OriginTraceID,
 	"phase", "timestamp", "event_id", "latency_ms", attr.StepIndex,
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -53,6 +54,9 @@ func newShowCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// maxReason bounds the line that says why a run failed; --json has it all.
+const maxReason = 600
+
 func printRun(w io.Writer, width int, run *model.RunDetail, all bool) {
 	var session, slowest, findings string
 	if run.SessionID != nil {
@@ -69,7 +73,7 @@ func printRun(w io.Writer, width int, run *model.RunDetail, all bool) {
 		status += " (the totals may still grow)"
 	}
 	printFields(w, width,
-		"Run", run.Ref, "Status", status, "Agent", run.Agent, "Session", session, "User", run.UserID,
+		"Run", run.Ref, "Status", status, "Reason", term.Line(run.Error, maxReason), "Agent", run.Agent, "Session", session, "User", run.UserID,
 		"Prompt", run.Prompt,
 		"Started", run.StartedAt.Local().Format(time.DateTime+" MST"),
 		"Time", term.RunTime(run.Run), "Slowest", slowest,
@@ -112,7 +116,7 @@ func (a *app) showStep(cmd *cobra.Command, w io.Writer, width int, s query.Datab
 		"Step", fmt.Sprintf("%d of run %s", step.Index, run.Ref), "Kind", string(step.Kind), "Name", step.Name,
 		"Agent", step.Agent, "Status", string(step.Status), "Finish", step.FinishReason,
 		"Time", term.StepTime(step),
-		"Usage", term.StepUsage(step), "Error", step.Error)
+		"Usage", term.StepUsage(step), "Error", cmp.Or(step.ErrorText, step.Error))
 	printFindings(w, "", width, step)
 	for _, part := range []struct {
 		title   string

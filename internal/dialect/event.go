@@ -171,6 +171,7 @@ func (r *Reader) readEventContent() {
 		r.adopt(fHits, evHits)
 		if !r.has(fHits) && r.has(evHits) {
 			r.countHits(r.text(evHits))
+			r.adopt(fOutput, evOutput, evResult, evAfter, evHits)
 		}
 	case model.KindAgent:
 		r.adopt(fAgent, evName)
@@ -199,7 +200,7 @@ func (r *Reader) readEventContent() {
 // promoteMessages shows content that is a conversation as one. An event's other content stays as it was sent.
 func (r *Reader) promoteMessages(from, to field) {
 	text := r.text(from)
-	if !strings.HasPrefix(text, "[") && r.kind != model.KindLLM || !strings.Contains(text, `"role"`) {
+	if !strings.Contains(text, `"role"`) || r.kind != model.KindLLM && !r.mayBeConversation(text) {
 		return
 	}
 	if !strings.HasPrefix(text, "[") || !inOurForm(text) {
@@ -209,6 +210,12 @@ func (r *Reader) promoteMessages(from, to field) {
 		r.offer(to, text)
 		r.drop(from)
 	}
+}
+
+// mayBeConversation tells the messages of a step that is no model call from its data, such as people, who have roles too.
+func (r *Reader) mayBeConversation(text string) bool {
+	first := parse(text).Get("0")
+	return r.kind != model.KindRetrieval && strings.HasPrefix(text, "[") && (first.Get("content").Exists() || first.Get("parts").Exists())
 }
 
 // maxMessage bounds a tool result that doubles as its failure's message. A

@@ -28,6 +28,8 @@ type Batch struct {
 	// Late says that the events did not just happen, so that even a lone
 	// untimed one has an estimated time.
 	Late bool
+	// Undated says that they are history, so that the time between two batches is no part of their run.
+	Undated bool
 
 	traces ptrace.Traces
 	spans  ptrace.SpanSlice
@@ -122,6 +124,9 @@ func (b *Batch) Traces(arrival time.Time) ptrace.Traces {
 			end = max(end-step.latency, 1)
 			if b.Late || b.count > 1 {
 				step.span.Attributes().PutBool(attr.Estimated, true)
+			}
+			if b.Undated {
+				step.span.Attributes().PutBool(attr.Undated, true)
 			}
 		}
 	}

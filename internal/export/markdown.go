@@ -23,6 +23,7 @@ func Markdown(ctx context.Context, w io.Writer, s query.Reader, ref string) erro
 	md := markdown{bufio.NewWriter(w)}
 	fmt.Fprintf(md, "# Run %s\n\n", code(run.Ref))
 	md.item("Status", string(run.Status))
+	md.item("Reason", code(run.Error))
 	md.item("Agent", code(run.Agent))
 	if run.SessionID != nil {
 		md.item("Session", code(*run.SessionID))

@@ -62,7 +62,7 @@ func (in *input) flush(ctx context.Context) error {
 	if in.batch.Len() == 0 {
 		return nil
 	}
-	in.batch.Late = true
+	in.batch.Late, in.batch.Undated = true, true
 	traces := in.batch.Traces(in.arrival)
 	in.batch = event.Batch{}
 	return in.pipeline.sendEvents(ctx, traces)

@@ -41,7 +41,7 @@ func TestImport_AgainAddsOnlyWhatIsNew(t *testing.T) {
 	db.importText(file + poll + end)
 	before := db.detail("r")
 	db.importText(file + poll + end)
-	if run := db.detail("r"); run.Revision != before.Revision || run.Steps != 4 || run.Timeline[2].Kind != "llm" {
+	if run := db.detail("r"); run.Revision != before.Revision || run.DurationMS != 130 || run.Timeline[2].Kind != "llm" {
 		t.Errorf("a grown file gives %+v", run.Run)
 	}
 }

@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,9 +105,10 @@ func getRun(ctx context.Context, s query.Reader, in pagedRunArgs) (any, error) {
 		model.Run
 		Input    *piece          `json:"input,omitempty"`
 		Output   *piece          `json:"output,omitempty"`
+		Error    *piece          `json:"error,omitempty"`
 		Advice   []model.Advice  `json:"advice,omitempty"`
 		Timeline page[stepBrief] `json:"timeline"`
-	}{d.Run, pieceOf(d.Input.Text(), 0, runTextBytes), pieceOf(d.Output.Text(), 0, runTextBytes), d.Advice, steps}, err
+	}{d.Run, pieceOf(d.Input.Text(), 0, runTextBytes), pieceOf(d.Output.Text(), 0, runTextBytes), pieceOf(d.Error, 0, runTextBytes), d.Advice, steps}, err
 }
 
 type stepArgs struct {
@@ -146,7 +148,7 @@ func getStep(ctx context.Context, s query.Reader, in stepArgs) (any, error) {
 		return nil, errors.New("the run has no step with that step_id")
 	}
 	step := &steps[0]
-	texts := map[string]string{"input": step.Input.Text(), "output": step.Output.Text(), "system": step.System.Text(), "error": step.Error, "attributes": step.Attributes.Text()}
+	texts := map[string]string{"input": step.Input.Text(), "output": step.Output.Text(), "system": step.System.Text(), "error": cmp.Or(step.ErrorText, step.Error), "attributes": step.Attributes.Text()}
 	fields := map[string]*piece{}
 	for name, text := range texts {
 		if name == in.Field {

@@ -112,6 +112,8 @@ type RunDetail struct {
 	// Input and Output are the run's whole prompt and answer, where known.
 	Input  Payload `json:"input"`
 	Output Payload `json:"output"`
+	// Error says why the run failed, or was blocked or stopped, where its client said so.
+	Error string `json:"error,omitempty"`
 	// Timeline holds each parent before its children, and siblings in order.
 	Timeline []Step `json:"timeline"`
 	// Waits are the periods that make up ReviewMS, in order.

@@ -49,6 +49,8 @@ type Step struct {
 	Output Payload `json:"output"`
 	// System is a model call's system instructions.
 	System Payload `json:"system,omitempty"`
+	// ErrorText is the whole failure, if Error is less. It is loaded with the attributes.
+	ErrorText string `json:"error_text,omitempty"`
 	// Attributes is a JSON object: the client's attributes and ours.
 	Attributes Payload `json:"attributes,omitempty"`
 }

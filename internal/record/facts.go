@@ -118,6 +118,7 @@ const (
 	MayWait
 	CacheUnknown
 	ReasoningUnknown
+	Undated
 )
 
 // Has reports whether any of the flags is set.

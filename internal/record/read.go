@@ -142,6 +142,8 @@ func (r *reader) read(key string, v pcommon.Value) {
 		r.set(Preferred, v.Bool())
 	case attr.Estimated:
 		r.set(Estimated, v.Bool())
+	case attr.Undated:
+		r.set(Undated, v.Bool())
 	case attr.OpenStart:
 		r.set(OpenStart, v.Bool())
 	case attr.Noise:

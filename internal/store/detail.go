@@ -75,10 +75,25 @@ func (s *Store) Walk(ctx context.Context, ref string) (*model.RunDetail, query.T
 	if d.Run, err = r.model(); err != nil {
 		return nil, nil, err
 	}
-	err = s.read(ctx, func(q querier) (err error) {
+	err = s.readOutcome(ctx, result, d)
+	return d, func(content query.Content) iter.Seq2[model.Step, error] {
+		return s.steps(ctx, result, result.Steps, content)
+	}, err
+}
+
+// readOutcome fills in the run's own input, output and error.
+func (s *Store) readOutcome(ctx context.Context, result *assemble.Result, d *model.RunDetail) error {
+	return s.read(ctx, func(q querier) (err error) {
 		read := func(facts []*record.Facts) ([]record.Record, error) { return readRecords(q, facts) }
 		if d.Input, _, err = runInput(read, result.Inputs()); err != nil {
 			return err
+		}
+		if cause := result.Cause(); cause != nil {
+			records, err := read(cause.Parts)
+			if err != nil {
+				return err
+			}
+			d.Error = cmp.Or(failureOf(cause, records), cause.Note)
 		}
 		if last := result.Output(); last != nil {
 			records, err := read(last.Parts)
@@ -87,9 +102,19 @@ func (s *Store) Walk(ctx context.Context, ref string) (*model.RunDetail, query.T
 		}
 		return nil
 	})
-	return d, func(content query.Content) iter.Seq2[model.Step, error] {
-		return s.steps(ctx, result, result.Steps, content)
-	}, err
+}
+
+// failureOf gives the whole text of a step's failure, from its records, or "" if it did not fail.
+func failureOf(step *assemble.Step, records []record.Record) string {
+	if !step.Status.Failed() && step.Status != model.Status(model.RunFailed) {
+		return ""
+	}
+	for _, rec := range records {
+		if text := rec.Failure(); text != "" {
+			return text
+		}
+	}
+	return step.Note
 }
 
 // Detail implements query.Reader.
@@ -148,6 +173,9 @@ func (s *Store) steps(ctx context.Context, result *assemble.Result, chosen []*as
 				m.Input, m.Output, m.System = c.Input, c.Output, c.System
 				if content == query.WithAttributes {
 					m.Attributes = record.AttributesOf(records)
+					if whole := failureOf(step, records); whole != m.Error {
+						m.ErrorText = whole
+					}
 				}
 			}
 			if !yield(m, err) || err != nil {

@@ -100,7 +100,7 @@ func TestSearch_FindsTextInPieces(t *testing.T) {
 	d := openDB(t)
 	d.send(conversation("a", "apple", 0, 100)...)
 	d.send(conversation("b", "berry", 0, 100)...)
-	for text, want := range map[string]int{"APPLE95END \"é\"": 5, "berry0end": 100, "Be brief": 200, "cherry": 0} {
+	for text, want := range map[string]int{"APPLE95END \"é\"": 1, "berry0end": 1, "berry9": 11, "Be brief": 2, "cherry": 0} {
 		hits := 0
 		d.check(d.Search(t.Context(), text, func(model.Hit) bool { hits++; return true }))
 		if hits != want {

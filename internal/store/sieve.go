@@ -13,65 +13,90 @@ const piecesPerBlock = 64
 // A sieve rules out the records that cannot hold a text, reading each piece only once.
 type sieve struct {
 	pattern *textsearch.Pattern
-	blocks  map[int64]*block
+	// blocks holds, for each block that has been read, the pieces that are yet to be judged.
+	blocks map[int64]map[int64]unjudged
+	// suspected are the pieces that may hold the text.
+	suspected map[int64]suspect
 }
 
-// A block is what is known of pieces with neighbouring ids.
-type block struct {
-	// may has a bit for each piece that may hold the text.
-	may uint64
-	// open holds the parts of the pieces that lack it themselves, until those parts have been looked at.
-	open map[int64][]int64
+// A suspect is a record or a piece that may hold the text: in its own bytes, or in some of the pieces that it names.
+type suspect struct {
+	inline bool
+	pieces []int64
 }
 
-func (s *sieve) mayBeInRow(q querier, row contentRow) (bool, error) {
-	if s.pattern.MayBeIn(row.attrs) || (row.rest != nil && s.pattern.MayBeIn(string(row.rest))) {
-		return true, nil
-	}
-	return s.mayBeInAny(q, slices.AppendSeq(slices.Collect(piece.IDs(row.attrs)), piece.IDs(row.linkedRest())))
+// unjudged is a piece whose parts have not been looked at.
+type unjudged struct {
+	inline bool
+	parts  []int64
 }
 
-func (s *sieve) mayBeInAny(q querier, ids []int64) (bool, error) {
+func newSieve(pattern *textsearch.Pattern) sieve {
+	return sieve{pattern: pattern, blocks: map[int64]map[int64]unjudged{}, suspected: map[int64]suspect{}}
+}
+
+func (s *sieve) suspect(q querier, row contentRow) (suspect, error) {
+	pieces, err := s.suspectsAmong(q, slices.AppendSeq(slices.Collect(piece.IDs(row.attrs)), piece.IDs(row.linkedRest())))
+	return suspect{s.pattern.MayBeIn(row.attrs) || (row.rest != nil && s.pattern.MayBeIn(string(row.rest))), pieces}, err
+}
+
+func (s *sieve) suspectsAmong(q querier, ids []int64) (found []int64, err error) {
 	for _, id := range ids {
-		b, err := s.block(q, id/piecesPerBlock)
-		if err != nil {
-			return false, err
+		if err := s.judge(q, id); err != nil {
+			return nil, err
 		}
-		bit := uint64(1) << (id % piecesPerBlock)
-		if parts := b.open[id]; parts != nil {
-			delete(b.open, id)
-			if len(b.open) == 0 {
-				b.open = nil
-			}
-			may, err := s.mayBeInAny(q, parts)
-			if err != nil {
-				return false, err
-			}
-			if may {
-				b.may |= bit
-			}
-		}
-		if b.may&bit != 0 {
-			return true, nil
+		if _, may := s.suspected[id]; may {
+			found = append(found, id)
 		}
 	}
-	return false, nil
+	return found, nil
 }
 
-func (s *sieve) block(q querier, number int64) (*block, error) {
-	if b := s.blocks[number]; b != nil {
-		return b, nil
+func (s *sieve) judge(q querier, id int64) error {
+	number := id / piecesPerBlock
+	block, err := s.block(q, number)
+	p, open := block[id]
+	if !open || err != nil {
+		return err
 	}
-	b := &block{open: map[int64][]int64{}}
-	s.blocks[number] = b
+	delete(block, id)
+	if len(block) == 0 {
+		s.blocks[number] = nil
+	}
+	pieces, err := s.suspectsAmong(q, p.parts)
+	if p.inline || len(pieces) > 0 {
+		s.suspected[id] = suspect{p.inline, pieces}
+	}
+	return err
+}
+
+func (s *sieve) block(q querier, number int64) (map[int64]unjudged, error) {
+	if block, read := s.blocks[number]; read {
+		return block, nil
+	}
+	block := map[int64]unjudged{}
+	s.blocks[number] = block
 	var id int64
 	var text string
-	return b, each(q, `SELECT id, text FROM pieces WHERE id >= ?1 AND id < ?1 + ?2`, []any{number * piecesPerBlock, piecesPerBlock}, []any{&id, &text}, func() error {
-		if s.pattern.MayBeIn(text) {
-			b.may |= 1 << (id % piecesPerBlock)
-		} else if parts := slices.Collect(piece.IDs(text)); parts != nil {
-			b.open[id] = parts
+	return block, each(q, `SELECT id, text FROM pieces WHERE id >= ?1 AND id < ?1 + ?2`, []any{number * piecesPerBlock, piecesPerBlock}, []any{&id, &text}, func() error {
+		if p := (unjudged{s.pattern.MayBeIn(text), slices.Collect(piece.IDs(text))}); p.inline || p.parts != nil {
+			block[id] = p
 		}
 		return nil
 	})
+}
+
+// isNews reports whether a suspect may hold the text anywhere but in the known pieces.
+func (s *sieve) isNews(of suspect, known map[int64]bool) bool {
+	return of.inline || slices.ContainsFunc(of.pieces, func(id int64) bool { return !known[id] && s.isNews(s.suspected[id], known) })
+}
+
+// learn adds a suspect's pieces to the known ones.
+func (s *sieve) learn(of suspect, known map[int64]bool) {
+	for _, id := range of.pieces {
+		if !known[id] {
+			known[id] = true
+			s.learn(s.suspected[id], known)
+		}
+	}
 }

@@ -4,7 +4,9 @@ package textsearch
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -101,43 +103,87 @@ func (p probe) in(raw string, pivot byte) bool {
 	return false
 }
 
-// FindInJSON looks in the strings and numbers of a JSON value, and in JSON
-// inside its strings. It gives the first match with some text on each side.
-func (p *Pattern) FindInJSON(raw string) (before, match, after string, ok bool) {
-	text, at := p.find(gjson.Parse(raw), 0)
-	if at == nil {
-		return "", "", "", false
+// Match is the text found, with some of what is on each side.
+type Match struct{ Before, Text, After string }
+
+// FindInJSON gives the first match in each string or number of a JSON value, and of JSON
+// inside its strings. A document with no such match is read as text, names and all. If the value
+// may be messages, their roles and their parts' types are form, and not searched.
+func (p *Pattern) FindInJSON(raw string, mayBeMessages bool) iter.Seq[Match] {
+	return func(yield func(Match) bool) {
+		w, value := walk{Pattern: p, yield: yield}, gjson.Parse(raw)
+		if mayBeMessages && value.IsArray() && isMessage(value.Get("0")) {
+			w.items(value, w.message)
+		} else {
+			w.document(value, 0)
+		}
 	}
-	const context = 80
-	before, after = text[max(0, at[0]-context):at[0]], text[at[1]:min(len(text), at[1]+context)]
-	return strings.ToValidUTF8(before, ""), text[at[0]:at[1]], strings.ToValidUTF8(after, ""), true
 }
 
-func (p *Pattern) find(value gjson.Result, depth int) (text string, at []int) {
-	// Each level reads its value again, so depth is what bounds the time.
-	const maxDepth = 32
-	if !p.MayBeIn(value.Raw) {
-		return "", nil
-	}
-	if value.Type == gjson.JSON && depth < maxDepth {
-		value.ForEach(func(key, item gjson.Result) bool {
-			// A message's role and a part's type are form, not content.
-			if key.Str != "role" && key.Str != "type" {
-				text, at = p.find(item, depth+1)
-			}
-			return at == nil
-		})
-		if at != nil || depth > 0 || value.IsArray() {
-			return text, at
+func isMessage(v gjson.Result) bool {
+	return v.Get("role").Type == gjson.String && (v.Get("parts").IsArray() || v.Get("content").Exists())
+}
+
+// maxDepth bounds the time, since each level reads its value again.
+const maxDepth = 32
+
+type walk struct {
+	*Pattern
+	yield   func(Match) bool
+	matches int
+	stopped bool
+}
+
+// items visits those members of a list or object that may hold the text, but for the one named.
+func (w *walk) items(of gjson.Result, visit func(gjson.Result), except ...string) {
+	of.ForEach(func(key, item gjson.Result) bool {
+		if !slices.Contains(except, key.Str) && w.MayBeIn(item.Raw) {
+			visit(item)
 		}
-	}
-	if text = value.Raw; value.Type == gjson.String {
-		text = value.Str
-	}
-	if at = p.exact.FindStringIndex(text); at == nil && value.Type == gjson.String && depth < maxDepth && strings.Contains(text, `\`) {
-		if inner := gjson.Parse(text); inner.Type == gjson.JSON {
-			return p.find(inner, depth+1)
+		return !w.stopped
+	})
+}
+
+func (w *walk) message(message gjson.Result) {
+	content := func(v gjson.Result) { w.document(v, 1) }
+	w.items(message, func(field gjson.Result) {
+		if !field.IsArray() {
+			content(field)
+			return
 		}
+		w.items(field, func(part gjson.Result) { w.items(part, content, "type") })
+	}, "role")
+}
+
+func (w *walk) document(value gjson.Result, depth int) {
+	before := w.matches
+	w.value(value, depth)
+	if w.matches == before && value.Type == gjson.JSON {
+		w.text(value.Raw)
 	}
-	return text, at
+}
+
+func (w *walk) value(value gjson.Result, depth int) {
+	switch {
+	case value.Type == gjson.JSON && depth < maxDepth:
+		w.items(value, func(item gjson.Result) { w.value(item, depth+1) })
+	case value.Type != gjson.String:
+		w.text(value.Raw)
+	case depth < maxDepth && gjson.Parse(value.Str).Type == gjson.JSON && gjson.Valid(value.Str):
+		w.document(gjson.Parse(value.Str), depth+1)
+	default:
+		w.text(value.Str)
+	}
+}
+
+func (w *walk) text(text string) {
+	at := w.exact.FindStringIndex(text)
+	if at == nil || w.stopped {
+		return
+	}
+	const context = 80
+	// The copies let go of a text that may be very long.
+	own := func(part string) string { return strings.Clone(strings.ToValidUTF8(part, "")) }
+	w.matches++
+	w.stopped = !w.yield(Match{own(text[max(0, at[0]-context):at[0]]), own(text[at[0]:at[1]]), own(text[at[1]:min(len(text), at[1]+context)])})
 }

@@ -9,6 +9,13 @@ import (
 	"github.com/agentcol/agentcol/internal/textsearch"
 )
 
+func first(query, raw string) string {
+	for match := range textsearch.Compile(query).FindInJSON(raw, true) {
+		return match.Text
+	}
+	return ""
+}
+
 func TestPattern_FindInJSON(t *testing.T) {
 	for _, c := range []struct{ query, raw, want string }{
 		{"WEATHER in", `[{"role":"user","content":"The Weather In Porto"}]`, "Weather In"},
@@ -21,10 +28,15 @@ func TestPattern_FindInJSON(t *testing.T) {
 		{"9007199254740993", `{"id":9007199254740993}`, "9007199254740993"},
 		{"order_id", `{"order_id":1}`, "order_id"},
 		{"user", `[{"role":"user","content":"hi"}]`, ""},
+		{"text", `[{"role":"user","parts":[{"type":"text","content":"hi"}]}]`, ""},
+		{"admin", `[{"name":"ann","role":"admin"}]`, "admin"},
+		{"invoice", `{"rows":[{"type":"invoice"}]}`, "invoice"},
+		{"order_id", `[{"order_id":1}]`, "order_id"},
+		{`"a": 1`, `"{\"a\": 1}"`, `"a": 1`},
 		{"a.c", `"abc"`, ""},
 		{"100%", `"1000"`, ""},
 	} {
-		if _, got, _, _ := textsearch.Compile(c.query).FindInJSON(c.raw); got != c.want {
+		if got := first(c.query, c.raw); got != c.want {
 			t.Errorf("%q in %s: found %q, want %q", c.query, c.raw, got, c.want)
 		}
 	}
@@ -37,7 +49,7 @@ func FuzzPattern(f *testing.F) {
 			t.Skip()
 		}
 		raw, _ := json.Marshal([]string{before + query + after})
-		if _, match, _, _ := textsearch.Compile(query).FindInJSON(string(raw)); !strings.EqualFold(match, query) {
+		if match := first(query, string(raw)); !strings.EqualFold(match, query) {
 			t.Errorf("%q in %s: found %q", query, raw, match)
 		}
 	})

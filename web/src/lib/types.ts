@@ -152,6 +152,7 @@ export interface Outline {
   timeline: Array<LeanStep>;
   input: unknown;
   output: unknown;
+  error?: string;
   waits: Array<Wait>;
   advice: Array<Advice>;
   run_id: string | null;
@@ -368,6 +369,7 @@ export interface Step {
   input: unknown;
   output: unknown;
   system?: unknown;
+  error_text?: string;
   attributes?: unknown;
 }
 
