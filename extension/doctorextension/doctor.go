@@ -113,7 +113,12 @@ func (d *doctor) Shutdown(ctx context.Context) error {
 
 func (d *doctor) poll(ctx context.Context, last bool) error {
 	now := time.Now()
-	runs, err := d.store.Ended(ctx, d.polled, now)
+	until := now
+	if last {
+		// A run that is still open may never get another chance.
+		until = now.AddDate(1, 0, 0)
+	}
+	runs, err := d.store.Ended(ctx, d.polled, until)
 	if err != nil {
 		return err
 	}

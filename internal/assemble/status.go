@@ -137,16 +137,24 @@ func (r *Result) failure() *Step {
 
 // Reason is the start of the text that says why the run failed, or was blocked or stopped.
 func (r *Result) Reason() string {
+	if cause := r.Cause(); cause != nil {
+		return cause.Note
+	}
+	return ""
+}
+
+// Cause is the step or record that gives the Reason, or nil.
+func (r *Result) Cause() *Step {
 	if r.Final != model.RunFailed && r.Final != model.RunBlocked && r.Final != model.RunStopped {
-		return ""
+		return nil
 	}
 	raised := last(r.Steps, func(s *Step) bool { return s.Kind == model.KindError })
 	for _, s := range []*Step{r.closing(), raised, r.failedAgent(), r.lastAct()} {
 		if s != nil && s.Note != "" && outcome(s.Status) == r.Final {
-			return s.Note
+			return s
 		}
 	}
-	return ""
+	return nil
 }
 
 // precedes orders two events by their times or, if those were laid out, by their arrival.

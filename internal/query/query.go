@@ -34,8 +34,8 @@ type Reader interface {
 	Steps(ctx context.Context, ref string, ids ...string) ([]model.Step, error)
 	// Records gives everything stored for a run as OTLP, in parts of a few megabytes, which visit may keep.
 	Records(ctx context.Context, ref string, visit func(ptrace.Traces, plog.Logs) error) error
-	// Search finds text in inputs, outputs and errors, ignoring case. It calls
-	// found for each record that has it, newest first, until that returns false.
+	// Search finds text in inputs, outputs and errors, ignoring case. It calls found for each step
+	// or run in which a passage with the text first appears in its run, newest first, until that returns false.
 	Search(ctx context.Context, text string, found func(model.Hit) bool) error
 
 	Summary(ctx context.Context) (model.Summary, error)
