@@ -105,7 +105,7 @@ func TestDurability_KillLosesNothingAcknowledged(t *testing.T) {
 	}
 }
 
-func TestDurability_SIGTERMDrainsAndClosesOpenRuns(t *testing.T) {
+func TestDurability_SIGTERMDrainsAndLeavesOpenRunsOpen(t *testing.T) {
 	a := startAgentcol(t)
 	a.SendEvents(`{"type":"run_start","run_id":"announced"}`)
 	var acknowledged atomic.Int64
@@ -123,7 +123,7 @@ func TestDurability_SIGTERMDrainsAndClosesOpenRuns(t *testing.T) {
 	eventually(t, "some load", func() bool { return acknowledged.Load() > 2000 })
 	a.Stop()
 	senders.Wait()
-	if got, want := a.stockSQL(`SELECT status, count(*), sum(pending) FROM runs GROUP BY 1`), "abandoned|1|0\ncompleted|4|0"; got != want {
+	if got, want := a.stockSQL(`SELECT status, count(*), sum(pending) FROM runs GROUP BY 1`), "running|5|0"; got != want {
 		t.Errorf("the runs are\n%s\nwant\n%s", got, want)
 	}
 	if stored := a.assertRecount(); stored != int(acknowledged.Load()) {
