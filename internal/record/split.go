@@ -7,27 +7,50 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/agentcol/agentcol/internal/history"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/piece"
 )
 
-// talkative remembers some of the traces that have lately had a record large enough to hold a history.
-// It affects only where text is kept, never what is read back.
-var talkative [1 << 12]atomic.Uint64
+const (
+	// alwaysSplit is the size from which a record is split even if nothing in it is known to repeat.
+	alwaysSplit = 8 << 10
+	// openingBytes is how much of its first message a record is recognised by.
+	openingBytes = 256
+)
 
-// Split gives a whole record with its pieces cut out. A small one stays whole,
-// as rows for its pieces would take longer to write than they could save,
-// unless it is a tool's result that later calls will repeat.
+// sightings remembers some of the hashes that it was last shown. It affects only where text is kept, never what is read back.
+type sightings [1 << 12]atomic.Uint64
+
+func (s *sightings) has(hash uint64) bool { return s[hash%uint64(len(s))].Load() == hash }
+
+// add reports whether the hash was there already.
+func (s *sightings) add(hash uint64) bool { return s[hash%uint64(len(s))].Swap(hash) == hash }
+
+// openings are those of recent records, and talkative the traces that have had one split.
+var openings, talkative sightings
+
+// repeats reports whether a record opens its messages as a recent one did.
+func repeats(attrs string) bool {
+	opening := attrs[history.NextItem(attrs, 0):]
+	opening = opening[:history.ValueLen(opening[:min(len(opening), openingBytes)])]
+	return opening != "" && openings.add(xxhash.Sum64String(opening))
+}
+
+// Split gives a whole record with its pieces cut out. A small one stays whole
+// unless it shows signs of a conversation: rows for pieces that never come again only cost time.
 func (r Record) Split() Record {
-	trace := hashBytes(r.Trace[:])
-	slot, large := &talkative[trace%uint64(len(talkative))], len(r.Attrs.Template) >= history.Worthwhile
+	attrs, trace := r.Attrs.Template, hashBytes(r.Trace[:])
 	switch {
-	case r.Kind == model.KindTool && (large || slot.Load() == trace):
-		r.Attrs = piece.Split(r.Attrs.Template, piece.Values)
-	case large:
-		r.Attrs = piece.Split(r.Attrs.Template, piece.Attributes)
-		slot.Store(trace)
+	case r.Kind == model.KindTool:
+		if len(attrs) >= alwaysSplit || talkative.has(trace) {
+			r.Attrs = piece.Split(attrs, piece.Values)
+		}
+	case len(attrs) >= history.Worthwhile && (repeats(attrs) || len(attrs) >= alwaysSplit || talkative.has(trace)):
+		r.Attrs = piece.Split(attrs, piece.Attributes)
+		talkative.add(trace)
 	}
 	// Some clients send their history as span events, or as the bodies of log records.
 	if len(r.Rest.Template) >= history.Worthwhile {
