@@ -92,9 +92,24 @@ func (m *message) calls(list gjson.Result) {
 
 // parseMessages reads a message or a list of them, or gives nil.
 func parseMessages(doc gjson.Result) []message {
+	items := knownList(doc.Raw)
+	if items == nil {
+		return parseEach(doc)
+	}
+	list := make([]message, len(items))
+	for i, item := range items {
+		if item.message == nil {
+			return nil
+		}
+		list[i] = *item.message
+	}
+	return list
+}
+
+func parseEach(doc gjson.Result) []message {
 	items := doc.Array()
 	if len(items) == 1 && items[0].IsArray() && items[0].Get("0").IsObject() {
-		items = items[0].Array() // LangChain wraps a prompt in a batch of one.
+		return parseMessages(items[0]) // LangChain wraps a prompt in a batch of one.
 	}
 	var list []message
 	for _, item := range items {

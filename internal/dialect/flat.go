@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -76,60 +77,69 @@ func leaf(item []flatEntry, suffixes ...string) string {
 }
 
 // flatMessages joins the flattened messages of OpenInference and of older OpenLLMetry.
-func (r *Reader) flatMessages(list field, role string) []message {
-	// The two lists within a message borrow fields for their names.
-	contents, calls := fInput, fTool
-	var messages []message
+func (r *Reader) flatMessages(list field, role string) (messages []message) {
+	var key []byte
 	for item := range items(r.flat, list) {
-		m := message{role: role}
-		var body, callID, function, arguments string
-		var nested []flatEntry
-		for _, e := range item {
-			switch key := strings.TrimPrefix(e.rest, "message."); key {
-			case "role":
-				m.setRole(Text(e.value))
-			case "content", "user", "prompt.text", "completion.text":
-				body = Text(e.value)
-			case "name":
-				m.name = Text(e.value)
-			case "finish_reason":
-				m.finish = Text(e.value)
-			case "tool_call_id":
-				callID = Text(e.value)
-			case "function_call_name", "function_call.name":
-				function = Text(e.value)
-			case "function_call_arguments_json", "function_call.arguments":
-				arguments = Text(e.value)
-			default:
-				if index, rest, ok := cutIndex(key, "tool_calls."); ok {
-					nested = append(nested, flatEntry{calls, index, rest, e.value})
-				} else if index, rest, ok := cutIndex(key, "contents."); ok {
-					nested = append(nested, flatEntry{contents, index, rest, e.value})
-				}
-			}
+		if len(r.flat) < manyFlatEntries {
+			messages = append(messages, flatMessage(role, item))
+			continue
 		}
-		// OpenAI Agents has its text both whole and in parts.
-		if !slices.ContainsFunc(nested, func(e flatEntry) bool { return e.list == contents && e.value.Str() == body }) {
-			m.textBody(body, callID)
-		}
-		for part := range items(nested, contents) {
-			if uri := leaf(part, "image.url"); uri != "" {
-				m.part("uri", "modality", "image", "uri", uri)
-			} else if leaf(part, "type") == "reasoning" {
-				m.text("reasoning", leaf(part, "text"))
-			} else {
-				m.textBody(leaf(part, "text"), callID)
-			}
-		}
-		for call := range items(nested, calls) {
-			m.toolCall(leaf(call, "id"), leaf(call, "name"), leaf(call, "arguments"))
-		}
-		if function != "" {
-			m.toolCall("", function, arguments)
-		}
-		messages = append(messages, m)
+		key = appendFlatKey(key[:0], role, item)
+		messages = append(messages, knownFlat.Get(unsafe.String(&key[0], len(key)))) // The cache copies what it keeps.
 	}
 	return messages
+}
+
+func flatMessage(role string, item []flatEntry) message {
+	// The two lists within a message borrow fields for their names.
+	contents, calls := fInput, fTool
+	m := message{role: role}
+	var body, callID, function, arguments string
+	var nested []flatEntry
+	for _, e := range item {
+		switch key := strings.TrimPrefix(e.rest, "message."); key {
+		case "role":
+			m.setRole(Text(e.value))
+		case "content", "user", "prompt.text", "completion.text":
+			body = Text(e.value)
+		case "name":
+			m.name = Text(e.value)
+		case "finish_reason":
+			m.finish = Text(e.value)
+		case "tool_call_id":
+			callID = Text(e.value)
+		case "function_call_name", "function_call.name":
+			function = Text(e.value)
+		case "function_call_arguments_json", "function_call.arguments":
+			arguments = Text(e.value)
+		default:
+			if index, rest, ok := cutIndex(key, "tool_calls."); ok {
+				nested = append(nested, flatEntry{calls, index, rest, e.value})
+			} else if index, rest, ok := cutIndex(key, "contents."); ok {
+				nested = append(nested, flatEntry{contents, index, rest, e.value})
+			}
+		}
+	}
+	// OpenAI Agents has its text both whole and in parts.
+	if !slices.ContainsFunc(nested, func(e flatEntry) bool { return e.list == contents && e.value.Str() == body }) {
+		m.textBody(body, callID)
+	}
+	for part := range items(nested, contents) {
+		if uri := leaf(part, "image.url"); uri != "" {
+			m.part("uri", "modality", "image", "uri", uri)
+		} else if leaf(part, "type") == "reasoning" {
+			m.text("reasoning", leaf(part, "text"))
+		} else {
+			m.textBody(leaf(part, "text"), callID)
+		}
+	}
+	for call := range items(nested, calls) {
+		m.toolCall(leaf(call, "id"), leaf(call, "name"), leaf(call, "arguments"))
+	}
+	if function != "" {
+		m.toolCall("", function, arguments)
+	}
+	return m
 }
 
 // textBody adds content that came as text, which may be a list of parts as JSON.

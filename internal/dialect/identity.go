@@ -70,6 +70,18 @@ var jsonHashers = sync.Pool{New: func() any { return new(jsonHasher) }}
 
 // hashDocument reports false if text is not one JSON value.
 func hashDocument(text string) (hash uint64, ok bool) {
+	items := knownList(text)
+	if items == nil {
+		return hashWhole(text)
+	}
+	hash = '['
+	for _, item := range items {
+		hash = chain(hash, item.hash)
+	}
+	return hash, true
+}
+
+func hashWhole(text string) (hash uint64, ok bool) {
 	h := jsonHashers.Get().(*jsonHasher)
 	defer jsonHashers.Put(h)
 	h.in.Reset()

@@ -125,7 +125,7 @@ var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.Al
 // gjson itself accepts anything, and its own check has no limit on depth.
 func parse(text string) gjson.Result {
 	text = strings.TrimSpace(text)
-	if text == "" || !strings.ContainsAny(text[:1], `{["`) || !jsontext.Value(text).IsValid(lenient...) {
+	if text == "" || !strings.ContainsAny(text[:1], `{["`) || !isJSON(text) {
 		return gjson.Result{}
 	}
 	return gjson.Parse(text)

@@ -74,6 +74,41 @@ func (c *Cache[T]) Items(doc string, visit func(start, end int, value T)) {
 	}
 }
 
+// Hollow gives a long doc with {} in the place of each item of its histories, which is
+// all that is left to read of it. It fails if there is no such item, or accept refuses one.
+func (c *Cache[T]) Hollow(doc string, accept func(T) bool) (frame string, ok bool) {
+	if len(doc) < Worthwhile {
+		return "", false
+	}
+	var hollow []byte
+	cursor, copied := c.Cursor(), 0
+	for at := NextItem(doc, 0); at < len(doc); {
+		if follows := copied > 0 && strings.Trim(doc[copied:at], ", \n\r\t") == ""; !follows && !StartsHistory(doc[at:]) {
+			at = NextItem(doc, at+ValueLen(doc[at:]))
+			continue
+		}
+		n, value := cursor.Next(doc[at:], ValueLen)
+		if !accept(value) {
+			return "", false
+		}
+		hollow, copied = append(append(hollow, doc[copied:at]...), "{}"...), at+n
+		at = NextItem(doc, copied)
+	}
+	if copied == 0 {
+		return "", false
+	}
+	return string(append(hollow, doc[copied:]...)), true
+}
+
+// StartsHistory reports whether the object that text starts with is a message,
+// or large. Lists of other small objects seldom come twice.
+func StartsHistory(text string) bool {
+	const large = 256
+	head := text[:min(len(text), large)]
+	head = head[:ValueLen(head)]
+	return len(head) == large || strings.Contains(head, `"role"`)
+}
+
 // Cursor reads the items of one list in turn.
 type Cursor[T any] struct {
 	cache      *Cache[T]

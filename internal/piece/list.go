@@ -11,8 +11,6 @@ const (
 	meanGroup = 6
 	// maxGroup ends a group in which no hash does, as when one item is repeated.
 	maxGroup = 32
-	// largeItem is the length from which an item is worth a piece though it is no message.
-	largeItem = 256
 	// stateItem is the length from which an item is searched for a history.
 	stateItem = 16 << 10
 )
@@ -39,14 +37,6 @@ func init() {
 		}
 		return item{newPiece(Split(text, message)), true}, len(text)
 	})
-}
-
-// startsHistory reports whether the object that text starts with is a message,
-// or large. Lists of other small objects seldom come twice.
-func startsHistory(text string) bool {
-	head := text[:min(len(text), largeItem)]
-	head = head[:history.ValueLen(head)]
-	return len(head) == largeItem || strings.Contains(head, `"role"`)
 }
 
 // A listReader gives the length and piece of the item that text starts with, or 0 if it starts with none.

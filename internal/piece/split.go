@@ -77,9 +77,9 @@ func (s *splitter) split() {
 			case before == ':' && s.keepsWhole(key):
 				n = history.ValueLen(s.doc[at:])
 				s.cutValue(at, at+n)
-			case c == '{' && (before == '[' || before == ',') && s.shape == Attributes && startsHistory(s.doc[at:]):
+			case c == '{' && (before == '[' || before == ',') && s.shape == Attributes && history.StartsHistory(s.doc[at:]):
 				n = s.cutList(at, cachedItems)
-			case c == '{' && (before == '[' || before == ',') && s.shape == state && startsHistory(s.doc[at:]):
+			case c == '{' && (before == '[' || before == ',') && s.shape == state && history.StartsHistory(s.doc[at:]):
 				n = s.cutList(at, innerItems)
 			default:
 				depth++

@@ -5,8 +5,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/agentcol/agentcol/internal/history"
 )
 
 // maxDepth keeps a row within the nesting that SQLite's JSON functions take.
@@ -17,25 +15,11 @@ func IsDocument(s string) bool { return isDocument(s, maxDepth) }
 
 // IsHistory is IsDocument for text that may hold messages, each of which it reads only once.
 func IsHistory(s string) bool {
-	if len(s) < history.Worthwhile || !bracketed(s) {
-		return IsDocument(s)
+	if !bracketed(s) {
+		return false
 	}
-	// frame is s with nothing in its messages.
-	var frame []byte
-	cursor, copied := items.Cursor(), 0
-	for at := history.NextItem(s, 0); at < len(s); {
-		if inHistory := copied > 0 && strings.Trim(s[copied:at], ", \n\r\t") == ""; !inHistory && !startsHistory(s[at:]) {
-			at = history.NextItem(s, at+history.ValueLen(s[at:]))
-			continue
-		}
-		n, it := cursor.Next(s[at:], history.ValueLen)
-		if !it.valid {
-			return IsDocument(s)
-		}
-		frame, copied = append(append(frame, s[copied:at]...), "{}"...), at+n
-		at = history.NextItem(s, copied)
-	}
-	return (copied > 0 && isDocument(string(append(frame, s[copied:]...)), maxDepth/2)) || IsDocument(s)
+	frame, ok := items.Hollow(s, func(it item) bool { return it.valid })
+	return (ok && isDocument(frame, maxDepth/2)) || IsDocument(s)
 }
 
 func bracketed(s string) bool {

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agentcol/agentcol/internal/history"
 )
 
 // maxToolRefs bounds the tool calls noted for one model call.
@@ -86,7 +88,10 @@ func stringStart(text string, end int) int {
 
 // toolReplies lists the tool results that follow the model's last turn. Earlier ones are replayed history.
 func toolReplies(messages string) (replies []ToolRef) {
-	latest := SinceLastAnswer(messages)
+	latest := messages
+	if len(messages) >= history.Worthwhile || strings.Contains(messages, `_response"`) {
+		latest = SinceLastAnswer(messages)
+	}
 	if !strings.Contains(latest, `_response"`) {
 		return nil
 	}

@@ -195,6 +195,7 @@ func (p *placement) replace(rec *record.Record) error {
 	p.holdRow(row, 1)
 	p.holdRow(old, -1)
 	r.facts, r.loaded = nil, false
+	r.forgetPrompt()
 	p.change(r)
 	if _, err := p.exec(`DELETE FROM turns WHERE run = ? AND key = ?`, r.id, rec.Key); err != nil {
 		return err
@@ -202,6 +203,15 @@ func (p *placement) replace(rec *record.Record) error {
 	_, err = p.exec(`UPDATE records SET call = ?, type = ?, facts = ?, rest = ?, attrs = ? WHERE seq = ?`,
 		callColumn(rec.Facts), rec.Type(), rec.Packed, row.rest, row.attrs, rec.Seq)
 	return err
+}
+
+// forgetPrompt has the prompt read again, though the same records hold it.
+func (r *run) forgetPrompt() {
+	d, _ := readDetails(r.details) // Damaged details are made anew.
+	d.promptFrom = -1
+	p := record.NewPacker(nil)
+	d.pack(&p)
+	r.details = p.Bytes()
 }
 
 // redo has a run placed and assembled again. Its revision, and so its verdict, holds unless a record changed.
