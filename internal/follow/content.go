@@ -67,6 +67,17 @@ func (c content) fingerprint(n int64) fingerprint {
 	return fingerprint{n, xxhash.Sum64(ends), xxhash.Sum64(ends[:size])}
 }
 
+// whole is the fingerprint of as much as can be read.
+func (c content) whole() fingerprint {
+	var size int64
+	if !c.compressed {
+		size, _ = c.handle.Seek(0, io.SeekEnd) // Reads give their own offsets.
+	} else if text, err := c.from(0, math.MaxInt64); err == nil {
+		size, _ = io.Copy(io.Discard, text)
+	}
+	return c.fingerprint(size)
+}
+
 func (c content) has(p fingerprint) bool { return c.fingerprint(p.Marked).Mark == p.Mark }
 
 // startsLike is a quick test of whether content with this head can have the

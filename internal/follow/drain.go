@@ -33,13 +33,19 @@ var (
 // drain sends the file's unread events. If final, no more will be written, so
 // a half-written last line is a bad one.
 func (f *Follower) drain(ctx context.Context, file *file, now time.Time, final bool) error {
+	if file.Packed != (stamp{}) {
+		if file.changed() {
+			return errReplaced
+		}
+		return nil
+	}
 	if err := file.open(); err != nil {
 		return err
 	}
 	if !file.content().has(file.fingerprint) {
 		return errReplaced
 	}
-	file.length = file.seen.size
+	file.length = file.seen.Size
 	err := io.EOF
 	if !file.Skip {
 		err = f.send(ctx, file, now, final)
@@ -47,6 +53,9 @@ func (f *Follower) drain(ctx context.Context, file *file, now time.Time, final b
 	file.activeAt, file.live = now, errors.Is(err, io.EOF)
 	if file.live {
 		file.drained = file.seen
+	}
+	if file.live && isCompressed(file.Path) {
+		file.Packed, file.unsaved = file.seen, true
 	}
 	if file.live || errors.Is(err, errSingly) {
 		return nil
@@ -57,12 +66,12 @@ func (f *Follower) drain(ctx context.Context, file *file, now time.Time, final b
 // send takes one turn. It gives io.EOF if that reached the end, and nil if there is more.
 func (f *Follower) send(ctx context.Context, file *file, now time.Time, final bool) error {
 	text := file.content()
-	source, err := text.from(file.Position.Offset, file.seen.size)
+	source, err := text.from(file.Position.Offset, file.seen.Size)
 	if err != nil {
 		return err
 	}
 	chunks := chunker{at: file.cursor, origin: file.Origin, lanes: 1, late: !file.live, singly: file.Position.Offset < file.singlyUntil}
-	if !chunks.singly && (text.compressed || file.seen.size-file.Position.Offset > backlogSize) {
+	if !chunks.singly && (text.compressed || file.seen.Size-file.Position.Offset > backlogSize) {
 		chunks.lanes, chunks.late = backlogLanes, true
 	}
 	chunks.start(source, !final && !text.compressed)

@@ -15,12 +15,15 @@ type fileID struct {
 }
 
 // stamp changes when a file is written.
-type stamp struct{ size, modTime int64 }
+type stamp struct {
+	Size    int64 `json:"size"`
+	ModTime int64 `json:"mod_time"`
+}
 
 func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
 
 // recent reports whether a write now could leave the time as it is: some file systems count in steps of two seconds.
-func (s stamp) recent() bool { return time.Since(time.Unix(0, s.modTime)).Abs() < 2*time.Second }
+func (s stamp) recent() bool { return time.Since(time.Unix(0, s.ModTime)).Abs() < 2*time.Second }
 
 // cursor is all that a reader needs to go on where it stopped. It is saved with
 // the file, and moves only past what the pipeline has taken, so state that a
@@ -40,6 +43,9 @@ type checkpoint struct {
 	// Origin stays with the content when that is copied. It is the first inode
 	// where it can be, so that reading again with no saved offsets gives the same ids.
 	Origin uint64 `json:"origin"`
+	// Packed is the stamp of a compressed file that has been read to its end. Such a
+	// file never changes, so this spares unpacking it to know it again.
+	Packed stamp `json:"packed,omitzero"`
 	// Skip marks a rotated file that has nothing to give, and is known so that it is not taken for a new one.
 	Skip bool `json:"skip,omitempty"`
 }
@@ -87,6 +93,16 @@ func (f *file) changed() bool { return f.seen != f.drained }
 func (f *file) readable() bool { return f.Marked > 0 && (f.standing != lost || f.handle != nil) }
 
 func (f *file) unread() bool { return f.changed() && f.readable() }
+
+// missed is about how many bytes were seen but are now out of reach.
+func (f *file) missed() int64 {
+	// A position is before the last line's end.
+	unread := f.length - f.Position.Offset - int64(len("\r\n"))
+	if f.standing != lost || f.readable() || f.Skip || f.Packed != (stamp{}) {
+		return 0
+	}
+	return unread
+}
 
 func (f *file) stat() (fileID, fs.FileInfo, error) {
 	if f.standing == lost {

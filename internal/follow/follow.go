@@ -131,7 +131,9 @@ func (f *Follower) read(ctx context.Context, now time.Time) (more bool, err erro
 	behind := map[string]bool{}
 	turns := 0
 	for _, file := range f.files {
-		final := file.standing != named && !file.ended && !file.unread() && now.Sub(file.activeAt) > linger
+		// A rotated file stays on record once it has ended, and the others are forgotten.
+		kept := file.standing == named || (file.standing == rotated && file.ended)
+		final := !kept && !file.unread() && now.Sub(file.activeAt) > linger
 		if (!final && !file.unread()) || err != nil || ctx.Err() != nil || behind[file.family] {
 			continue
 		}
@@ -170,8 +172,8 @@ func (f *Follower) turn(ctx context.Context, file *file, now time.Time, final bo
 	case err != nil:
 		file.drained = file.seen // The next change is worth another try.
 	}
-	if unread := file.length - file.Position.Offset; !file.readable() && unread > 0 && file.standing == lost && !file.Skip {
-		f.Logger.Warn("A followed file went before all of it was read", zap.String("file", file.Path), zap.Int64("unread_bytes", unread))
+	if missed := file.missed(); missed > 0 {
+		f.Logger.Warn("A followed file went before all of it was read", zap.String("file", file.Path), zap.Int64("unread_bytes", missed))
 	}
 	f.warn("Cannot read a followed file", file.Path, err)
 	file.ended = final

@@ -63,7 +63,7 @@ func (f *Follower) list() *listing {
 
 // oldestFirst puts a rotated file before its successor. Within one tick of the clock, a higher number is older.
 func oldestFirst(a, b *entry) int {
-	return cmp.Or(cmp.Compare(a.stamp.modTime, b.stamp.modTime), cmp.Compare(len(b.original), len(a.original)), cmp.Compare(b.path, a.path))
+	return cmp.Or(cmp.Compare(a.stamp.ModTime, b.stamp.ModTime), cmp.Compare(len(b.original), len(a.original)), cmp.Compare(b.path, a.path))
 }
 
 func fileNames(dir string) (names []string) {

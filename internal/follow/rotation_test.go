@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -106,6 +107,15 @@ func TestRotation_TwiceKeepsEveryLineInOrder(t *testing.T) {
 					r.rotate(f, func() {})
 					f.write(current, "h")
 					f.expect("a b c d e f g h")
+
+					f.must(os.RemoveAll(f.dir))
+					for range 2 {
+						f.expect("a b c d e f g h")
+						f.now = f.now.Add(2 * linger)
+					}
+					if lost := f.logs.FilterMessageSnippet("went before"); len(f.follower.files) > 0 || lost.Len() > 0 {
+						t.Errorf("%d deleted files are still followed, and it logged %v", len(f.follower.files), lost.All())
+					}
 				})
 			}
 		}
@@ -161,6 +171,46 @@ func TestRotation_ACopyThatLacksTheLastLinesIsNotReadAgain(t *testing.T) {
 	f.must(os.Truncate(f.path(current), 0))
 	f.write(current, "b")
 	f.expect(many + "late b")
+}
+
+// Every generation may start with the same long header or system prompt.
+func TestRotation_FilesThatStartAlikeAreStillToldApart(t *testing.T) {
+	for _, r := range rotators() {
+		t.Run(r.String(), func(t *testing.T) {
+			f := newFolder(t, current)
+			write := func(types string) {
+				f.appendText(current, strings.Repeat(" ", 2*sampleSize))
+				f.write(current, types)
+			}
+			f.stop()
+			clear(f.saved)
+			write("before")
+			r.rotate(f, func() {})
+			write("a a a")
+			f.start()
+			f.expect("a a a")
+			r.rotate(f, func() {})
+			write("b b b")
+			f.expect("a a a b b b")
+			f.stop()
+
+			// The old generations are deleted, and new ones may get their inodes.
+			old, _ := filepath.Glob(f.path("e*[0-9]*"))
+			for _, path := range old {
+				f.must(os.Remove(path))
+			}
+			r.count = 0
+			for _, types := range []string{"c", "d d d d", "e e e e e"} {
+				r.rotate(f, func() {})
+				write(types)
+			}
+			f.start()
+			f.must(errors.Join(f.poll(), f.poll()))
+			if got := strings.Join(slices.Sorted(slices.Values(f.values("type"))), ""); got != "aaabbbcddddeeeee" {
+				t.Errorf("got %s", got)
+			}
+		})
+	}
 }
 
 func TestRotation_TruncationWhileReadingMixesNoGenerations(t *testing.T) {

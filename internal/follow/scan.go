@@ -54,20 +54,27 @@ func (l *listing) confirm(f *file, now time.Time) {
 		f.lose(now)
 		return
 	}
-	if f.Marked == 0 {
+	switch {
+	case f.Marked == 0:
 		// What has since filled an empty file may be a copy, so it is judged like a new file.
-		f.forgotten = e.stamp.size > 0 && e.stamp != f.drained && e.standing != stray
-	} else if e.stamp != f.drained || e.stamp.recent() {
-		there := file{checkpoint: checkpoint{ID: e.id, Path: e.path, fingerprint: f.fingerprint}, handle: f.handle}
-		if !there.intact() {
-			f.release()
-			f.lose(now)
-			return
-		}
+		f.forgotten = e.stamp.Size > 0 && e.stamp != f.drained && e.standing != stray
+	case !f.isIn(e):
+		f.release()
+		f.lose(now)
+		return
 	}
 	if !f.forgotten {
 		f.take(e, now)
 	}
+}
+
+// isIn reports whether the file's inode, found as e, still has its content.
+func (f *file) isIn(e *entry) bool {
+	if f.Packed != (stamp{}) {
+		return e.stamp == f.Packed
+	}
+	there := file{checkpoint: checkpoint{ID: e.id, Path: e.path, fingerprint: f.fingerprint}, handle: f.handle}
+	return (e.stamp == f.drained && !e.stamp.recent()) || there.intact()
 }
 
 func (f *file) lose(now time.Time) {
@@ -91,7 +98,10 @@ func (f *file) take(e *entry, now time.Time) {
 		f.family = cmp.Or(e.original, e.path)
 	}
 	f.standing, f.seen, e.taken = e.standing, e.stamp, true
-	f.length = e.stamp.size
+	f.length = e.stamp.Size
+	if f.Packed != (stamp{}) {
+		f.Packed, f.drained = e.stamp, e.stamp
+	}
 	if f.Skip && f.standing == named {
 		f.Skip, f.drained, f.unsaved = false, stamp{}, true
 	}
@@ -102,27 +112,31 @@ func (f *file) take(e *entry, now time.Time) {
 func (l *listing) relocate(f *file, now time.Time) {
 	dir, name := filepath.Split(f.Path)
 	stem, _, _ := strings.Cut(name, ".")
-	free := func(e *entry) bool { return e != nil && !e.taken && !l.unfinished(e) }
+	free := func(e *entry) bool {
+		return e != nil && !e.taken && !l.unfinished(e) && (f.Packed == stamp{} || f.Packed.Size == e.stamp.Size)
+	}
+	place := l.at(f.Path)
+	truncated := place != nil && place.id == f.ID && place.standing == named
 	var shorter *entry
-	for _, candidates := range [][]*entry{{l.byID[f.ID], l.at(f.Path)}, l.untakenIn(dir)} {
+	for _, candidates := range [][]*entry{{l.byID[f.ID], place}, l.untakenIn(dir)} {
 		for _, e := range candidates {
 			if !free(e) || (e.id != f.ID && !strings.HasPrefix(filepath.Base(e.path), stem)) {
 				continue
 			}
 			// A handle is given up only for a file that has all that it reaches.
-			if e.has(f.fingerprint) && (f.handle == nil || !e.endsBefore(f.seen.size)) {
+			if e.has(f.fingerprint) && (f.handle == nil || !e.endsBefore(f.seen.Size)) {
 				f.take(e, now)
 				return
 			}
-			if shorter == nil && e.original != "" && f.Head != 0 && f.startsLike(e.start()) && e.endsBefore(f.Marked) {
+			if truncated && shorter == nil && e.original != "" && f.Head != 0 && f.startsLike(e.start()) && e.endsBefore(f.Marked) {
 				shorter = e
 			}
 		}
 	}
 	// Lines that were written between a copy and its truncation were read, and are not in the copy.
-	if shorter != nil && f.handle == nil {
+	if shorter != nil {
 		f.take(shorter, now)
-		_ = f.inspect(func(c content) { f.fingerprint = c.fingerprint(sampleSize) })
+		_ = f.inspect(func(c content) { f.fingerprint = c.whole() })
 		f.Skip = true
 	}
 }
@@ -138,8 +152,12 @@ func (l *listing) copyOf(e *entry, known *file) bool {
 		return false
 	}
 	source := l.at(e.original)
+	var copied fingerprint
+	if bytes.HasPrefix(source.start(), e.start()) {
+		_ = e.inspect(func(c content) { copied = c.whole() })
+	}
 	// The source may have been truncated since it was confirmed.
-	return bytes.HasPrefix(source.start(), e.start()) || (source.taken && known.ID == source.id && !known.intact())
+	return (copied.Marked > 0 && source.has(copied)) || (source.taken && known.ID == source.id && !known.intact())
 }
 
 func (f *Follower) adopt(e *entry, now time.Time) *file {
@@ -158,14 +176,17 @@ func (f *Follower) begin(file *file, origins map[uint64]bool) {
 		return
 	}
 	file.drained = file.seen
-	if file.seen.size == 0 {
+	if file.seen.Size == 0 {
 		return
 	}
 	var head []byte
 	err := file.inspect(func(c content) {
 		head = c.head()
+		switch {
+		case file.Skip && !c.compressed:
+			file.fingerprint = c.whole()
 		// The first few bytes of an event are those of any file.
-		if len(head) == sampleSize || bytes.ContainsAny(head, "}\n") {
+		case len(head) == sampleSize || bytes.ContainsAny(head, "}\n"):
 			file.fingerprint = c.fingerprint(int64(len(head)))
 		}
 	})

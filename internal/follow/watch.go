@@ -75,5 +75,5 @@ func (f *file) urgency() int64 {
 	if f.changed() {
 		return math.MaxInt64
 	}
-	return f.seen.modTime
+	return f.seen.ModTime
 }
