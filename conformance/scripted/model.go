@@ -202,7 +202,8 @@ func (m *Model) next(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	t := m.story[len(m.bill)]
-	m.bill, m.line = append(m.bill, TurnBill{Name: t.name, Prompt: t.prompt, Answer: t.answer, Began: time.Now()}), 0
+	began := time.Now().Add(-m.pace / 2) // midway between the last turn's spans and this one's
+	m.bill, m.line = append(m.bill, TurnBill{Name: t.name, Prompt: t.prompt, Answer: t.answer, Began: began}), 0
 	writeJSON(w, http.StatusOK, object{"name": t.name, "prompt": t.prompt, "session": Session})
 }
 
