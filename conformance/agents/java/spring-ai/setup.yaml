@@ -1,5 +1,6 @@
 title: Spring AI
 package: spring-ai
+note: Spring AI puts no prompt or answer on its spans. `Tracing.java` adds them.
 gaps:
   - lacks: [reasoning]
     why: Its spans have no attribute for them.
