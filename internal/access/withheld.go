@@ -21,6 +21,9 @@ func Withhold(s query.Reader) Withheld { return Withheld{s} }
 
 // Runs lists runs without their prompts.
 func (w Withheld) Runs(ctx context.Context, f query.Filter) ([]model.Run, bool, error) {
+	if err := checkWhere(f.Where); err != nil {
+		return nil, false, err
+	}
 	runs, more, err := w.store.Runs(ctx, f)
 	return bareAll(runs, bareRun), more, err
 }
@@ -33,6 +36,9 @@ func (w Withheld) Run(ctx context.Context, ref string) (model.Run, error) {
 
 // Sessions lists sessions without their titles.
 func (w Withheld) Sessions(ctx context.Context, f query.Filter) ([]model.Session, bool, error) {
+	if err := checkWhere(f.Where); err != nil {
+		return nil, false, err
+	}
 	sessions, more, err := w.store.Sessions(ctx, f)
 	return bareAll(sessions, bareSession), more, err
 }
@@ -79,11 +85,17 @@ func (w Withheld) Summary(ctx context.Context) (model.Summary, error) { return w
 
 // Groups hold only names and figures.
 func (w Withheld) Groups(ctx context.Context, by string, period query.Period) ([]model.Group, error) {
+	if err := checkWhere(period.Where); err != nil {
+		return nil, err
+	}
 	return w.store.Groups(ctx, by, period)
 }
 
 // Overview holds only names and figures.
 func (w Withheld) Overview(ctx context.Context, period query.Period) (model.Overview, error) {
+	if err := checkWhere(period.Where); err != nil {
+		return model.Overview{}, err
+	}
 	return w.store.Overview(ctx, period)
 }
 
@@ -118,6 +130,7 @@ func bareRun(r model.Run) model.Run {
 		MemoryRecalls: r.MemoryRecalls, MemorySaves: r.MemorySaves, Kinds: r.Kinds,
 		DurationMS: r.DurationMS, ActiveMS: r.ActiveMS, ReviewMS: r.ReviewMS, FirstEventMS: r.FirstEventMS, Slowest: r.Slowest,
 		Errors: r.Errors, Warnings: r.Warnings, Findings: r.Findings, Estimated: r.Estimated, Stoppable: r.Stoppable, Revision: r.Revision,
+		Issues: r.Issues, Attributes: map[string]string{}, Labels: bareLabels(r.Labels),
 	}
 }
 
@@ -136,7 +149,9 @@ func bareStep(s model.Step) model.Step {
 		Status: bareStatus(s.Status), StepIndex: s.StepIndex, StartMS: s.StartMS, DurationMS: s.DurationMS,
 		Estimated: s.Estimated, Noise: s.Noise, Wrapper: s.Wrapper, Agent: s.Agent, Model: s.Model, FinishReason: s.FinishReason,
 		Counted: s.Counted, Usage: s.Usage, CostUSD: s.CostUSD, CostIsBound: s.CostIsBound, Reports: s.Reports,
-		Findings: bareAll(slices.Clone(s.Findings), func(f model.Finding) model.Finding { return model.Finding{Code: f.Code, Severity: f.Severity} }),
+		Findings: bareAll(slices.Clone(s.Findings), func(f model.Finding) model.Finding {
+			return model.Finding{Code: f.Code, Severity: f.Severity, Issue: f.Issue}
+		}),
 	}
 }
 

@@ -24,13 +24,15 @@ import (
 const canary = "Canary"
 
 const fixtureEvents = `
-{"run_id":"bad","session_id":"s1","user_id":"u1","agent":"shop","type":"run_start","timestamp":"2026-01-01T10:00:00Z","input":"Canary prompt 北京"}
+{"run_id":"bad","session_id":"s1","user_id":"u1","agent":"shop","type":"run_start","timestamp":"2026-01-01T10:00:00Z","input":"Canary prompt 北京","attributes":{"version":"Canary 2","Canary key":1}}
 {"run_id":"bad","type":"llm_call","model":"gpt-4o","timestamp":"2026-01-01T10:00:01Z","latency_ms":900,"usage":{"input_tokens":100,"output_tokens":20},"system":"Canary rules","input":[{"role":"user","content":"Canary question"}],"output":"Canary reply"}
 {"run_id":"bad","type":"memory_search","timestamp":"2026-01-01T10:00:02Z","query":"Canary query","hits":0}
 {"run_id":"bad","type":"guardrail","name":"pii","timestamp":"2026-01-01T10:00:03Z","status":"Canary verdict","Canary field":"Canary value"}
 {"run_id":"bad","type":"tool_call","tool":"pay","timestamp":"2026-01-01T10:00:04Z","latency_ms":500,"status":"error","params":{"Canary":9007199254740993},"result":"Canary declined"}
 {"run_id":"bad","type":"run_error","timestamp":"2026-01-01T10:00:05Z","error_type":"CanaryError","message":"Canary raised"}
-{"run_id":"good/1","session_id":"s2","user_id":"u2","agent":"desk","type":"run_start","timestamp":"2026-01-02T10:00:00Z","input":"Canary again"}
+{"run_id":"bad","type":"label","name":"outcome","value":"bad","note":"Canary note","source":"Canary source"}
+{"run_id":"bad","type":"label","name":"comment","value":"Canary comment"}
+{"run_id":"good/1","session_id":"s2","user_id":"u2","agent":"desk","type":"run_start","timestamp":"2026-01-02T10:00:00Z","input":"Canary again","attributes":{"version":"Canary 1"}}
 {"run_id":"good/1","type":"llm_call","model":"gpt-4o","timestamp":"2026-01-02T10:00:01Z","latency_ms":900,"usage":{"input_tokens":500,"output_tokens":20}}
 {"run_id":"good/1","type":"run_end","timestamp":"2026-01-02T10:00:02Z","output":"Canary answer"}
 `

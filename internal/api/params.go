@@ -3,8 +3,12 @@ package api
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
+	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/agentcol/agentcol/internal/model"
@@ -17,6 +21,47 @@ const (
 	defaultLimit = 50
 	maxLimit     = 1000
 )
+
+// The parameters that c.period, c.selection, c.page and c.filter read.
+const (
+	periodParams    = "where since until tz "
+	selectionParams = periodParams + "id session agent user finding status "
+	pageParams      = "limit offset "
+	filterParams    = selectionParams + pageParams + "sort order "
+)
+
+// routeParams lists the query parameters of each route that has any.
+var routeParams = map[string]string{
+	"GET /api/sessions":         filterParams,
+	"GET /api/runs":             filterParams,
+	"GET /api/runs/{id}":        pageParams + "view",
+	"GET /api/runs/{id}/export": "format",
+	"GET /api/compare":          "a b",
+	"GET /api/search":           pageParams + "q",
+	"GET /api/overview":         periodParams,
+	"POST /api/import":          "name restore",
+}
+
+// checkParams refuses a parameter that the route would not read, since a reply that ignored a filter would look filtered.
+func (c *call) checkParams(pattern string) error {
+	if !strings.Contains(pattern, " /api/") {
+		return nil
+	}
+	given, err := url.ParseQuery(c.r.URL.RawQuery)
+	if err != nil {
+		return badRequest("the query string cannot be read: %v", err)
+	}
+	known := strings.Fields(routeParams[pattern])
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		switch {
+		case !slices.Contains(known, name):
+			return badRequest("unknown parameter %q: this route takes %s", name, cmp.Or(strings.Join(known, ", "), "none"))
+		case len(given[name]) > 1 && name != "where":
+			return badRequest("%s is given more than once", name)
+		}
+	}
+	return nil
+}
 
 func (c *call) param(name string) string { return c.r.URL.Query().Get(name) }
 
@@ -59,19 +104,26 @@ func (c *call) period() (query.Period, error) {
 	if err != nil {
 		return period, badRequest("%v", err)
 	}
-	return period, nil
+	period.Where, err = query.ParseWhere(c.r.URL.Query()["where"]...)
+	return period, err
+}
+
+// selection gives a filter with no order or page.
+func (c *call) selection() (query.Filter, error) {
+	period, err := c.period()
+	return query.Filter{
+		ID: c.param("id"), Session: c.param("session"), Agent: c.param("agent"), User: c.param("user"),
+		Finding: c.param("finding"), Status: model.RunStatus(c.param("status")), Since: period.Since, Until: period.Until, Where: period.Where,
+	}, err
 }
 
 func (c *call) filter() (query.Filter, page, error) {
 	p, pageErr := c.page(defaultLimit, maxLimit)
-	period, err := c.period()
+	f, err := c.selection()
 	order := c.param("order")
 	if order != "" && order != "asc" && order != "desc" {
 		err = badRequest("order must be asc or desc")
 	}
-	return query.Filter{
-		ID: c.param("id"), Session: c.param("session"), Agent: c.param("agent"), User: c.param("user"),
-		Finding: c.param("finding"), Status: model.RunStatus(c.param("status")), Since: period.Since, Until: period.Until,
-		Sort: c.param("sort"), Ascending: order == "asc", Limit: p.limit, Offset: p.offset,
-	}, p, cmp.Or(pageErr, err)
+	f.Sort, f.Ascending, f.Limit, f.Offset = c.param("sort"), order == "asc", p.limit, p.offset
+	return f, p, cmp.Or(pageErr, err)
 }

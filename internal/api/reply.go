@@ -42,6 +42,8 @@ func statusOf(err error) int {
 	switch {
 	case errors.Is(err, access.ErrEnded):
 		return http.StatusUnauthorized
+	case errors.Is(err, query.ErrWithheld):
+		return http.StatusForbidden
 	case errors.Is(err, query.ErrNotFound):
 		return http.StatusNotFound
 	case errors.Is(err, query.ErrInvalid), errors.Is(err, query.ErrAmbiguous):

@@ -65,6 +65,7 @@ func probes(f fixture) map[string]probe {
 		"GET /api/runs/{id}/diagnosis":  {allowed: viewers, payload: true, paths: []string{"/api/runs/bad/diagnosis"}},
 		"POST /api/runs/{id}/diagnosis": {allowed: operators, payload: true, paths: []string{"/api/runs/bad/diagnosis"}},
 		"POST /api/runs/{id}/stop":      {allowed: operators, status: http.StatusConflict, paths: []string{"/api/runs/bad/stop"}},
+		"POST /api/runs/{id}/labels":    {allowed: operators, payload: true, paths: []string{"/api/runs/bad/labels"}, bodies: []string{`{"name":"n","value":1}`}},
 		"POST /api/import":              {allowed: operators, bodies: []string{`{"run_id":"doomed","type":"tool_call"}`}},
 		"GET /api/playground/sessions":  {allowed: operators, status: http.StatusNotFound},
 		"POST /api/playground/chat":     {allowed: operators, status: http.StatusNotFound},

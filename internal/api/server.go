@@ -108,6 +108,7 @@ func (s *Server) routes() []route {
 
 		{"POST /api/runs/{id}/diagnosis", access.Operator, slow(s.diagnose)},
 		{"POST /api/runs/{id}/stop", access.Operator, s.stopRun},
+		{"POST /api/runs/{id}/labels", access.Operator, s.labelRun},
 		{"POST /api/import", access.Operator, slow(s.upload)},
 		{"GET /api/playground/sessions", access.Operator, s.playgroundSessions},
 		{"POST /api/playground/chat", access.Operator, slow(s.chat)},
@@ -159,8 +160,14 @@ func New(settings Settings) *Server {
 func (s *Server) SetCollector(conf *confmap.Conf) { s.collector.Store(conf) }
 
 func (s *Server) serve(route route, c *call) (err error) {
-	if route.need == access.Nobody {
+	handle := func() error {
+		if err := c.checkParams(route.pattern); err != nil {
+			return err
+		}
 		return route.handle(c)
+	}
+	if route.need == access.Nobody {
+		return handle()
 	}
 	authorization := c.r.Header.Get("Authorization")
 	switch c.caller, err = s.settings.Gate.Identify(c.ctx, authorization); {
@@ -178,7 +185,8 @@ func (s *Server) serve(route route, c *call) (err error) {
 		c.ctx, stop = s.settings.Gate.Watch(c.ctx, authorization)
 		defer stop()
 	}
-	if err = route.handle(c); errors.Is(context.Cause(c.ctx), access.ErrEnded) && (err != nil || c.stream) {
+	err = handle()
+	if errors.Is(context.Cause(c.ctx), access.ErrEnded) && (err != nil || c.stream) {
 		return access.ErrEnded
 	}
 	return err

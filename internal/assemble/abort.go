@@ -20,7 +20,9 @@ var (
 // A bare cancellation is one only if it ends the whole run: further in, it is as often a time limit.
 func (r *Result) applyAborts() {
 	cancelled := func(s *Step) bool { return cancellation.MatchString(s.Note) && !timeLimit.MatchString(s.Note) }
-	aborted := func(s *Step) bool { return outcome(s.Status) == model.RunFailed && (userAbort.MatchString(s.Note) || cancelled(s)) }
+	aborted := func(s *Step) bool {
+		return outcome(s.Status) == model.RunFailed && (userAbort.MatchString(s.Note) || cancelled(s))
+	}
 	whole := slices.ContainsFunc(r.Roots, aborted) || slices.ContainsFunc(r.ends, aborted) ||
 		slices.ContainsFunc(r.Steps, func(s *Step) bool { return s.Kind == model.KindError && aborted(s) })
 	for _, steps := range [...][]*Step{r.Roots, r.ends, r.Steps} {

@@ -39,7 +39,8 @@ type Result struct {
 	// Budgets are those of Options that apply.
 	Budgets []Budget
 	// Waits are the periods in which only a review was open.
-	Waits []Interval
+	Waits  []Interval
+	Traits Traits
 
 	// start and end bound the run, in Unix nanoseconds.
 	start, end int64
@@ -70,6 +71,8 @@ type Step struct {
 	Depth    int
 	Findings []model.Finding
 
+	// evidence has an item for each of Findings.
+	evidence []evidence
 	parent   *Step
 	children []*Step
 	// into is the step that this one was merged into.
@@ -96,8 +99,8 @@ type Step struct {
 }
 
 // Run assembles the records of a run. It changes none of them.
-func Run(records []*record.Facts, opts Options) *Result {
-	r := &Result{}
+func Run(all []*record.Facts, opts Options) *Result {
+	r, records := &Result{}, withoutAnnotations(all)
 	steps := r.collect(records)
 	records = r.correctClocks(steps, records)
 	steps = mergeReports(r, steps)
@@ -114,6 +117,8 @@ func Run(records []*record.Facts, opts Options) *Result {
 	r.checkBudgets(opts.Budgets)
 	r.applyStop(opts.StopRequested)
 	r.tally()
+	r.findTraits(all)
+	r.findSightings()
 	return r
 }
 

@@ -3,6 +3,7 @@ package assemble
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -79,7 +80,8 @@ func (r *Result) checkBudgets(budgets []Budget) {
 				waited += max(waits[0].End-max(waits[0].Start, began), 0)
 			}
 			if passed := b.passed(&sums, time.Duration(now-began-waited)); passed != "" {
-				s.report("budget_exceeded", "the run used %s", passed)
+				// The name of the limit, with which the text ends, is all that stays the same.
+				s.report("budget_exceeded", evidence{subject: strings.Trim(passed[strings.LastIndexByte(passed, ' '):], " ()")}, "the run used %s", passed)
 				r.Stop = r.Stop || (b.Stop && r.Open != "" && r.Run.Stoppable)
 				break
 			}

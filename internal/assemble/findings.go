@@ -9,7 +9,8 @@ import (
 	"github.com/agentcol/agentcol/internal/record"
 )
 
-func (s *Step) report(code, format string, args ...any) {
+func (s *Step) report(code string, e evidence, format string, args ...any) {
+	s.evidence = append(s.evidence, e)
 	s.Findings = append(s.Findings, model.Finding{Code: code, Severity: model.Severities[code], Detail: fmt.Sprintf(format, args...)})
 }
 
@@ -29,7 +30,7 @@ func (r *Result) find() {
 		// Every later call replays the same history, so each secret is named once.
 		if s.Kind == model.KindLLM && s.Secrets != "" && !slices.Contains(exposed, s.Secrets) {
 			exposed = append(exposed, s.Secrets)
-			s.report("secret_exposed", "a secret (%s) was in what was sent to %s", s.Secrets, s.StepName())
+			s.report("secret_exposed", evidence{subject: s.Secrets}, "a secret (%s) was in what was sent to %s", s.Secrets, s.StepName())
 		}
 	}
 	r.findLoops()
@@ -40,28 +41,29 @@ func (r *Result) find() {
 
 func findInStep(s *Step) {
 	name := s.StepName()
+	own := evidence{name, s.Note}
 	switch {
 	case s.wrapper && slices.ContainsFunc(s.children, func(c *Step) bool { return c.Status.Failed() || record.Truncated(c.Finish) }):
 	case s.Kind == model.KindLLM && s.Status.Failed():
-		s.report("llm_error", "the request to %s failed%s", name, s.because())
+		s.report("llm_error", evidence{cmp.Or(s.Model, name), s.Note}, "the request to %s failed%s", name, s.because())
 	case s.Kind == model.KindLLM && record.Truncated(s.Finish):
-		s.report("llm_truncated", "the answer of %s was cut off (finish reason %s)%s", name, s.Finish, afterTokens(s))
+		s.report("llm_truncated", evidence{subject: cmp.Or(s.Model, name)}, "the answer of %s was cut off (finish reason %s)%s", name, s.Finish, afterTokens(s))
 	case s.Kind == model.KindTool && s.Status == model.StatusInvalidArgs:
-		s.report("tool_error", "%s was called with invalid arguments%s", name, s.because())
+		s.report("tool_error", own, "%s was called with invalid arguments%s", name, s.because())
 	case s.Kind == model.KindTool && s.Status.Failed():
-		s.report("tool_error", "%s failed%s", name, s.because())
+		s.report("tool_error", own, "%s failed%s", name, s.because())
 	case s.Kind == model.KindTool && isRefusal(s.Status):
-		s.report("tool_blocked", "the call to %s was %s%s", name, s.Status, s.because())
+		s.report("tool_blocked", evidence{name, string(s.Status) + s.because()}, "the call to %s was %s%s", name, s.Status, s.because())
 	case s.Kind == model.KindTool && s.Status == model.StatusPartial:
-		s.report("tool_partial", "%s gave a partial result%s", name, s.because())
+		s.report("tool_partial", own, "%s gave a partial result%s", name, s.because())
 	case s.Kind == model.KindTool && s.Has(record.HiddenError):
-		s.report("tool_hidden_error", "%s reported success, but its result shows a failure%s", name, s.because())
+		s.report("tool_hidden_error", own, "%s reported success, but its result shows a failure%s", name, s.because())
 	case s.Kind == model.KindError && s.Status != model.StatusStopped:
-		s.report("run_error", "the run raised%s", cmp.Or(s.because(), " an error"))
+		s.report("run_error", evidence{text: s.Note}, "the run raised%s", cmp.Or(s.because(), " an error"))
 	case (s.Kind == model.KindGuardrail || s.Kind == model.KindPolicy) && isRefusal(s.Status):
-		s.report("guardrail_blocked", "%s %s blocked the run%s", s.Kind, name, s.because())
+		s.report("guardrail_blocked", own, "%s %s blocked the run%s", s.Kind, name, s.because())
 	case (s.Kind == model.KindRetrieval || (s.Kind == model.KindMemory && !s.Has(record.MemorySave))) && s.Has(record.HasCount) && s.Count == 0:
-		s.report("empty_retrieval", "%s found 0 hits%s", name, s.because())
+		s.report("empty_retrieval", evidence{subject: name}, "%s found 0 hits%s", name, s.because())
 	case s.Kind == model.KindOther:
 		findInOtherEvent(s)
 	}
@@ -78,19 +80,19 @@ func findInOtherEvent(s *Step) {
 	switch s.EventType {
 	case "", "span": // A span of no known kind, or the event that export writes for one.
 	case "summarize_failed":
-		s.report("compaction_degraded", "summarising the history failed%s", s.because())
+		s.report("compaction_degraded", evidence{text: s.Note}, "summarising the history failed%s", s.because())
 	case "rag_query_transform_failed":
-		s.report("rag_degraded", "rewriting the retrieval query failed%s", s.because())
+		s.report("rag_degraded", evidence{s.EventType, s.Note}, "rewriting the retrieval query failed%s", s.because())
 	case "rag_contextualize_failed":
-		s.report("rag_degraded", "adding context to retrieved text failed%s", s.because())
+		s.report("rag_degraded", evidence{s.EventType, s.Note}, "adding context to retrieved text failed%s", s.because())
 	case "index_sync_pending":
-		s.report("index_sync_pending", "the index is behind its store, with %d pending", s.Count)
+		s.report("index_sync_pending", evidence{}, "the index is behind its store, with %d pending", s.Count)
 	case "index_sync_reconcile":
 		if s.Count > 0 {
-			s.report("index_not_converged", "the index still has %d pending after a reconcile", s.Count)
+			s.report("index_not_converged", evidence{}, "the index still has %d pending after a reconcile", s.Count)
 		}
 	default:
-		s.report("unknown_event", "the event type %q is not one that agentcol knows", s.EventType)
+		s.report("unknown_event", evidence{subject: s.EventType}, "the event type %q is not one that agentcol knows", s.EventType)
 	}
 }
 
@@ -104,5 +106,5 @@ func (r *Result) findRunFailure() {
 	if slices.ContainsFunc(r.Steps, func(s *Step) bool { return s.Kind == model.KindError || (s == failure && len(s.Findings) > 0) }) {
 		return
 	}
-	cmp.Or(r.lastAct(), r.Steps[len(r.Steps)-1]).report("run_error", "the run failed%s", failure.because())
+	cmp.Or(r.lastAct(), r.Steps[len(r.Steps)-1]).report("run_error", evidence{text: failure.Note}, "the run failed%s", failure.because())
 }

@@ -59,7 +59,7 @@ func (r *Result) findLoops() {
 		if c.period > 1 {
 			cycle = ", in the cycle " + strings.Join(names, " → ")
 		}
-		c.step.report("tool_loop", "%s was called %d times with the same arguments and the same result%s", c.step.StepName(), times, cycle)
+		c.step.report("tool_loop", evidence{subject: c.step.StepName()}, "%s was called %d times with the same arguments and the same result%s", c.step.StepName(), times, cycle)
 	}
 }
 
@@ -101,7 +101,7 @@ func (r *Result) findUnnamedAsks(settled func(*Step) bool) {
 	}
 	for _, s := range open {
 		if len(s.Asks) == 0 && settled(s) {
-			s.report("tool_result_missing", "%s asked for a tool, and none ran", s.StepName())
+			s.report("tool_result_missing", evidence{}, "%s asked for a tool, and none ran", s.StepName())
 		}
 	}
 }
@@ -153,12 +153,12 @@ func (r *Result) findNamedAsks(calls []*Step, reportsTools bool, settled func(*S
 			}
 			switch reply, answered := replies[ask.Call]; {
 			case answered && reply.text != "":
-				reply.to.report("tool_hidden_error", "no failed step is on record, but the model was told that %s failed: %s", ask.Text, reply.text)
+				reply.to.report("tool_hidden_error", evidence{ask.Text, reply.text}, "no failed step is on record, but the model was told that %s failed: %s", ask.Text, reply.text)
 				if reportsTools || framework {
-					s.report("tool_result_missing", "%s asked for %s, which never completed: %s", s.StepName(), ask.Text, reply.text)
+					s.report("tool_result_missing", evidence{ask.Text, reply.text}, "%s asked for %s, which never completed: %s", s.StepName(), ask.Text, reply.text)
 				}
 			case !answered && reportsTools && settled(s):
-				s.report("tool_result_missing", "%s asked for %s, which never ran", s.StepName(), ask.Text)
+				s.report("tool_result_missing", evidence{subject: ask.Text}, "%s asked for %s, which never ran", s.StepName(), ask.Text)
 			}
 		}
 	}
@@ -194,7 +194,7 @@ func findSilentAmong(tools []*Step, replies []record.ToolRef) {
 			return t.Call != 0 && t.Call == reply.Call || only && (t.Call == 0 || reply.Call == 0)
 		})
 		if reply.Text != "" && tool != nil && len(tool.Findings) == 0 {
-			tool.report("tool_hidden_error", "%s reported no failure, but the model was told of one: %s", tool.StepName(), reply.Text)
+			tool.report("tool_hidden_error", evidence{tool.StepName(), reply.Text}, "%s reported no failure, but the model was told of one: %s", tool.StepName(), reply.Text)
 		}
 	}
 }

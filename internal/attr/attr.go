@@ -89,6 +89,8 @@ const (
 	// RoleContent is a log record that carries part of its span's messages in
 	// InputMessages or OutputMessages. Parts are joined in time order.
 	RoleContent = "content"
+	// RoleAnnotation gives its run a label or attributes. It is no step, and changes no time, status or total.
+	RoleAnnotation = "annotation"
 )
 
 // Turn places a record by its SessionID and start time, for clients whose

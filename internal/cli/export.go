@@ -75,7 +75,7 @@ func newExportCommand(a *app) *cobra.Command {
 
 // chooseRuns settles the list first, so that runs which arrive meanwhile cannot shift it.
 func chooseRuns(ctx context.Context, s query.Database, args []string, filter query.Filter) ([]string, error) {
-	if len(args) > 0 && filter != (query.Filter{}) {
+	if len(args) > 0 && !filter.IsZero() {
 		return nil, errors.New("name runs or give filters, not both")
 	}
 	var refs []string

@@ -18,6 +18,8 @@ import (
 // tableRows is how many rows a table shows when there is no --limit.
 const tableRows = 25
 
+const keyHelp = "KEY is an attribute, label.NAME, agent, user, session, status, model, tool, finding or issue"
+
 func addFilterFlags(cmd *cobra.Command, f *query.Filter) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.ID, "id", "", "only run or session ids that start with this `prefix`")
@@ -25,16 +27,20 @@ func addFilterFlags(cmd *cobra.Command, f *query.Filter) {
 	flags.StringVar(&f.User, "user", "", "only this `user`")
 	flags.StringVar(&f.Finding, "finding", "", "only with this finding: a `code` such as tool_loop, or error or warn")
 	flags.Var(choice(&f.Status, model.RunStatuses...), "status", fmt.Sprintf("only this status, one of %v", model.RunStatuses))
-	addPeriodFlags(cmd, func(p query.Period) { f.Since, f.Until = p.Since, p.Until })
+	addPeriodFlags(cmd, func(p query.Period) { f.Since, f.Until, f.Where = p.Since, p.Until, p.Where })
 }
 
-// addPeriodFlags adds --since, --until and --tz, which are read together, before the command runs.
+// addPeriodFlags adds --since, --until, --tz and --where, which are read together, before the command runs.
 func addPeriodFlags(cmd *cobra.Command, use func(query.Period)) {
 	since := cmd.Flags().String("since", "", "only from this `time` on: an age (90m, 7d), a date (2027-01-31) or RFC 3339")
 	until := cmd.Flags().String("until", "", "only before this `time`")
 	zone := cmd.Flags().String("tz", "", "the time `zone` of dates and days, such as Europe/Berlin or local (default UTC)")
+	where := cmd.Flags().StringArray("where", nil, "only runs with `KEY=VALUE` or KEY!=VALUE; repeat it for more. "+keyHelp)
 	before(cmd, func() error {
 		period, err := term.ParsePeriod(*since, *until, *zone, time.Now())
+		if err == nil {
+			period.Where, err = query.ParseWhere(*where...)
+		}
 		use(period)
 		return err
 	})

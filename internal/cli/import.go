@@ -22,6 +22,7 @@ import (
 	"github.com/agentcol/agentcol/internal/policy"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
+	"github.com/agentcol/agentcol/internal/trait"
 	"github.com/agentcol/agentcol/internal/wiring"
 )
 
@@ -43,8 +44,10 @@ func newImportCommand(a *app) *cobra.Command {
 	source := addConfigFlags(cmd)
 	strict := cmd.Flags().Bool("strict", false, "store nothing if any line is bad")
 	restore := cmd.Flags().Bool("restore", false, "also store records that were deleted from this database")
+	attributes := map[string]string{}
+	cmd.Flags().Var(attributeFlag(attributes), "attr", "give every run of this import an attribute; repeat it for more")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		job := &importJob{restore: *restore, files: files, stdin: cmd.InOrStdin(), stderr: cmd.ErrOrStderr()}
+		job := &importJob{restore: *restore, attributes: attributes, files: files, stdin: cmd.InOrStdin(), stderr: cmd.ErrOrStderr()}
 		result, err := job.run(cmd.Context(), source, a.db, *strict)
 		if result.Rejected == nil {
 			return err
@@ -62,6 +65,18 @@ func newImportCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+func attributeFlag(attributes map[string]string) parsedFlag {
+	return parsedFlag{"KEY=VALUE", func(text string) error {
+		key, value, _ := strings.Cut(text, "=")
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		if key == "" || value == "" || len(key) > trait.MaxKey || len(attributes) == trait.MaxPerRun {
+			return fmt.Errorf("want KEY=VALUE, with a key of at most %d bytes, up to %d times", trait.MaxKey, trait.MaxPerRun)
+		}
+		attributes[key] = value
+		return nil
+	}}
+}
+
 func needFiles(_ *cobra.Command, files []string) error {
 	if len(files) == 0 {
 		return errors.New("import needs a file, or - for standard input")
@@ -70,10 +85,11 @@ func needFiles(_ *cobra.Command, files []string) error {
 }
 
 type importJob struct {
-	files   []string
-	restore bool
-	stdin   io.Reader
-	stderr  io.Writer
+	files      []string
+	restore    bool
+	attributes map[string]string
+	stdin      io.Reader
+	stderr     io.Writer
 	// held keeps, for a second pass, the content of inputs that can be read only
 	// once. A temporary file would put their secrets on disk.
 	held map[int]*bytes.Buffer
@@ -112,7 +128,7 @@ func (j *importJob) store(ctx context.Context, db query.Database, address string
 		}
 	}
 	var once sync.Once
-	im, err := importer.Open(ctx, db, address, chain, importer.Options{Restore: j.restore, OnWait: func(err error) {
+	im, err := importer.Open(ctx, db, address, chain, importer.Options{Restore: j.restore, Attributes: j.attributes, OnWait: func(err error) {
 		once.Do(func() { fmt.Fprintln(j.stderr, "waiting for the database:", term.Text(err.Error())) })
 	}})
 	if err != nil {

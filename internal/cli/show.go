@@ -74,7 +74,7 @@ func printRun(w io.Writer, width int, run *model.RunDetail, all bool) {
 	}
 	printFields(w, width,
 		"Run", run.Ref, "Status", status, "Reason", term.Line(run.Error, maxReason), "Agent", run.Agent, "Session", session, "User", run.UserID,
-		"Prompt", run.Prompt,
+		"Prompt", run.Prompt, "Attrs", term.Pairs(run.Attributes), "Labels", term.Pairs(run.Labels),
 		"Started", run.StartedAt.Local().Format(time.DateTime+" MST"),
 		"Time", term.RunTime(run.Run), "Slowest", slowest,
 		"Steps", fmt.Sprintf("%s · %s · %s", term.Count(run.Steps, "step"), term.Count(run.LLMCalls, "model call"), term.Count(run.ToolCalls, "tool call")),

@@ -65,6 +65,8 @@ var eventTypes = map[string]eventType{
 	"run_start":       {kind: model.KindOther, role: attr.RoleStart},
 	"run_end":         {kind: model.KindOther, role: attr.RoleEnd},
 	"run_error":       {kind: model.KindError},
+	"run_attributes":  {kind: model.KindOther, role: attr.RoleAnnotation},
+	"label":           {kind: model.KindOther, role: attr.RoleAnnotation},
 
 	"summarize_failed":           {kind: model.KindOther},
 	"rag_query_transform_failed": {kind: model.KindOther},

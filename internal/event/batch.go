@@ -108,6 +108,9 @@ func newUntimed(span ptrace.Span, e *Event, earlier []untimed) untimed {
 	case "run_end":
 		step.stage, step.latency = 1, 0
 	}
+	if e.isAnnotation() { // It ends on arrival, so that it is later than any sent before.
+		step.stage, step.latency = 2, 0
+	}
 	return step
 }
 

@@ -94,6 +94,9 @@ func (e *Event) check() error {
 	}
 	e.identified = e.hasID || e.hasIndex || e.end != 0
 	e.fields = slices.DeleteFunc(e.fields, func(f field) bool { return f.kind == kindNull })
+	if e.isAnnotation() {
+		return e.checkAnnotation()
+	}
 	return nil
 }
 

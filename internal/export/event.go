@@ -47,7 +47,7 @@ func (e *event) text(key, value string) {
 	}
 }
 
-// set takes a finite number, a flag or a model.Usage, none of which can fail to encode.
+// set takes a finite number, a flag, text or a model.Usage, none of which can fail to encode.
 func (e *event) set(key string, value any) {
 	text, _ := json.Marshal(value)
 	e.raw(key, model.Payload(text))
@@ -67,6 +67,28 @@ func startEvent(run *model.RunDetail) *event {
 	e := newEvent(run, "run_start", "start", 0)
 	e.identify(run)
 	e.raw("input", run.Input)
+	if len(run.Attributes) > 0 {
+		e.set("attributes", run.Attributes)
+	}
+	return e
+}
+
+// attributesEvent has the last word on the run's attributes, where its steps have some of their own.
+func attributesEvent(run *model.RunDetail) *event {
+	e := newEvent(run, "run_attributes", "attributes", run.DurationMS)
+	e.set("attributes", run.Attributes)
+	return e
+}
+
+func labelEvent(run *model.RunDetail, label model.Label) *event {
+	e := &event{line: []byte{'{'}, has: map[string]bool{}}
+	e.text("type", "label")
+	e.text("run_id", run.Ref)
+	e.text("timestamp", label.At.Format(time.RFC3339Nano))
+	e.text("name", label.Name)
+	e.set("value", label.Value)
+	e.text("note", label.Note)
+	e.text("source", label.Source)
 	return e
 }
 

@@ -48,16 +48,25 @@ func JSONL(ctx context.Context, w io.Writer, s query.Reader, ref string) error {
 			above[0] = rootStepID
 		}
 	}
+	stepsHaveAttributes := false
 	for step, err := range timeline(query.WithAttributes) {
 		if err != nil {
 			return err
 		}
 		above = above[:min(len(above), step.Depth+1)]
-		write(stepEvent(run, &step, above[len(above)-1]))
+		e := stepEvent(run, &step, above[len(above)-1])
+		write(e)
+		stepsHaveAttributes = stepsHaveAttributes || e.has["attributes"]
 		above = append(above, stepID(&step))
 	}
 	if run.RunID != nil && !whole.midStep {
 		write(endEvent(run, whole))
+	}
+	if run.RunID != nil && stepsHaveAttributes {
+		write(attributesEvent(run))
+	}
+	for _, label := range run.LabelDetails {
+		write(labelEvent(run, label))
 	}
 	return out.Flush()
 }

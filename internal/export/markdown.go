@@ -29,6 +29,8 @@ func Markdown(ctx context.Context, w io.Writer, s query.Reader, ref string) erro
 		md.item("Session", code(*run.SessionID))
 	}
 	md.item("User", code(run.UserID))
+	md.item("Attributes", code(term.Pairs(run.Attributes)))
+	md.item("Labels", code(term.Pairs(run.Labels)))
 	md.item("Started", run.StartedAt.Format(time.RFC3339))
 	md.item("Time", term.RunTime(run.Run))
 	if s := run.Slowest; s != nil {

@@ -80,6 +80,20 @@ func (c *committer) accept(ctx context.Context, count int) error {
 	return cmp.Or(err, ctx.Err())
 }
 
+// wait returns once everything sent before is committed.
+func (c *committer) wait() error {
+	reached := make(chan struct{})
+	if err := c.enqueue(func(context.Context) error { close(reached); return nil }); err != nil {
+		return err
+	}
+	select {
+	case <-reached:
+		return nil
+	case <-c.done:
+		return c.err
+	}
+}
+
 func (c *committer) finish() error {
 	close(c.jobs)
 	<-c.done

@@ -5,6 +5,7 @@ package importer
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -53,9 +54,10 @@ type Importer struct {
 	OnProgress func(bytes int)
 
 	// pipeline is nil when input is only checked.
-	pipeline *pipeline
-	db       query.Reader
-	receipt  *query.Import
+	pipeline   *pipeline
+	db         query.Reader
+	receipt    *query.Import
+	attributes map[string]string
 	// arrival is when every untimed run of the import ends.
 	arrival time.Time
 	result  Result
@@ -65,6 +67,8 @@ type Importer struct {
 type Options struct {
 	// Restore lets it bring back what was deleted.
 	Restore bool
+	// Attributes are added to every run that it meets.
+	Attributes map[string]string
 	// OnWait, if set, is told from another goroutine why a commit is being tried again.
 	OnWait func(error)
 }
@@ -87,7 +91,7 @@ func Enter(ctx context.Context, db query.Reader, entrance Entrance, opts Options
 
 func start(ctx context.Context, db query.Reader, opts Options) (*Importer, *committer) {
 	im := NewChecker()
-	im.db, im.receipt = db, &query.Import{Restore: opts.Restore}
+	im.db, im.attributes, im.receipt = db, opts.Attributes, &query.Import{Restore: opts.Restore, EveryRun: len(opts.Attributes) > 0}
 	return im, startCommitter(query.WithImport(ctx, im.receipt), func(err error) {
 		if opts.OnWait != nil {
 			opts.OnWait(err)
@@ -143,9 +147,12 @@ func (im *Importer) Close(ctx context.Context) (Result, error) {
 	if im.pipeline == nil {
 		return im.result, nil
 	}
-	err := im.pipeline.close(ctx)
+	added, err := im.addAttributes(context.WithoutCancel(ctx))
+	err = cmp.Or(im.pipeline.close(ctx), err)
 	receipt, result := im.receipt.Receipt(), &im.result
-	result.Accepted = im.pipeline.committer.accepted
+	// The events that carry the attributes are no part of the input.
+	receipt.Counts[query.New] -= added
+	result.Accepted = im.pipeline.committer.accepted - added
 	result.New, result.Known, result.Deleted = receipt.Counts[query.New], receipt.Counts[query.Known], receipt.Counts[query.Deleted]
 	for _, ref := range receipt.Runs {
 		if len(result.Runs) == MaxRuns {

@@ -20,16 +20,18 @@ type runBrief struct {
 	TotalTokens int64           `json:"total_tokens"`
 	CostUSD     *float64        `json:"cost_usd"`
 	// Above 0, these make tokens and cost lower bounds.
-	UsageMissing int64    `json:"usage_missing,omitempty"`
-	Unpriced     int64    `json:"unpriced_calls,omitempty"`
-	Findings     []string `json:"finding_codes,omitempty"`
+	UsageMissing int64             `json:"usage_missing,omitempty"`
+	Unpriced     int64             `json:"unpriced_calls,omitempty"`
+	Findings     []string          `json:"finding_codes,omitempty"`
+	Attributes   map[string]string `json:"attributes,omitempty"`
+	Labels       map[string]any    `json:"labels,omitempty"`
 }
 
 func briefOfRun(r *model.Run) runBrief {
 	return runBrief{
 		Ref: r.Ref, SessionRef: r.SessionRef, Agent: r.Agent, Status: r.Status, Prompt: term.Line(r.Prompt, 120), StartedAt: r.StartedAt,
 		Steps: r.Steps, DurationMS: r.DurationMS, TotalTokens: r.TotalTokens, CostUSD: r.CostUSD,
-		UsageMissing: r.UsageMissing, Unpriced: r.Unpriced, Findings: r.Findings,
+		UsageMissing: r.UsageMissing, Unpriced: r.Unpriced, Findings: r.Findings, Attributes: r.Attributes, Labels: r.Labels,
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/term"
 )
 
 const (
@@ -26,13 +27,29 @@ type runArg struct {
 	Run string `json:"run,omitempty" jsonschema:"the run's ref or a unique prefix (default: the latest run)"`
 }
 
+// selectionArgs choose runs.
+type selectionArgs struct {
+	Where []string `json:"where,omitempty" jsonschema:"conditions that must all hold, each KEY=VALUE or KEY!=VALUE. KEY is a run attribute such as version, label.NAME, agent, user, session, status, model, tool, finding or issue"`
+	Since string   `json:"since,omitempty" jsonschema:"only runs from this time on: an age such as 30m, 24h or 7d, a date, or RFC 3339"`
+	Until string   `json:"until,omitempty" jsonschema:"only runs before this time"`
+}
+
+func (a selectionArgs) filter() (query.Filter, error) {
+	period, err := term.ParsePeriod(a.Since, a.Until, "", time.Now())
+	if err != nil {
+		return query.Filter{}, err
+	}
+	where, err := query.ParseWhere(a.Where...)
+	return query.Filter{Where: where, Since: period.Since, Until: period.Until}, err
+}
+
 type listArgs struct {
 	Status  string `json:"status,omitempty" jsonschema:"running, waiting, completed, failed, blocked, stopping, stopped or abandoned"`
 	Finding string `json:"finding,omitempty" jsonschema:"a finding code, such as tool_error or tool_loop, or a severity: error or warn"`
 	Agent   string `json:"agent,omitempty" jsonschema:"the agent's name"`
 	Session string `json:"session,omitempty" jsonschema:"a session_ref"`
-	Since   string `json:"since,omitempty" jsonschema:"only runs this recent, as a duration such as 30m or 24h"`
 	Sort    string `json:"sort,omitempty" jsonschema:"recent (default), duration, tokens or cost"`
+	selectionArgs
 	paging
 }
 
@@ -41,15 +58,12 @@ func listRuns(ctx context.Context, s query.Reader, in listArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	filter := query.Filter{Status: model.RunStatus(in.Status), Finding: in.Finding, Agent: in.Agent, Session: in.Session, Sort: in.Sort, Offset: in.Offset, Limit: limit + 1}
-	if in.Since != "" {
-		age, err := time.ParseDuration(in.Since)
-		if err != nil || age <= 0 {
-			return nil, errors.New("since must be a duration such as 30m or 24h")
-		}
-		filter.Since = time.Now().Add(-age)
+	f, err := in.filter()
+	if err != nil {
+		return nil, err
 	}
-	runs, _, err := s.Runs(ctx, filter)
+	f.Status, f.Finding, f.Agent, f.Session, f.Sort, f.Offset, f.Limit = model.RunStatus(in.Status), in.Finding, in.Agent, in.Session, in.Sort, in.Offset, limit+1
+	runs, _, err := s.Runs(ctx, f)
 	if err != nil {
 		return nil, err
 	}

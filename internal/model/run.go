@@ -91,6 +91,13 @@ type Run struct {
 	Warnings         int64          `json:"warnings"`
 	// Findings lists the distinct codes found in the run.
 	Findings []string `json:"finding_codes"`
+	// Issues are the ids of the issues that those findings belong to.
+	Issues []string `json:"issues"`
+	// Attributes are short values that the run's sender gave it, such as its version.
+	Attributes map[string]string `json:"attributes"`
+	// Labels holds the Value of each of LabelDetails, by its name.
+	Labels       map[string]any `json:"labels"`
+	LabelDetails []Label        `json:"label_details,omitempty"`
 	// Estimated is set when some step's times were laid out, not measured.
 	Estimated bool `json:"estimated"`
 	// Stoppable is set when the run's client can hear a request to stop.

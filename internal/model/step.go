@@ -121,6 +121,8 @@ type Finding struct {
 	Code     string   `json:"code"`
 	Severity Severity `json:"severity"`
 	Detail   string   `json:"detail"`
+	// Issue is the id of the issue that the finding belongs to.
+	Issue string `json:"issue,omitempty"`
 }
 
 // Payload is one valid JSON value, kept as text so that numbers keep their

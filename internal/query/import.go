@@ -13,6 +13,8 @@ import (
 type Import struct {
 	// Restore lets the records bring back what was deleted.
 	Restore bool
+	// EveryRun lifts the bound on the runs that the receipt lists.
+	EveryRun bool
 
 	mu    sync.Mutex
 	total Receipt
@@ -39,7 +41,9 @@ func (im *Import) Add(r *Receipt) {
 		im.total.Counts[outcome] += n
 	}
 	for _, ref := range r.Runs {
-		im.total.Meet(ref)
+		if im.EveryRun || len(im.total.Runs) < maxReceiptRuns {
+			im.total.Meet(ref)
+		}
 	}
 }
 
@@ -61,7 +65,7 @@ const (
 	outcomes
 )
 
-// maxReceiptRuns bounds Receipt.Runs.
+// maxReceiptRuns bounds the Runs of a whole import.
 const maxReceiptRuns = 1000
 
 // Receipt says what became of some records. A nil Receipt notes nothing.
@@ -82,7 +86,7 @@ func (r *Receipt) Count(ref string, f *record.Facts, outcome Outcome) {
 
 // Meet notes a run.
 func (r *Receipt) Meet(ref string) {
-	if r == nil || ref == "" || r.met[ref] || len(r.Runs) == maxReceiptRuns {
+	if r == nil || ref == "" || r.met[ref] {
 		return
 	}
 	if r.met == nil {

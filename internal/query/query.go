@@ -38,6 +38,12 @@ type Reader interface {
 	// or run in which a passage with the text first appears in its run, newest first, until that returns false.
 	Search(ctx context.Context, text string, found func(model.Hit) bool) error
 
+	// Profiles calls visit for each run that the filter selects, in any order; its sort and page do not apply.
+	// visit must be quick, must not use the database, and may keep the Profile's strings but not its lists.
+	Profiles(ctx context.Context, f Filter, parts Parts, visit func(*Profile)) error
+	// Decisions gives what has been decided about issues, by their ids.
+	Decisions(ctx context.Context) (map[string]Decision, error)
+
 	Summary(ctx context.Context) (model.Summary, error)
 	// Groups splits a period's activity by model, tool, agent, session or day.
 	Groups(ctx context.Context, by string, period Period) ([]model.Group, error)
@@ -81,6 +87,9 @@ type Control interface {
 	// Watch calls f after each of this process's commits that changed any total,
 	// deletions aside, until cancel is called. f must be quick, and must not use the database.
 	Watch(f func([]Change)) (cancel func())
+
+	// Decide keeps a decision about an issue, in place of any earlier one.
+	Decide(ctx context.Context, issue string, d Decision) error
 
 	AddToken(ctx context.Context, token Token) error
 	// Tokens lists all tokens, oldest first. It and TokenByHash give expired ones too.

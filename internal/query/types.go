@@ -2,6 +2,7 @@ package query
 
 import (
 	"errors"
+	"reflect"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -17,6 +18,7 @@ var (
 	ErrNotFound     = errors.New("not found")
 	ErrAmbiguous    = errors.New("ambiguous")
 	ErrInvalid      = errors.New("invalid request")
+	ErrWithheld     = errors.New("support access cannot select or group runs by their attributes, or by labels other than scores and outcomes")
 	ErrNotActive    = errors.New("the run is already over")
 	ErrNotStoppable = errors.New("the run's client cannot hear a request to stop: only clients that post to /v1/events can")
 )
@@ -28,7 +30,9 @@ type Filter struct {
 	ID, Session, Agent, User string
 	// Finding is a finding's code or severity.
 	Finding string
-	Status model.RunStatus
+	Status  model.RunStatus
+	// Where must all hold for a run, or for one run of a session.
+	Where []Condition
 	// Since and Until keep what was active at some time between them.
 	Since, Until time.Time
 	// Sort is recent (or empty), duration, tokens, cost or, for sessions, runs.
@@ -38,11 +42,16 @@ type Filter struct {
 	Limit, Offset int
 }
 
+// IsZero reports whether the filter is its zero value.
+func (f Filter) IsZero() bool { return reflect.ValueOf(f).IsZero() }
+
 // Period bounds a report, to the minute. A zero time is no bound.
 type Period struct {
 	Since, Until time.Time
 	// Zone is where days begin; nil is UTC.
 	Zone *time.Location
+	// Where limits the report to the runs for which it all holds.
+	Where []Condition
 }
 
 // Retention says what to keep. A zero field is no limit.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/piece"
+	"github.com/agentcol/agentcol/internal/trait"
 )
 
 // Record is a span or log record in its stored form.
@@ -42,6 +43,7 @@ type Origin struct {
 	Hash int64
 
 	service string
+	program trait.Attributes
 	source  uint32
 	flags   Flag
 }
@@ -119,7 +121,7 @@ func newOrigin(resource pcommon.Resource, resourceSchema string, scope pcommon.I
 	scope.CopyTo(ss.Scope())
 	ss.SetSchemaUrl(scopeSchema)
 
-	o := &Origin{Body: marshalTraces(td), source: hashText("scope " + scope.Name())}
+	o := &Origin{Body: marshalTraces(td), source: hashText("scope " + scope.Name()), program: trait.OfProgram(resource)}
 	o.Hash = int64(hashBytes(o.Body))
 	if service, ok := resource.Attributes().Get(attr.ServiceName); ok && service.Str() != attr.UnknownService {
 		o.service = label(service)
@@ -156,6 +158,8 @@ func (b *Batch) addSpan(origin *Origin, span ptrace.Span) {
 	rd := reader{Facts: f}
 	attrs := b.readAttributes(&rd, origin, span.Attributes())
 	rd.finish(status.Code() == ptrace.StatusCodeError, failureText(span))
+	rd.readTraits(span.Attributes())
+	f.readEvaluationEvents(span.Events())
 	f.repairTimes()
 
 	var rest []byte
@@ -213,6 +217,7 @@ func (b *Batch) addLog(origin *Origin, log plog.LogRecord) *Facts {
 	rd := reader{Facts: f}
 	attrs := b.readAttributes(&rd, origin, log.Attributes())
 	rd.finish(rd.errorType != "", "")
+	rd.readTraits(log.Attributes())
 	f.repairTimes()
 	if latency, ok := log.Attributes().Get("latency_ms"); ok {
 		f.Start = max(0, f.End-int64(min(number(latency), 1e12)*1e6))
@@ -278,7 +283,7 @@ func (b *Batch) add(origin *Origin, f *Facts, attrs string, rest []byte) *Facts 
 	b.buf = b.buf[:end]
 
 	packed, names := text[:end-start], text[end-start:]
-	own := &Facts{Key: f.Key, Start: f.Start, End: f.End, SpanName: names[:len(f.SpanName)], Run: names[len(f.SpanName):]}
+	own := &Facts{Key: f.Key, Start: f.Start, End: f.End, SpanName: names[:len(f.SpanName)], Run: names[len(f.SpanName):], Program: origin.program}
 	_ = own.Unpack(packed) // It was packed just now.
 	rec.Facts, rec.Packed = own, b.buf[start:end:end]
 	b.Records = append(b.Records, rec)

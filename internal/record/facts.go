@@ -12,6 +12,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/trait"
 )
 
 // Facts is the small part of a record. Once stored, it is never changed.
@@ -23,6 +24,8 @@ type Facts struct {
 	SpanName   string
 	// Run is the run that a Pinned record names.
 	Run string
+	// Program holds the attributes of the record's resource, which its Origin keeps.
+	Program trait.Attributes
 
 	Flags Flag
 	Role  Role
@@ -66,6 +69,14 @@ type Facts struct {
 	Scope, Guesses string
 	// Rates is attr.Rates, in billionths of a dollar for a million tokens. Its Reasoning is not used.
 	Rates Usage
+
+	// Attributes and Labels are what the record says of its run.
+	Attributes trait.Attributes
+	Labels     []trait.Label
+	// Prompt and Tools are hashes of a model call's system prompt and tool definitions, 0 if not reported.
+	Prompt, Tools uint32
+	// Echoes are the cause.Echoes of a tool's arguments in its Note.
+	Echoes string
 
 	// envelope holds the span's kind, status code and flags.
 	envelope int64
@@ -136,6 +147,7 @@ const (
 	RoleAnnounce
 	RoleRequest
 	RoleContent
+	RoleAnnotation
 )
 
 // Turn is attr.Turn as a number. The values are part of the file format.
@@ -238,7 +250,7 @@ func SpanKey(trace pcommon.TraceID, span uint64) int64 {
 
 // IsAgent reports whether the record makes its run worth listing: it is a step of an agent, or its client named the run.
 func (f *Facts) IsAgent() bool {
-	return f.Role != RoleRoot && (f.Kind != "" || f.Role == RoleStart || f.Role == RoleEnd || (f.Has(Pinned) && !f.Has(Log)))
+	return f.Role != RoleRoot && f.Role != RoleAnnotation && (f.Kind != "" || f.Role == RoleStart || f.Role == RoleEnd || (f.Has(Pinned) && !f.Has(Log)))
 }
 
 // IsContainer reports whether the record is a span of a kind that can be a run's root.
@@ -302,7 +314,9 @@ func (f *Facts) fields(p *Packer) {
 	}
 	p.Ints((*int64)(&f.Tally), &f.Rates.Input, &f.Rates.Output, &f.Rates.CacheRead, &f.Rates.CacheWrite)
 	p.Hashes(&f.Digest)
-	p.Strings(&f.Scope, &f.Guesses)
+	p.Strings(&f.Scope, &f.Guesses, (*string)(&f.Attributes), &f.Echoes)
+	p.Hashes(&f.Prompt, &f.Tools)
+	PackLabels(p, &f.Labels)
 	if p.reading {
 		f.Kind = kinds[min(uint64(kind), uint64(len(kinds)-1))].kind
 		binary.BigEndian.PutUint64(f.Trace[:8], high)

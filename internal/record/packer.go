@@ -3,6 +3,7 @@ package record
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -134,6 +135,7 @@ func (p *Packer) Strings(fields ...*string) {
 }
 
 // PackList packs the length of a list, and gives it. The caller then packs each item, as one field or more.
+// A list that is read must be empty, and its room is used again.
 func PackList[T any](p *Packer, list *[]T) int {
 	n := int64(len(*list))
 	p.Ints(&n)
@@ -142,7 +144,8 @@ func PackList[T any](p *Packer, list *[]T) int {
 			p.damaged = true
 			return 0
 		}
-		*list = make([]T, n)
+		*list = slices.Grow(*list, int(n))[:n]
+		clear(*list)
 	}
 	return len(*list)
 }

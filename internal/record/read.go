@@ -12,6 +12,7 @@ import (
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/redact"
+	"github.com/agentcol/agentcol/internal/trait"
 )
 
 // Bounds on what goes into Facts. The attributes keep the whole values.
@@ -26,11 +27,11 @@ const (
 // reader gathers a record's Facts from its attributes.
 type reader struct {
 	*Facts
-	inferred                                   bool
+	inferred, evaluates                        bool
 	requestModel, tool, errorType, message     string
 	responseID, toolCallID                     string
 	inputMessages, outputMessages, input, args string
-	output, result, homeCheck                  string
+	output, result, system, homeCheck          string
 }
 
 func (r *reader) read(key string, v pcommon.Value) {
@@ -104,6 +105,10 @@ func (r *reader) read(key string, v pcommon.Value) {
 		r.inputMessages = v.AsString()
 	case attr.OutputMessages:
 		r.outputMessages = v.AsString()
+	case attr.SystemInstructions:
+		r.system = v.AsString()
+	case trait.EvaluationName:
+		r.evaluates = true
 	case attr.ToolName:
 		r.tool = label(v)
 	case attr.ToolCallID:
@@ -185,7 +190,7 @@ func nano(usd pcommon.Value) int64 { return int64(math.Round(min(number(usd), ma
 var (
 	roles = map[string]Role{
 		attr.RoleRoot: RoleRoot, attr.RoleStart: RoleStart, attr.RoleEnd: RoleEnd,
-		attr.RoleAnnounce: RoleAnnounce, attr.RoleRequest: RoleRequest, attr.RoleContent: RoleContent,
+		attr.RoleAnnounce: RoleAnnounce, attr.RoleRequest: RoleRequest, attr.RoleContent: RoleContent, attr.RoleAnnotation: RoleAnnotation,
 	}
 	turns = map[string]Turn{
 		attr.TurnOpen: TurnOpen, attr.TurnEcho: TurnEcho, attr.TurnMember: TurnMember, attr.TurnResume: TurnResume, attr.TurnAnswer: TurnAnswer,

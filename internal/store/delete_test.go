@@ -49,16 +49,21 @@ func TestDelete_LeavesNoByte(t *testing.T) {
 		const runs = 60
 		own := func(run int) string { return fmt.Sprintf("private%dq", run) }
 		session, user := func(run int) string { return fmt.Sprintf("session%dq", run/3) }, func(run int) string { return fmt.Sprintf("user%dq", run/6) }
+		// Having no digits, this stays in an issue's text.
+		letters := func(run int) string { return fmt.Sprintf("cause%c%cq", 'a'+run/26, 'a'+run%26) }
 		// Every two runs share a conversation.
 		topic := func(run int) string { return fmt.Sprintf("shared%dq", run/2) }
 		var spans []spantest.Span
 		for run := range runs {
 			at := int64(run) * 1000
 			steps := append(conversation(own(run), topic(run), 0, 1+random.IntN(8)), conversation(own(run), own(run), 8, 9+random.IntN(3))...)
-			for n := range uint64(random.IntN(30)) {
+			for n := range uint64(1 + random.IntN(30)) {
 				result := strings.Repeat(own(run)+" ", 1+random.IntN(1<<random.IntN(13)))
-				steps = append(steps, event(own(run), 100+n, "tool_call", tool, 0, 1).With(attr.ToolName, own(run), attr.ToolResult, result).Failing(own(run)))
+				steps = append(steps, event(own(run), 100+n, "tool_call", tool, 0, 1).With(attr.ToolName, own(run), attr.ToolResult, result).Failing("no '"+own(run)+"' for "+letters(run)))
 			}
+			steps = append(steps,
+				event(own(run), 97, "run_attributes", model.KindOther, 0, 0).With(attr.Role, attr.RoleAnnotation, "attributes", fmt.Sprintf(`{%q:%[1]q}`, own(run))),
+				event(own(run), 98, "label", model.KindOther, 0, 0).With(attr.Role, attr.RoleAnnotation, "name", own(run), "value", own(run), "note", own(run), "source", own(run)))
 			for _, step := range append(steps, event(own(run), 99, "run_start", model.KindOther, 0, 0).With(attr.Role, attr.RoleStart, attr.Input, own(run))) {
 				step.StartMS, step.EndMS = step.StartMS+at, step.EndMS+at
 				spans = append(spans, step.With(attr.SessionID, session(run), attr.UserID, user(run)))
@@ -70,6 +75,15 @@ func TestDelete_LeavesNoByte(t *testing.T) {
 			n := min(len(rest), 1+random.IntN(200))
 			d.send(rest[:n]...)
 			rest = rest[n:]
+		}
+
+		for _, run := range d.runs(query.Filter{}) {
+			if run.Attributes[run.Ref] != run.Ref || run.Labels[run.Ref] != run.Ref {
+				t.Fatalf("the run lacks its attribute or label: %+v", run)
+			}
+			for _, issue := range run.Issues {
+				d.check(d.Decide(t.Context(), issue, query.Decision{State: "ignored"}))
+			}
 		}
 
 		gone := map[int]bool{}
@@ -88,7 +102,7 @@ func TestDelete_LeavesNoByte(t *testing.T) {
 				gone[run/size*size+n] = true
 			}
 			disk := d.bytesOnDisk()
-			for _, name := range []func(int) string{own, topic, session, user} {
+			for _, name := range []func(int) string{own, letters, topic, session, user} {
 				used := map[string]bool{}
 				for run := range runs {
 					used[name(run)] = used[name(run)] || !gone[run]

@@ -63,7 +63,7 @@ func TestOpen_ReadsEveryReleasedFormat(t *testing.T) {
 		}
 		run := must(d.Detail(t.Context(), "zz", query.WithContent))
 		step := run.Timeline[0]
-		if got := fmt.Sprintln(run.UserID, step.Name, *step.StepIndex, step.Input, step.Findings); got != "u1 ls 7 {\"path\":\".\"} [{tool_error error ls failed: boom}]\n" {
+		if got := fmt.Sprintln(run.UserID, step.Name, *step.StepIndex, step.Input, step.Findings[0].Detail); got != "u1 ls 7 {\"path\":\".\"} ls failed: boom\n" {
 			t.Errorf("format %d: got %s", version, got)
 		}
 		if last := must(d.Detail(t.Context(), "zzz", query.WithContent)).Timeline[19]; string(last.Input) != spans[len(spans)-1].Attrs[attr.InputMessages] {

@@ -99,6 +99,9 @@ func (d *db) assertConsistent() {
 	var steps, rows int64
 	for _, run := range d.runs(query.Filter{}) {
 		detail := must(d.Detail(ctx, run.Ref, query.NoContent))
+		if must(d.Outdated(ctx)) { // Only a rebuild puts these into the lists.
+			detail.Issues, detail.Attributes = run.Issues, run.Attributes
+		}
 		if diff := cmp.Diff(detail.Run, run); diff != "" {
 			d.t.Errorf("run %s differs from its recount:\n%s", run.Ref, diff)
 		}

@@ -169,10 +169,10 @@ func (p *placement) arrive(r *run, rec stored) error {
 	if rec.Role == record.RoleStart && r.stop && rec.Start > r.end && !r.status(p.now).Active() {
 		r.stop = false // The id is being used again, and the request was for the run before.
 	}
-	if rec.Role != record.RoleRoot { // That is our own word, and comes late.
+	if rec.Role != record.RoleRoot && rec.Role != record.RoleAnnotation { // These come late, and not from the run itself.
 		r.touchedMS = p.touched
 	}
-	if now := p.now.UnixNano(); r.ahead != 0 || rec.End > now+int64(time.Minute) {
+	if now := p.now.UnixNano(); rec.Role != record.RoleAnnotation && r.ahead != 0 || rec.End > now+int64(time.Minute) {
 		r.ahead = now
 	}
 	if r.loaded {

@@ -24,12 +24,13 @@ func (c *conditions) add(clause string, args ...any) {
 	c.clauses, c.args = append(c.clauses, clause), append(c.args, args...)
 }
 
+func (c *conditions) sql() string { return cmp.Or(strings.Join(c.clauses, " AND "), "1") }
+
 // prefixEnd sorts after every string that starts with prefix, since no UTF-8 has this byte.
 func prefixEnd(prefix string) string { return prefix + "\xff" }
 
-// filterSQL gives the clauses after FROM, for the table t: "r" for runs, or "s" for sessions.
-func filterSQL(q querier, f query.Filter, t string) (string, []any, error) {
-	var c conditions
+// selection gives a filter's conditions, for the table t: "r" for runs, or "s" for sessions.
+func selection(q querier, f query.Filter, t string) (c conditions, err error) {
 	sessionColumn := "s.id"
 	if t == "r" {
 		// A plus keeps SQLite from preferring the index by time to a far narrower one.
@@ -42,7 +43,7 @@ func filterSQL(q querier, f query.Filter, t string) (string, []any, error) {
 	if f.Session != "" {
 		id, err := findSession(q, f.Session)
 		if err != nil {
-			return "", nil, err
+			return c, err
 		}
 		c.add(sessionColumn+" = ?", id)
 	}
@@ -54,31 +55,21 @@ func filterSQL(q querier, f query.Filter, t string) (string, []any, error) {
 		}
 		c.add(clause, f.ID, prefixEnd(f.ID), f.ID, prefixEnd(f.ID))
 	}
-	// A session matches if any of its runs does. It has the agent and user of one of them.
-	anyRun := func(clause string) string {
-		if t == "r" {
-			return clause
-		}
-		return "EXISTS (SELECT 1 FROM run_rollups r WHERE r.session = s.id AND " + clause + ")"
+	if f.Status != "" && !slices.Contains(model.RunStatuses, f.Status) {
+		return c, fmt.Errorf("%w: the status must be one of %v", query.ErrInvalid, model.RunStatuses)
 	}
-	for _, exact := range [][2]string{{"agent", f.Agent}, {"user_id", f.User}} {
-		if column, value := exact[0], exact[1]; value != "" {
-			c.add("("+t+"."+column+" = ? OR "+t+".runs > 1 AND "+anyRun("r."+column+" = ?")+")", value, value)
+	add := c.addWhere
+	if t == "s" {
+		add = c.addSomeRun
+	}
+	// Each of these may hold for another of a session's runs.
+	for field, value := range map[query.Field]string{query.Agent: f.Agent, query.User: f.User, query.Status: string(f.Status), query.Finding: f.Finding} {
+		if value != "" && err == nil {
+			err = add(q, query.Condition{Key: query.Key{Field: field}, Op: query.Is, Value: value})
 		}
 	}
-	if f.Status != "" {
-		if !slices.Contains(model.RunStatuses, f.Status) {
-			return "", nil, fmt.Errorf("%w: the status must be one of %v", query.ErrInvalid, model.RunStatuses)
-		}
-		c.add(anyRun(statusSQL+" = ?"), string(f.Status))
-	}
-	switch {
-	case f.Finding == string(model.SeverityError):
-		c.add(t + ".errors > 0")
-	case f.Finding == string(model.SeverityWarn):
-		c.add(t + ".warnings > 0")
-	case f.Finding != "":
-		c.add(t+".errors + "+t+".warnings > 0 AND "+anyRun("instr(r.finding_codes, ?)"), ","+f.Finding+",")
+	if len(f.Where) > 0 && err == nil {
+		err = add(q, f.Where...)
 	}
 	if !f.Since.IsZero() {
 		c.add(t+".end_ns >= ?", unixNano(f.Since))
@@ -86,7 +77,15 @@ func filterSQL(q querier, f query.Filter, t string) (string, []any, error) {
 	if !f.Until.IsZero() {
 		c.add(t+".start_ns < ?", unixNano(f.Until))
 	}
+	return c, err
+}
 
+// filterSQL gives the clauses after FROM, for a table as selection names it.
+func filterSQL(q querier, f query.Filter, t string) (string, []any, error) {
+	c, err := selection(q, f, t)
+	if err != nil {
+		return "", nil, err
+	}
 	order, ok := map[string]string{
 		"recent": "@.end_ns", "duration": "@.active_ns", "tokens": "@.input_tokens + @.output_tokens", "cost": "@.cost_nano", "runs": "@.runs",
 	}[cmp.Or(f.Sort, "recent")]
@@ -100,9 +99,8 @@ func filterSQL(q querier, f query.Filter, t string) (string, []any, error) {
 	if f.Limit > 0 {
 		limit = f.Limit + 1 // One more shows whether there is another page.
 	}
-	c.add("1")
 	order = strings.ReplaceAll(order+direction+", @.id"+direction, "@", t)
-	return " WHERE " + strings.Join(c.clauses, " AND ") + " ORDER BY " + order + " LIMIT ? OFFSET ?", append(c.args, limit, f.Offset), nil
+	return " WHERE " + c.sql() + " ORDER BY " + order + " LIMIT ? OFFSET ?", append(c.args, limit, f.Offset), nil
 }
 
 // unixNano keeps a time from before 1678 or after 2262 from wrapping round.

@@ -18,27 +18,27 @@ const (
 )
 
 // Overview implements query.Reader. A period with no bound begins or ends with the first or last activity.
-func (s *Store) Overview(ctx context.Context, period query.Period) (o model.Overview, err error) {
-	err = s.readSettled(ctx, func(q querier) error {
-		var first, last int64
-		now := time.Now().Unix() / minute * minute
-		if _, err := one(q, `SELECT coalesce((SELECT min(at) FROM activity WHERE width = ?1), ?2), coalesce((SELECT max(at) FROM activity WHERE width = ?1), ?2)`,
-			[]any{minute, now}, &first, &last); err != nil {
-			return err
-		}
-		shown := windowOf(period)
-		if period.Since.IsZero() {
-			shown.from = min(first, shown.to)
-		} else {
-			last = max(last, now, shown.from)
-		}
-		if period.Until.IsZero() {
-			shown.to = last + minute
-		}
-		o, err = readOverview(q, shown, cmp.Or(period.Zone, time.UTC))
+func (s *Store) Overview(ctx context.Context, period query.Period) (model.Overview, error) {
+	var first, last int64
+	now := time.Now().Unix() / minute * minute
+	err := s.readSettled(ctx, func(q querier) error {
+		_, err := one(q, `SELECT coalesce((SELECT min(at) FROM activity WHERE width = ?1), ?2), coalesce((SELECT max(at) FROM activity WHERE width = ?1), ?2)`,
+			[]any{minute, now}, &first, &last)
 		return err
 	})
-	return o, err
+	if err != nil {
+		return model.Overview{}, err
+	}
+	shown := windowOf(period)
+	if period.Since.IsZero() {
+		shown.from = min(first, shown.to)
+	} else {
+		last = max(last, now, shown.from)
+	}
+	if period.Until.IsZero() {
+		shown.to = last + minute
+	}
+	return s.readOverview(ctx, shown, cmp.Or(period.Zone, time.UTC), period.Where)
 }
 
 // divide cuts the window at whole minutes, hours or days of the zone. It gives
@@ -63,27 +63,25 @@ func (s window) divide(zone *time.Location) (edges []int64, unit, units int64) {
 	return append(edges, s.to), unit, units
 }
 
-func readOverview(q querier, shown window, zone *time.Location) (model.Overview, error) {
+func (s *Store) readOverview(ctx context.Context, shown window, zone *time.Location, where []query.Condition) (model.Overview, error) {
 	edges, unit, units := shown.divide(zone)
 	points := make([]tally, len(edges)-1)
 	var total tally
 	agents, calls := tallies{}, map[string]tallies{"model": {}, "tool": {}}
-	err := shown.eachActivity(q, min(unit, shown.widestIn(zone)), []string{"at", "agent", "grp"}, func(key activityKey, sums *assemble.Sums) {
+	overTime := pass{min(unit, shown.widestIn(zone)), []string{"at", "agent", "grp"}, func(key activityKey, sums *assemble.Sums) {
 		point := &points[sort.Search(len(points), func(i int) bool { return edges[i+1] > key.Minute })]
 		if key.Group != "" {
 			total.add(key, sums, false)
 			point.add(key, sums, false)
 			agents.of(key.agent).add(key, sums, false)
 		}
-	})
-	if err != nil {
-		return model.Overview{}, err
-	}
-	err = shown.eachActivity(q, day, []string{"grp", "name"}, func(key activityKey, sums *assemble.Sums) {
+	}}
+	byName := pass{day, []string{"grp", "name"}, func(key activityKey, sums *assemble.Sums) {
 		if t := calls[key.Group]; t != nil {
 			t.of(key.Name).add(key, sums, true)
 		}
-	})
+	}}
+	err := s.addUp(ctx, shown, where, overTime, byName)
 	at := func(second int64) time.Time { return time.Unix(second, 0).UTC() }
 	o := model.Overview{
 		From: at(shown.from), To: at(shown.to), BucketSeconds: unit * units, Total: total.group(""),

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"context"
+	"errors"
 	"math"
 	"strings"
 	"time"
@@ -74,4 +76,33 @@ func (s window) eachActivity(q querier, width int64, by []string, visit func(act
 			visit(key, &sums)
 			return nil
 		})
+}
+
+// A pass is one way of adding up activity, with the arguments of eachActivity.
+type pass struct {
+	width int64
+	by    []string
+	visit func(activityKey, *assemble.Sums)
+}
+
+// addUp makes each pass over the window's activity: the table of it or, under conditions, the shares of the runs that meet them.
+func (s *Store) addUp(ctx context.Context, within window, where []query.Condition, passes ...pass) error {
+	if len(where) == 0 {
+		return s.readSettled(ctx, func(q querier) (err error) {
+			for _, p := range passes {
+				err = errors.Join(err, within.eachActivity(q, p.width, p.by, p.visit))
+			}
+			return err
+		})
+	}
+	f := query.Filter{Where: where, Since: time.Unix(within.from, 0), Until: time.Unix(within.to, 0)}
+	return s.Profiles(ctx, f, query.WithFigures, func(run *query.Profile) {
+		for i := range run.Buckets {
+			if b := &run.Buckets[i]; within.from <= b.Minute && b.Minute < within.to {
+				for _, p := range passes {
+					p.visit(activityKey{minute, run.Agent, b.BucketKey}, &b.Sums)
+				}
+			}
+		}
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/agentcol/agentcol/internal/record"
+	"github.com/agentcol/agentcol/internal/trait"
 )
 
 const factsColumns = `seq, key, is_step, name, end_ns, nanos, facts`
@@ -35,16 +36,32 @@ const inRun = `seq IN (SELECT seq FROM records WHERE run = ?)`
 func readFacts(q querier, run *rollup) ([]stored, error) {
 	all, slab := make([]stored, 0, run.records), make([]record.Facts, run.records)
 	var row factsRow
-	err := each(q, `SELECT `+factsColumns+` FROM records WHERE `+inRun, []any{run.id}, row.fields(), func() error {
+	var origin int64
+	origins := make([]int64, 0, run.records)
+	err := each(q, `SELECT `+factsColumns+`, origin FROM records WHERE `+inRun, []any{run.id}, append(row.fields(), &origin), func() error {
 		var spare *record.Facts
 		if len(all) < len(slab) {
 			spare = &slab[len(all)]
 		}
 		rec, err := row.facts(spare)
-		all = append(all, rec)
+		all, origins = append(all, rec), append(origins, origin)
 		return err
 	})
-	return all, err
+	if err != nil {
+		return all, err
+	}
+	programs := map[int64]trait.Attributes{}
+	for i, id := range origins {
+		if _, known := programs[id]; !known {
+			var body []byte
+			if _, err := one(q, `SELECT body FROM origins WHERE id = ?`, []any{id}, &body); err != nil {
+				return all, err
+			}
+			programs[id] = record.ProgramOf(body)
+		}
+		all[i].Program = programs[id]
+	}
+	return all, nil
 }
 
 func factsOf(records []stored) []*record.Facts {

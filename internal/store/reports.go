@@ -122,25 +122,24 @@ func (t tallies) groups(limit int) []model.Group {
 func (s *Store) Groups(ctx context.Context, by string, period query.Period) (groups []model.Group, err error) {
 	within, zone := windowOf(period), cmp.Or(period.Zone, time.UTC)
 	t := tallies{}
-	err = s.readSettled(ctx, func(q querier) error {
-		switch by {
-		case "model", "tool":
-			return within.eachActivity(q, day, []string{"grp", "name"}, func(key activityKey, sums *assemble.Sums) {
-				if key.Group == by {
-					t.of(key.Name).add(key, sums, true)
-				}
-			})
-		case "agent":
-			return within.eachActivity(q, day, []string{"agent", "grp"}, func(key activityKey, sums *assemble.Sums) { t.of(key.agent).add(key, sums, false) })
-		case "day":
-			return within.eachActivity(q, within.widestIn(zone), []string{"at", "grp"}, func(key activityKey, sums *assemble.Sums) {
-				t.of(time.Unix(key.Minute, 0).In(zone).Format(time.DateOnly)).add(key, sums, false)
-			})
-		case "session":
-			return tallySessions(q, t, within)
-		}
-		return fmt.Errorf("%w: group by model, tool, agent, session or day", query.ErrInvalid)
-	})
+	switch by {
+	case "model", "tool":
+		err = s.addUp(ctx, within, period.Where, pass{day, []string{"grp", "name"}, func(key activityKey, sums *assemble.Sums) {
+			if key.Group == by {
+				t.of(key.Name).add(key, sums, true)
+			}
+		}})
+	case "agent":
+		err = s.addUp(ctx, within, period.Where, pass{day, []string{"agent", "grp"}, func(key activityKey, sums *assemble.Sums) { t.of(key.agent).add(key, sums, false) }})
+	case "day":
+		err = s.addUp(ctx, within, period.Where, pass{within.widestIn(zone), []string{"at", "grp"}, func(key activityKey, sums *assemble.Sums) {
+			t.of(time.Unix(key.Minute, 0).In(zone).Format(time.DateOnly)).add(key, sums, false)
+		}})
+	case "session":
+		err = s.readSettled(ctx, func(q querier) error { return tallySessions(q, t, within, period.Where) })
+	default:
+		err = fmt.Errorf("%w: group by model, tool, agent, session or day", query.ErrInvalid)
+	}
 	groups = t.groups(len(t))
 	if by == "day" {
 		slices.SortFunc(groups, func(a, b model.Group) int { return cmp.Compare(a.Name, b.Name) })
@@ -148,10 +147,15 @@ func (s *Store) Groups(ctx context.Context, by string, period query.Period) (gro
 	return groups, err
 }
 
-func tallySessions(q querier, t tallies, within window) error {
+func tallySessions(q querier, t tallies, within window, where []query.Condition) error {
+	var c conditions
+	c.add("+session != 0 AND start_ns >= ? AND start_ns < ?", within.from*int64(time.Second), within.to*int64(time.Second))
+	if err := c.addWhere(q, where...); err != nil {
+		return err
+	}
 	var r rollup
-	return each(q, `SELECT run_id, session_id, final_status, active_ns, `+strings.Join(sumColumns, ", ")+` FROM run_rollups WHERE +session != 0 AND start_ns >= ? AND start_ns < ?`,
-		[]any{within.from * int64(time.Second), within.to * int64(time.Second)}, appendSums([]any{&r.name, &r.sessionID, &r.final, &r.active}, &r.sums), func() error {
+	return each(q, `SELECT run_id, session_id, final_status, active_ns, `+strings.Join(sumColumns, ", ")+` FROM run_rollups r WHERE `+c.sql(),
+		c.args, appendSums([]any{&r.name, &r.sessionID, &r.final, &r.active}, &r.sums), func() error {
 			session := t.of(r.sessionRef())
 			session.steps.Add(&r.sums, 1)
 			session.judged.Add(&assemble.Sums{Runs: 1, Micros: assemble.Micros(r.active), Failures: count(r.final == string(model.RunFailed))}, 1)

@@ -62,18 +62,22 @@ type rollup struct {
 	figures
 	// details is packed runDetails, and buckets the run's packed share of the activity table.
 	details, buckets []byte
+	// traits is packed assemble.Traits.
+	traits []byte
+	profileColumns
 }
 
 var (
-	// rollupColumns leave out buckets and doomed, which only the writer reads.
+	// rollupColumns leave out those that only the writer needs of a whole row.
 	rollupColumns = slices.Concat([]string{
 		"id", "run_id", "listed", "records", "revision", "settled", "touched_ms", "ends_ms", "stop", "open_status", "final_status", "session", "finding_codes",
 		"ahead_ns", "unrecognised",
-	}, figureColumns, []string{"details"})
+	}, figureColumns, []string{"details", "traits"})
+	allColumns = append(slices.Clip(rollupColumns), "buckets", "doomed", "terms", "timings", "attributes", "labels")
 
-	selectRollupByID = `SELECT ` + strings.Join(rollupColumns, ", ") + `, buckets, doomed FROM run_rollups WHERE id = ?`
-	insertRollup     = `INSERT INTO run_rollups (` + strings.Join(rollupColumns, ", ") + `, buckets, doomed) VALUES (` + placeholders(len(rollupColumns)+2) + `)`
-	updateRollup     = `UPDATE run_rollups SET ` + strings.Join(rollupColumns[2:], " = ?, ") + ` = ?, buckets = ?, doomed = ? WHERE id = ?`
+	selectRollupByID = `SELECT ` + strings.Join(allColumns, ", ") + ` FROM run_rollups WHERE id = ?`
+	insertRollup     = `INSERT INTO run_rollups (` + strings.Join(allColumns, ", ") + `) VALUES (` + placeholders(len(allColumns)) + `)`
+	updateRollup     = `UPDATE run_rollups SET ` + strings.Join(allColumns[2:], " = ?, ") + ` = ? WHERE id = ?`
 )
 
 func placeholders(n int) string { return "?" + strings.Repeat(", ?", n-1) }
@@ -83,13 +87,15 @@ func qualified(table string, columns []string) string {
 }
 
 func (r *rollup) fields() []any {
-	fields := append(make([]any, 0, len(rollupColumns)+3),
+	fields := append(make([]any, 0, len(allColumns)+1),
 		&r.id, &r.name, &r.listed, &r.records, &r.revision, &r.settled, &r.touchedMS, &r.endsMS, &r.stop, &r.open, &r.final, &r.session, &r.codes,
 		&r.ahead, &r.unrecognised)
-	return append(r.appendFields(fields), &r.details)
+	return append(r.appendFields(fields), &r.details, &r.traits)
 }
 
-func (r *rollup) allFields() []any { return append(r.fields(), &r.buckets, &r.doomed) }
+func (r *rollup) allFields() []any {
+	return append(r.fields(), &r.buckets, &r.doomed, &r.terms, &r.timings, &r.attributes, &r.labels)
+}
 
 // values replaces each pointer with what it points to, sparing database/sql its reflection.
 func values(fields []any) []any {
@@ -194,6 +200,9 @@ func (r *rollup) take(result *assemble.Result, promptFrom int64) error {
 	p := record.NewPacker(make([]byte, 0, 64))
 	d.pack(&p)
 	r.details = p.Bytes()
+	p = record.NewPacker(make([]byte, 0, 64))
+	result.Traits.Pack(&p)
+	r.traits = p.Bytes()
 	return nil
 }
 
@@ -239,7 +248,7 @@ func (r *rollup) model() (model.Run, error) {
 		FailedToolCalls: d.failedTools, BlockedToolCalls: d.blockedTools, FailedLLMCalls: d.failedCalls,
 		MemoryRecalls: r.recalls, MemorySaves: r.saves, Kinds: make(map[model.Kind]int64, len(d.kinds)),
 		DurationMS: model.Millis(r.end - r.start), ActiveMS: model.Millis(r.active), ReviewMS: model.Millis(r.end - r.start - r.active), FirstEventMS: model.Millis(d.firstEvent),
-		Errors: r.errors, Warnings: r.warnings, Findings: strings.FieldsFunc(r.codes, func(c rune) bool { return c == ',' }),
+		Errors: r.errors, Warnings: r.warnings, Findings: strings.FieldsFunc(r.codes, isComma),
 		Estimated: d.estimated != 0, Stoppable: d.stoppable != 0, Revision: r.revision,
 	}
 	if !isRunless(r.name) {
@@ -251,7 +260,11 @@ func (r *rollup) model() (model.Run, error) {
 	if d.slowestIndex > 0 {
 		run.Slowest = &model.Slowest{Index: int(d.slowestIndex - 1), Name: d.slowestName, DurationMS: model.Millis(d.slowestNanos)}
 	}
-	return run, err
+	var traits assemble.Traits
+	p := record.NewUnpacker(string(r.traits))
+	traits.Pack(&p)
+	traits.Describe(&run)
+	return run, cmp.Or(err, p.Err())
 }
 
 func optional(s string) *string {

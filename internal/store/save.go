@@ -75,17 +75,20 @@ func (t *txn) apply(r *run, result *assemble.Result, facts []stored) error {
 	if err := t.withdrawActivity(r); err != nil {
 		return err
 	}
-	before := r.sessionID
+	// An annotation does not end a run again.
+	before, stillOver := r.sessionID, r.open == "" && result.Open == "" && r.touchedMS != 0 && r.touchedMS <= r.endsMS
 	if err := r.take(result, promptFrom); err != nil {
 		return err
 	}
 	buckets := result.Buckets(!isRunless(r.name))
 	p := record.NewPacker(make([]byte, 0, 64*len(buckets)))
 	packBuckets(&p, &buckets)
-	r.buckets = p.Bytes()
+	r.buckets, r.profileColumns = p.Bytes(), profileColumnsOf(result, buckets)
 	t.addActivity(r.agent, buckets, 1)
 
-	r.endsMS = r.endTime(result, t.policy, t.now)
+	if !stillOver {
+		r.endsMS = r.endTime(result, t.policy, t.now)
+	}
 	if err := t.joinSession(r, before); err != nil {
 		return err
 	}
@@ -184,6 +187,7 @@ func (t *txn) withdraw(r *run) error {
 	err := t.withdrawActivity(r)
 	t.leaveSession(r)
 	r.figures, r.codes, r.details, r.buckets = figures{end: r.end}, "", nil, nil
+	r.traits, r.profileColumns = nil, profileColumns{}
 	return err
 }
 

@@ -93,13 +93,13 @@ func threeRuns(t *testing.T) *db {
 
 func TestStore_Runs(t *testing.T) {
 	d := threeRuns(t)
-	for f, want := range map[query.Filter]string{
+	for f, want := range map[*query.Filter]string{
 		{}: "c ab2 ab1", {Limit: 1, Offset: 1}: "ab2", {Sort: "tokens"}: "ab1 ab2 c", {Sort: "duration", Ascending: true}: "ab2 ab1 c",
 		{ID: "ab"}: "ab2 ab1", {ID: "cha"}: "ab2 ab1", {ID: "%"}: "", {Session: "run:c"}: "c", {Session: "other"}: "", {Agent: "bot"}: "c", {User: "u1"}: "ab1",
 		{Status: model.RunFailed}: "ab2", {Status: model.RunRunning}: "c ab1", {Finding: "run_error"}: "ab2", {Finding: "error"}: "ab2", {Finding: "run"}: "",
 		{Since: spantest.Epoch.Add(time.Hour)}: "c", {Until: spantest.Epoch.Add(time.Millisecond)}: "ab1",
 	} {
-		if got := refs(d.runs(f)); got != want {
+		if got := refs(d.runs(*f)); got != want {
 			t.Errorf("%+v: got %q, want %q", f, got, want)
 		}
 	}
@@ -116,11 +116,11 @@ func TestStore_Sessions(t *testing.T) {
 	if got, want := fmt.Sprintln(s.Title, s.Runs, s.ActiveMS, s.TotalTokens, s.LastStatus, s.UserID), "first question 2 1200 60 failed u1\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	for f, want := range map[query.Filter]string{
+	for f, want := range map[*query.Filter]string{
 		{}: "run:c chat ", {Sort: "runs"}: "chat run:c ", {Status: model.RunFailed}: "chat ", {ID: "ab1"}: "chat ", {Finding: "run_error"}: "chat ",
 	} {
 		got := ""
-		for _, s := range d.sessions(f) {
+		for _, s := range d.sessions(*f) {
 			got += s.Ref + " "
 		}
 		if got != want {

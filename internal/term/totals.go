@@ -1,6 +1,9 @@
 package term
 
 import (
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -113,4 +116,13 @@ func Count[N int | int64](n N, noun string) string {
 		noun += "s"
 	}
 	return humanize.Comma(int64(n)) + " " + noun
+}
+
+// Pairs writes attributes or labels as KEY=VALUE, in the order of their keys.
+func Pairs[V any](values map[string]V) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, fmt.Sprint(key, "=", values[key]))
+	}
+	return strings.Join(pairs, " · ")
 }

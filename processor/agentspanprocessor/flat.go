@@ -21,6 +21,8 @@ type flatBatch struct {
 	members []member
 	// runless are the receiver's events that name no run.
 	runless []*item
+	// annotations are the receiver's events that say something of a run, without opening it or keeping it open.
+	annotations []*item
 	// runs holds what this batch says of each run, in order of appearance.
 	runs []*run
 }
@@ -39,6 +41,10 @@ func (p *spanProcessor) gather(items []item) (flat flatBatch) {
 		it := &items[i]
 		if it.RunID == "" && it.received() {
 			flat.runless = append(flat.runless, it)
+		}
+		if it.RunID != "" && it.received() && it.Event.Role == attr.RoleAnnotation {
+			flat.annotations = append(flat.annotations, it)
+			continue
 		}
 		if it.RunID == "" || !it.received() && !p.moves(it) {
 			continue
@@ -108,6 +114,12 @@ func (f *flatBatch) place(td ptrace.Traces) {
 		if upstream := parseTraceParent(it.Event.TraceParent); !upstream.span.IsEmpty() {
 			upstream.linkFrom(it.span)
 		}
+		services[it.span] = it.Event.Agent
+	}
+	for _, it := range f.annotations {
+		it.span.SetTraceID(dialect.TraceID(it.RunID))
+		it.span.SetSpanID(dialect.SpanID(dialect.Hash(it.RunID, strconv.FormatUint(it.Event.Key, 16))))
+		it.span.SetParentSpanID(dialect.RootID(it.RunID))
 		services[it.span] = it.Event.Agent
 	}
 	for _, m := range f.members {

@@ -69,7 +69,7 @@ func (p *spanProcessor) ConsumeTraces(ctx context.Context, td ptrace.Traces) err
 	p.ancestors.guessRuns(items)
 
 	flat := p.gather(items)
-	if len(flat.members) == 0 && len(flat.runless) == 0 {
+	if len(flat.members)+len(flat.runless)+len(flat.annotations) == 0 {
 		return p.next.ConsumeTraces(ctx, td)
 	}
 	change := p.runs.add(flat.runs, time.Now())

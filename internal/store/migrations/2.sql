@@ -31,7 +31,17 @@ ALTER TABLE run_rollups ADD unrecognised TEXT NOT NULL DEFAULT '';
 CREATE INDEX runs_marked ON run_rollups (doomed, ahead_ns) WHERE doomed OR ahead_ns OR unrecognised != '';
 UPDATE run_rollups SET ahead_ns = unixepoch() * 1000000000 WHERE listed IN (0, 1) AND end_ns > (unixepoch() + 60) * 1000000000;
 
--- How far followed files have been read.
+-- What runs are selected and compared by. A run of format 1 has none of it until it is rebuilt.
+ALTER TABLE run_rollups ADD terms BLOB;
+ALTER TABLE run_rollups ADD traits BLOB;
+ALTER TABLE run_rollups ADD attributes TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE run_rollups ADD labels TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE run_rollups ADD timings BLOB;
+-- It holds all that a filter reads, so that one which matches nothing reads no row.
+DROP INDEX runs_by_end;
+CREATE INDEX runs_by_end ON run_rollups (listed, end_ns, id, session, terms, agent, user_id, finding_codes, errors, warnings, open_status, final_status, ends_ms, start_ns);
+
+-- How far followed files have been read, and what has been decided and told about issues.
 CREATE TABLE bookmarks (owner TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (owner, key)) WITHOUT ROWID;
 
 -- Hashes of what was deleted on request, so that a resend cannot bring it back. The scope is a run's id or
@@ -83,5 +93,6 @@ SELECT CASE WHEN run_id < CAST(x'ff' AS TEXT) THEN run_id END AS run_id, nullif(
        unpriced AS unpriced_calls, missing AS usage_missing, errors, warnings, active_ns / 1e6 AS active_ms,
        strftime('%Y-%m-%dT%H:%M:%fZ', start_ns / 1e9, 'unixepoch') AS started_at,
        strftime('%Y-%m-%dT%H:%M:%fZ', end_ns / 1e9, 'unixepoch') AS ended_at,
-       (end_ns - start_ns) / 1e6 AS duration_ms, (end_ns - start_ns - active_ns) / 1e6 AS review_ms, revision > settled AS pending
+       (end_ns - start_ns) / 1e6 AS duration_ms, (end_ns - start_ns - active_ns) / 1e6 AS review_ms, revision > settled AS pending,
+       attributes, labels
 FROM run_rollups WHERE listed;

@@ -73,6 +73,7 @@ export interface Finding {
   code: string;
   severity: Severity;
   detail: string;
+  issue?: string;
 }
 
 export interface Group {
@@ -119,6 +120,14 @@ export interface ImportResult {
 
 export const kinds = ["llm", "tool", "memory", "retrieval", "context", "guardrail", "policy", "agent", "node", "review", "error", "other"] as const;
 export type Kind = (typeof kinds)[number];
+
+export interface Label {
+  name: string;
+  value: unknown;
+  note?: string;
+  source: string;
+  at: string;
+}
 
 export interface LeanStep {
   id: string;
@@ -180,6 +189,10 @@ export interface Outline {
   errors: number;
   warnings: number;
   finding_codes: Array<string>;
+  issues: Array<string>;
+  attributes: Partial<Record<string, string>>;
+  labels: Partial<Record<string, unknown>>;
+  label_details?: Array<Label>;
   estimated: boolean;
   stoppable: boolean;
   revision: number;
@@ -270,6 +283,10 @@ export interface Run {
   errors: number;
   warnings: number;
   finding_codes: Array<string>;
+  issues: Array<string>;
+  attributes: Partial<Record<string, string>>;
+  labels: Partial<Record<string, unknown>>;
+  label_details?: Array<Label>;
   estimated: boolean;
   stoppable: boolean;
   revision: number;
