@@ -5,10 +5,8 @@ package e2e
 import (
 	"fmt"
 	"math"
-	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -27,11 +25,7 @@ func TestAgentmakerHook_MatchesTheBill(t *testing.T) {
 				casting.Skips = map[string]string{scripted.TurnApproval: "agentmaker refuses to suspend a call that has no id."}
 			}
 			story := scripted.New(casting, time.Millisecond)
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				// Google's SDK has moved from the beta, which the scripted model serves.
-				r.URL.Path = strings.Replace(r.URL.Path, "/v1/models/", "/v1beta/models/", 1)
-				story.ServeHTTP(w, r)
-			}))
+			server := httptest.NewServer(story)
 			defer server.Close()
 			cmd := agentCommand(t, "http://"+a.Events, python, "-B", "../sdk/python/tests/story_agent.py", provider)
 			cmd.Env = append(cmd.Env, "MODEL_URL="+server.URL, "PYTHONPATH=../conformance/agents/python")

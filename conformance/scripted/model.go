@@ -48,7 +48,7 @@ func New(c Casting, pace time.Duration) *Model {
 	mux.Handle("POST /v1/chat/completions", m.serve(openAIChat))
 	mux.Handle("POST /v1/responses", m.serve(openAIResponses))
 	mux.Handle("POST /v1/messages", m.serve(anthropic))
-	mux.Handle("POST /v1beta/models/{call}", m.serve(gemini))
+	mux.Handle("POST /{version}/models/{call}", m.serve(gemini))
 	return m
 }
 

@@ -1,5 +1,6 @@
-import story
 from agentmaker import Agent, AgentTool, LLMClient, Scope, SqliteCheckpointStore, tool
+
+import story
 from tracing import tracer  # docs
 
 llm = LLMClient("openai", story.GPT, base_url=f"{story.MODEL_URL}/v1")

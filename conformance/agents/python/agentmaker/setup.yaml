@@ -1,6 +1,8 @@
 title: agentmaker
 package: agentmaker
-note: Its events name no session, so this exporter adds one. agentcol can also [follow or import its files](import.md).
+note: >-
+  The [one-line hook](agentmaker.md), `agentcol.agentmaker.instrument()`, has none of the gaps below and can stop a run. These lines
+  are for plain OTLP. agentmaker's events name no session, so the exporter adds one.
 delegate: {tool: ask_expert, arguments: {task: "What is the return policy?"}}
 gaps:
   - lacks: [prompt, answer]

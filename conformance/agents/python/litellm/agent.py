@@ -1,8 +1,8 @@
 from typing import Any
 
+import litellm
 from opentelemetry import trace  # docs
 
-import litellm
 import story
 import tracing
 from by_hand import ChatLoop

@@ -1,4 +1,5 @@
 import litellm
+
 import otel
 
 litellm.callbacks = ["otel"]

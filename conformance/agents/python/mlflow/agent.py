@@ -1,8 +1,8 @@
 from functools import partial
 
+import mlflow  # docs
 import openai
 
-import mlflow  # docs
 import story
 import tracing
 from by_hand import ChatLoop

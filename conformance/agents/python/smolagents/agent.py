@@ -1,8 +1,8 @@
 from openinference.instrumentation import using_session  # docs
+from smolagents import OpenAIModel, ToolCallingAgent, tool
 
 import story
 import tracing
-from smolagents import OpenAIModel, ToolCallingAgent, tool
 
 model = OpenAIModel(story.GPT)
 expert = ToolCallingAgent([], model, instructions=story.EXPERT, name="ask_expert", description="Knows about returns.")

@@ -1,11 +1,11 @@
 from typing import Any
 
+from strands import Agent, ModelRetryStrategy, ToolContext, tool
 from strands.models.anthropic import AnthropicModel
 from strands.types.interrupt import InterruptResponse, InterruptResponseContent
 
 import story
 import tracing
-from strands import Agent, ModelRetryStrategy, ToolContext, tool
 
 model = AnthropicModel(model_id=story.CLAUDE, max_tokens=2048, client_args={"max_retries": 0})
 
