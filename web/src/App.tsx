@@ -1,8 +1,9 @@
 import { useRef, useState } from "preact/hooks";
-import { accessChanged, get, hasToken, setToken } from "./lib/api";
+import { get } from "./lib/api";
 import { useEvent, useLoad } from "./lib/live";
 import { MeContext } from "./lib/me";
 import { useRoute, useTitle } from "./lib/router";
+import { accessChanged, adoptLinkToken, isLinkToken, shareLinkToken, signIn, signOut, token } from "./lib/token";
 import type { Me } from "./lib/types";
 import { RunsPage } from "./lists/RunsPage";
 import { SearchPage } from "./lists/SearchPage";
@@ -11,28 +12,23 @@ import { AccessPage } from "./pages/AccessPage";
 import { ComparePage } from "./pages/ComparePage";
 import { ImportPage } from "./pages/ImportPage";
 import { OverviewPage } from "./pages/OverviewPage";
-import { RunRedirect, SessionPage } from "./pages/SessionPage";
+import { RunRedirect } from "./pages/RunRedirect";
+import { SessionPage } from "./pages/SessionPage";
 import { Empty, Notice } from "./parts/basics";
 import { PlaygroundPage } from "./playground/PlaygroundPage";
 import { Shell } from "./Shell";
-
-/** Takes the token out of a shared link. A fragment never reaches a server or its logs. */
-function adoptLinkToken(): boolean {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (!token) return false;
-  setToken(token);
-  history.replaceState(null, "", location.pathname + location.search);
-  return true;
-}
 
 export function App() {
   const [attempt, setAttempt] = useState(0);
   const askAgain = () => setAttempt((n) => n + 1);
   const { data: me, error } = useLoad(
     String(attempt),
-    (signal) => {
+    async (signal) => {
       adoptLinkToken();
-      return get<Me>("/api/me", signal);
+      const me = await get<Me>("/api/me", signal);
+      // Where no token is needed the other tabs are an admin's, and any token would make them less.
+      if (me.role && me.token_required) shareLinkToken();
+      return me;
     },
     false,
   );
@@ -83,16 +79,15 @@ function Page({ section, id }: { section: string; id: string | undefined }) {
 function SignIn({ me }: { me: Me }) {
   const [text, setText] = useState("");
   useTitle("Sign in");
-  function enter(token: string | null, event: Event) {
+  function submit(event: Event) {
     event.preventDefault();
-    setToken(token);
-    dispatchEvent(new Event(accessChanged));
+    signIn(text);
   }
   return (
-    <form class="sign-in" onSubmit={(event) => enter(text, event)}>
+    <form class="sign-in" onSubmit={submit}>
       <img src="/assets/icon.svg" alt="" />
       <h1>Sign in to agentcol</h1>
-      <Notice tone="bad">{hasToken() && "That token is unknown, has expired or was revoked."}</Notice>
+      <Notice tone="bad">{token() !== null && "That token is unknown, has expired or was revoked."}</Notice>
       <input
         type="password"
         aria-label="Token"
@@ -104,9 +99,9 @@ function SignIn({ me }: { me: Me }) {
       <button type="submit" class="primary">
         Sign in
       </button>
-      {!me.token_required && (
-        <button type="button" onClick={(event) => enter(null, event)}>
-          Continue without a token
+      {(!me.token_required || isLinkToken()) && (
+        <button type="button" onClick={signOut}>
+          {isLinkToken() ? "Continue without this link" : "Continue without a token"}
         </button>
       )}
       <p class="muted">

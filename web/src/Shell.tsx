@@ -1,11 +1,13 @@
 import { Keyboard, LogOut, Moon, Search, ShieldCheck, Sun, Upload } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { accessChanged, hasToken, setToken, withQuery } from "./lib/api";
+import { withQuery } from "./lib/api";
 import { dateTime } from "./lib/format";
 import { useKeys, useStream } from "./lib/live";
 import { useCan, useMe } from "./lib/me";
 import { navigate, query } from "./lib/router";
+import { useWholeTexts } from "./lib/screen";
+import { isLinkToken, signOut, token } from "./lib/token";
 import { DropTarget } from "./pages/ImportPage";
 import { Dialog } from "./parts/Dialog";
 
@@ -21,8 +23,8 @@ export function applyTheme(): void {
 
 const shortcuts = [
   ["j  k", "Next and previous row; on a timeline, also ↓ and ↑"],
-  ["Enter", "Open the focused row of a list"],
-  ["←  →", "Collapse and expand a run or step"],
+  ["Enter", "Open the focused row of a list, or go from a timeline into its panel"],
+  ["←  →", "Collapse and expand a run or step; move along a chart"],
   ["Home  End", "First and last row of a timeline"],
   ["Esc", "Close the side panel"],
   ["/", "Search"],
@@ -35,16 +37,14 @@ export function Shell({ section, children }: { section: string; children: Compon
   const connected = useStream();
   const [dark, setDark] = useState(isDark);
   const [help, setHelp] = useState(false);
+  const main = useRef<HTMLElement>(null);
   useKeys({ "?": () => setHelp(true) });
+  useWholeTexts();
 
   function switchTheme() {
     localStorage.setItem(themeKey, dark ? "light" : "dark");
     applyTheme();
     setDark(!dark);
-  }
-  function signOut() {
-    setToken(null);
-    dispatchEvent(new Event(accessChanged));
   }
   const link = (name: string, label: string) => (
     <a href={name === "sessions" ? "/" : `/${name}`} aria-current={(section || "sessions") === name ? "page" : undefined}>
@@ -53,12 +53,15 @@ export function Shell({ section, children }: { section: string; children: Compon
   );
   return (
     <>
+      <button type="button" class="skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
       <header class="top">
         <a class="brand" href="/" title={`agentcol ${me.version}`}>
           <img src="/assets/icon.svg" alt="" />
-          agentcol
+          <span class="wordy">agentcol</span>
         </a>
-        <nav>
+        <nav aria-label="Pages">
           {link("sessions", "Sessions")}
           {link("runs", "Runs")}
           {link("overview", "Overview")}
@@ -67,17 +70,17 @@ export function Shell({ section, children }: { section: string; children: Compon
         </nav>
         {viewer && <SearchBox shown={section === "search" ? (query().q ?? "") : ""} />}
         <span class="live" data-tone={connected ? "good" : "bad"} role="status">
-          {connected ? "Live" : "Offline"}
+          {connected ? <span class="wordy">Live</span> : "Offline"}
         </span>
         {operator && (
           <a class="button" href="/import">
             <Upload />
-            Import
+            <span class="wordy">Import</span>
           </a>
         )}
         <button
           type="button"
-          class="icon"
+          class="icon keys"
           title="Keyboard shortcuts"
           aria-label="Keyboard shortcuts"
           onClick={() => setHelp(true)}
@@ -87,7 +90,7 @@ export function Shell({ section, children }: { section: string; children: Compon
         <button type="button" class="icon" title="Switch theme" aria-label="Switch theme" onClick={switchTheme}>
           {dark ? <Sun /> : <Moon />}
         </button>
-        {hasToken() && (
+        {token() !== null && (
           <button type="button" class="icon" title={`Sign out ${me.name} (${me.role})`} aria-label="Sign out" onClick={signOut}>
             <LogOut />
           </button>
@@ -96,11 +99,20 @@ export function Shell({ section, children }: { section: string; children: Compon
       {me.role === "support" && (
         <div class="banner" role="note">
           <ShieldCheck />
-          Support access{me.expires_at && ` until ${dateTime(me.expires_at)}`}. Read-only: prompts, results and other content are
-          withheld.
+          <span>
+            Support access{me.expires_at && ` until ${dateTime(me.expires_at)}`}. Read-only: prompts, results and other content
+            are withheld.
+          </span>
+          {isLinkToken() && (
+            <button type="button" onClick={signOut}>
+              Leave
+            </button>
+          )}
         </div>
       )}
-      <main>{children}</main>
+      <main ref={main} tabIndex={-1}>
+        {children}
+      </main>
       {operator && <DropTarget />}
       {help && (
         <Dialog title="Keyboard shortcuts" onClose={() => setHelp(false)}>

@@ -56,7 +56,7 @@ test("pasted and dropped traces go through the user's own redaction", async (t) 
   const events = run("pasted", {}, [[0, 10, tool("login", { params: { password: "blue-horse", note: "see ticket-42" } })]]);
   await page.getByLabel("Trace text").fill(`${jsonl(events)}\n{"cut":`);
   await button(page, "Import text").click();
-  await shows(page.locator(".notice"), /3 records accepted, 1 rejected\s+Line 4/);
+  await shows(page.locator(".notice"), /3 new records, 0 already stored, 1 rejected\s+Line 4/);
   await page.getByText("Open run pasted").click();
   await stepRow(page, "login").click();
   await shows(page.getByLabel("Input"), /"password": "\*\*\*",\s+"note": "see \*\*\*"/);
@@ -70,11 +70,11 @@ test("pasted and dropped traces go through the user's own redaction", async (t) 
     jsonl(run("dropped", {}, [])),
   );
   await page.dispatchEvent("main", "drop", { dataTransfer });
-  await shows(page.locator(".notice"), /dropped\.jsonl: 2 records accepted/);
+  await shows(page.locator(".notice"), /dropped\.jsonl: 2 new records/);
   await page
     .getByLabel("Trace files")
     .setInputFiles({ name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("no trace") });
-  await shows(page.getByRole("alert"), /notes\.txt: 0 records accepted, 1 rejected/);
+  await shows(page.getByRole("alert"), /notes\.txt: 0 new records, 0 already stored, 1 rejected/);
 });
 
 test("a run is downloaded in each format, then deleted, and so is its session", async (t) => {

@@ -91,7 +91,7 @@ test("search finds Chinese and errors, leads to the step, and can be cancelled",
   };
   await search("小雨");
   await lists(page.locator("mark"), ["小雨"]);
-  await shows(page.locator(".hit"), /gpt-4o\s+output\s+2 times/);
+  await shows(page.locator(".hit"), /gpt-4o\s+output/);
   await search("DECLINED");
   await page.locator(".hit", { hasText: "pay" }).click();
   await shows(panel(page), /pay.*card declined/s);

@@ -18,7 +18,7 @@ test("chat with the demo agent, watch its steps arrive, and stop it", async (t) 
   const page = await agentcol.open("/playground");
   await say(page, "Find me a bicycle");
   const header = page.locator(".run");
-  await shows(stepRow(page, "web_search"), /Running…/);
+  await shows(stepRow(page, "web_search"), /Running/);
   // The agent obeys within a moment, so record all that the input bar shows.
   const seen = await page.locator(".input-bar").evaluateHandle((bar) => {
     const texts = [];

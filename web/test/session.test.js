@@ -154,7 +154,7 @@ test("new steps arrive without moving the selection or the scroll", async (t) =>
   assert.deepEqual(await page.locator('[aria-selected="true"]').boundingBox(), before);
 
   await page.keyboard.press("End");
-  await shows(stepRow(page, "busy"), /Running…/);
+  await shows(stepRow(page, "busy"), /Running/);
   await agentcol.send([
     { run_id: "live", step_id: "b", timestamp: epoch + 5500, latency_ms: 1500, ...tool("busy", { result: "done at last" }) },
   ]);

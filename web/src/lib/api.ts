@@ -1,17 +1,4 @@
-// The token lives in localStorage, not a cookie: cookies would also be sent to
-// every other port of the same host.
-const tokenKey = "agentcol.token";
-
-export const hasToken = (): boolean => localStorage.getItem(tokenKey) !== null;
-
-export function setToken(token: string | null): void {
-  if (token === null) localStorage.removeItem(tokenKey);
-  // A header cannot hold other characters, and no token does.
-  else localStorage.setItem(tokenKey, token.replace(/[^ -~]/g, "").trim());
-}
-
-/** Fires on window when the token may no longer be good. */
-export const accessChanged = "agentcol:access";
+import { accessChanged, token } from "./token";
 
 export class ApiError extends Error {
   constructor(
@@ -36,13 +23,25 @@ export function withQuery(path: string, params: Params): string {
 export const runApi = (ref: string): string => `/api/runs/${encodeURIComponent(ref)}`;
 export const sessionApi = (ref: string): string => `/api/sessions/${encodeURIComponent(ref)}`;
 
+let clockOffset = 0;
+
+/** The time by the server's clock, which the browser's may be far from. */
+export const serverNow = (): number => Date.now() + clockOffset;
+
+function noteClock(response: Response): void {
+  const offset = Date.parse(response.headers.get("Date") ?? "") - Date.now();
+  // The header has whole seconds, and takes a while to come.
+  if (Math.abs(offset - clockOffset) > 5000) clockOffset = Math.abs(offset) > 5000 ? offset : 0;
+}
+
 export async function request(url: string, init: RequestInit = {}): Promise<Response> {
   const headers = new Headers(init.headers);
-  const token = localStorage.getItem(tokenKey);
-  if (token !== null) headers.set("Authorization", `Bearer ${token}`);
+  const secret = token();
+  if (secret !== null) headers.set("Authorization", `Bearer ${secret}`);
   const response = await fetch(url, { ...init, headers }).catch((error: unknown) => {
     throw init.signal?.aborted ? error : new ApiError("agentcol cannot be reached. Is it still running?", 0);
   });
+  noteClock(response);
   if (response.ok) return response;
   if (response.status === 401) dispatchEvent(new Event(accessChanged));
   const body: { error?: string } = await response.json().catch(() => ({}));

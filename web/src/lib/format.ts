@@ -1,3 +1,4 @@
+import { serverNow } from "./api";
 import type { Run, Session, Totals } from "./types";
 
 /** Writes a duration as the command line does: 640ms, 2.4s, 2m 3s, 1h 30m. */
@@ -40,7 +41,7 @@ export const dateTime = (at: string): string =>
   new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 export function ago(at: string): string {
-  const seconds = (Date.now() - Date.parse(at)) / 1000;
+  const seconds = (serverNow() - Date.parse(at)) / 1000;
   if (seconds < -60 || seconds > 30 * 86_400) return new Date(at).toLocaleDateString(undefined, { dateStyle: "medium" });
   if (seconds < 10) return "just now";
   if (seconds < 60) return `${Math.floor(seconds)}s ago`;

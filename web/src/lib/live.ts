@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { accessChanged, events, messageOf } from "./api";
+import { events, messageOf } from "./api";
+import { accessChanged } from "./token";
 
 // The server's stream says only that something may have changed. Views then
 // ask again through the ordinary routes.
@@ -93,8 +94,9 @@ export function useEvent<E extends Event>(target: EventTarget, type: string, han
   }, [target, type]);
 }
 
+/** Tells the fields that take letters and arrows from those that do not, such as a checkbox. */
 export const isTyping = (event: Event): boolean =>
-  event.target instanceof Element && event.target.closest("input, textarea, select, dialog") !== null;
+  event.target instanceof Element && event.target.closest("input:not([type=checkbox]), textarea, select, dialog") !== null;
 
 /** Binds single keys, outside form fields and dialogs. */
 export function useKeys(bindings: Record<string, () => void>): void {
@@ -102,6 +104,8 @@ export function useKeys(bindings: Record<string, () => void>): void {
   useEvent(window, "keydown", (event: KeyboardEvent) => {
     const action = bindings[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
+    // In a panel these keys scroll it.
+    if (/^(Arrow|Home|End)/.test(event.key) && (event.target as Element).closest?.("aside")) return;
     event.preventDefault();
     // A held key changes the URL each time, which browsers allow only about ten times a second.
     if (event.repeat && event.timeStamp - last.current < 105) return;

@@ -1,10 +1,12 @@
 import { X } from "lucide-preact";
+import { useState } from "preact/hooks";
 import { get, type Params } from "../lib/api";
 import { words } from "../lib/format";
 import { useLoad } from "../lib/live";
 import { query, setQuery } from "../lib/router";
 import { runStatuses } from "../lib/types";
 import { type Options, Select } from "../parts/basics";
+import { TimeRange } from "./TimeRange";
 
 const names = ["id", "agent", "status", "user", "finding", "since", "until"];
 
@@ -15,59 +17,20 @@ export function filterParams(): Params {
 
 export const isFiltered = (): boolean => names.some((name) => query()[name]);
 
-const ranges: Options = [
-  ["", "All time"],
-  ["15m", "Last 15 minutes"],
-  ["1h", "Last hour"],
-  ["24h", "Last 24 hours"],
-  ["7d", "Last 7 days"],
-  ["30d", "Last 30 days"],
-  ["custom", "Custom range"],
-];
-
-/** An instant as a datetime-local field holds it. */
-function localTime(at: string | undefined): string {
-  const date = new Date(at ?? "");
-  return Number.isNaN(date.getTime())
-    ? ""
-    : new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-}
-
-/** Edits `since` and `until` in the URL. */
-export function TimeRange() {
-  const { since, until } = query();
-  const custom = Boolean(until || since?.includes("T"));
-  const choose = (range: string) =>
-    setQuery({ since: range === "custom" ? new Date(Date.now() - 86_400_000).toISOString() : range, until: "", page: "" });
-  const field = (name: string, label: string, value: string | undefined) => (
-    <input
-      type="datetime-local"
-      aria-label={label}
-      max="9999-12-31T23:59"
-      defaultValue={localTime(value)}
-      onChange={({ currentTarget }) =>
-        setQuery({ [name]: currentTarget.value && new Date(currentTarget.value).toISOString(), page: "" })
-      }
-    />
-  );
-  return (
-    <>
-      <Select label="Time" value={custom ? "custom" : since} options={ranges} onChange={choose} />
-      {custom && field("since", "From", since)}
-      {custom && field("until", "To", until)}
-    </>
-  );
-}
-
 export function Filters() {
   const params = query();
+  const [cleared, setCleared] = useState(0);
+  function clear() {
+    setCleared(cleared + 1);
+    setQuery(Object.fromEntries([...names, "page"].map((name) => [name, ""])));
+  }
   const { data } = useLoad("facets", (signal) => get<Record<"agents" | "users" | "findings", string[]>>("/api/facets", signal));
   const select = (name: string, label: string, options: Options) => (
     <Select label={label} value={params[name]} options={options} onChange={(value) => setQuery({ [name]: value, page: "" })} />
   );
   const listed = (values: string[] = []): Options => values.map((value) => [value, value]);
   return (
-    <div class="toolbar">
+    <div class="toolbar filters">
       <input
         aria-label="Id"
         placeholder="Session or run id"
@@ -83,13 +46,9 @@ export function Filters() {
         ["warn", "With warnings"],
         ...listed(data?.findings),
       ])}
-      <TimeRange />
+      <TimeRange key={cleared} />
       {isFiltered() && (
-        <button
-          type="button"
-          class="quiet"
-          onClick={() => setQuery(Object.fromEntries([...names, "page"].map((name) => [name, ""])))}
-        >
+        <button type="button" class="quiet" onClick={clear}>
           <X />
           Clear
         </button>

@@ -1,20 +1,14 @@
-import { ArrowDown, ArrowUp, ChevronLeft, ChevronRight } from "lucide-preact";
+import { ChevronLeft, ChevronRight } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { getPage, withQuery } from "../lib/api";
-import { count } from "../lib/format";
+import { count, words } from "../lib/format";
 import { useKeys, useLoad } from "../lib/live";
-import { navigate, query, setQuery } from "../lib/router";
+import { query, setQuery } from "../lib/router";
 import { Empty, Notice } from "../parts/basics";
+import { type Column, Table } from "../parts/Table";
 import { Filters, filterParams, isFiltered } from "./Filters";
+import { rangeFault } from "./TimeRange";
 import { Welcome } from "./Welcome";
-
-export interface Column<T> {
-  label: string;
-  /** A class that sets the column's width and alignment. */
-  layout: string;
-  sort?: string;
-  cell(item: T): ComponentChildren;
-}
 
 const pageSize = 50;
 
@@ -40,51 +34,30 @@ export function List<T extends { ref: string }>({ what, heading, columns, href }
   const pageNumber = Math.max(1, Math.floor(Number(page)) || 1);
   const offset = (pageNumber - 1) * pageSize;
   const url = withQuery(`/api/${what}`, { ...filterParams(), sort, order, limit: pageSize, offset });
-  const { data, error, stale } = useLoad(url, (signal) => getPage<T>(url, signal));
+  const fault = rangeFault();
+  const { data, error, stale } = useLoad(url, async (signal) => (fault ? undefined : getPage<T>(url, signal)));
   useRowKeys();
 
   if (data?.items.length === 0 && !stale && !isFiltered() && offset === 0) return <Welcome />;
   const sortBy = (key: string) => setQuery({ sort: key, order: key === sort && !order ? "asc" : "", page: "" });
-  function open(event: MouseEvent, item: T) {
-    if (!(event.target as Element).closest("a, button, label") && getSelection()?.isCollapsed !== false) navigate(href(item));
-  }
   return (
     <div class="page">
       <header class="page-head">{heading}</header>
       <Filters />
-      <Notice tone="bad">{error}</Notice>
-      <div class="sheet" aria-busy={stale}>
-        <table class="list">
-          <thead>
-            <tr>
-              {columns.map(({ label, layout, sort: key }) => (
-                <th key={label} class={layout} aria-sort={key === sort ? (order ? "ascending" : "descending") : undefined}>
-                  {key ? (
-                    <button type="button" onClick={() => sortBy(key)}>
-                      {label}
-                      {key === sort && (order ? <ArrowUp /> : <ArrowDown />)}
-                    </button>
-                  ) : (
-                    label
-                  )}
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {data?.items.map((item) => (
-              <tr key={item.ref} class="link" onClick={(event) => open(event, item)}>
-                {columns.map(({ label, layout, cell }) => (
-                  <td key={label} class={layout}>
-                    {cell(item)}
-                  </td>
-                ))}
-              </tr>
-            ))}
-          </tbody>
-        </table>
-        {data?.items.length === 0 && <Empty title={`No ${what} match`}>Try a wider time range or fewer filters.</Empty>}
-      </div>
+      <Notice tone="bad">{fault ?? error}</Notice>
+      {data && (
+        <div class="sheet" aria-busy={stale}>
+          <Table
+            label={words(what)}
+            columns={columns}
+            items={data.items}
+            keyOf={({ ref }) => ref}
+            href={href}
+            order={{ by: sort, ascending: order === "asc", onSort: sortBy }}
+          />
+          {data.items.length === 0 && <Empty title={`No ${what} match`}>Try a wider time range or fewer filters.</Empty>}
+        </div>
+      )}
       {data && (data.next || offset > 0) && (
         <footer class="pager">
           <span class="muted">{data.items.length > 0 && `${count(offset + 1)}–${count(offset + data.items.length)}`}</span>

@@ -1,18 +1,20 @@
 import { GitCompareArrows } from "lucide-preact";
-import { useState } from "preact/hooks";
 import { withQuery } from "../lib/api";
 import { count, runTitle } from "../lib/format";
-import { navigate, query, runUrl, useTitle } from "../lib/router";
+import { navigate, query, runUrl, setQuery, useTitle } from "../lib/router";
 import type { Run } from "../lib/types";
 import { Ago, Status } from "../parts/basics";
-import { type Column, List } from "./List";
+import type { Column } from "../parts/Table";
+import { List } from "./List";
 import { figures, TitleCell } from "./SessionsPage";
 
 export function RunsPage() {
   useTitle("Runs");
-  const [picked, setPicked] = useState(() => [query().compare].filter((ref) => ref !== undefined));
-  const pick = (ref: string) =>
-    setPicked(picked.includes(ref) ? picked.filter((other) => other !== ref) : [...picked.slice(-1), ref]);
+  const picked = [query().compare, query().with].filter((ref) => ref !== undefined);
+  function pick(ref: string) {
+    const [first, second] = picked.includes(ref) ? picked.filter((other) => other !== ref) : [...picked.slice(-1), ref];
+    setQuery({ compare: first, with: second });
+  }
   const columns: Column<Run>[] = [
     {
       label: "",
@@ -41,7 +43,7 @@ export function RunsPage() {
   const heading = (
     <>
       <h1>Runs</h1>
-      <span class="muted">{["Tick two runs to compare them", "Tick one more run"][picked.length]}</span>
+      <span class="muted">{["Tick two runs", "Tick one more run"][picked.length]}</span>
       <button
         type="button"
         class="primary"
@@ -53,5 +55,5 @@ export function RunsPage() {
       </button>
     </>
   );
-  return <List what="runs" heading={heading} columns={columns} href={runUrl} />;
+  return <List what="runs" heading={heading} columns={columns} href={(run) => runUrl(run)} />;
 }

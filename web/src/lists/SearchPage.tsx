@@ -1,30 +1,28 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { events, messageOf, withQuery } from "../lib/api";
 import { plural } from "../lib/format";
-import { query, runUrl, useTitle } from "../lib/router";
+import { useCan } from "../lib/me";
+import { query, runUrl, setQuery, useTitle, visit } from "../lib/router";
 import type { Hit } from "../lib/types";
 import { Ago, Empty, Notice } from "../parts/basics";
 import { KindIcon } from "../parts/kinds";
 import { useRowKeys } from "./List";
 
 const batch = 100;
-
-/** Each model call repeats the history before it. Equal matches in a run are listed once, as the oldest of them. */
-function foldRepeats(hits: Hit[]): [key: string, hit: Hit, times: number][] {
-  const groups = Map.groupBy(hits, (hit) => JSON.stringify([hit.run_ref, hit.before, hit.match, hit.after]));
-  return [...groups].map(([key, equal]) => [key, equal.reduce((_, older) => older), equal.length]);
-}
+const maxBatch = 1000;
 
 export function SearchPage() {
   const text = query().q ?? "";
   useTitle(`Search: ${text}`);
   useRowKeys();
-  return text ? <Results key={text} text={text} /> : <Empty title="Type in the search box above" />;
+  if (!useCan("viewer")) return <Empty title="Search needs the viewer role" />;
+  return text ? <Results key={visit() + text} text={text} /> : <Empty title="Type in the search box above" />;
 }
 
 function Results({ text }: { text: string }) {
   const [hits, setHits] = useState<Hit[]>([]);
-  const [offset, setOffset] = useState(0);
+  // How many are shown is in the URL, so that coming back finds the same place.
+  const wanted = Math.max(batch, Math.floor(Number(query().show)) || 0);
   const [state, setState] = useState<"searching" | "done" | "cancelled">("searching");
   const [error, setError] = useState("");
   const abort = useRef(new AbortController());
@@ -34,8 +32,13 @@ function Results({ text }: { text: string }) {
     setState("searching");
     (async () => {
       try {
-        for await (const hit of events<Hit>(withQuery("/api/search", { q: text, limit: batch, offset }), { signal })) {
-          setHits((old) => [...old, hit]);
+        for (let offset = hits.length, expected = offset; offset === expected && offset < wanted; ) {
+          const limit = Math.min(maxBatch, wanted - offset);
+          expected += limit;
+          for await (const hit of events<Hit>(withQuery("/api/search", { q: text, limit, offset }), { signal })) {
+            setHits((old) => [...old, hit]);
+            offset++;
+          }
         }
       } catch (failure) {
         if (!signal.aborted) setError(messageOf(failure));
@@ -43,14 +46,14 @@ function Results({ text }: { text: string }) {
       setState(signal.aborted ? "cancelled" : "done");
     })();
     return () => abort.current.abort();
-  }, [text, offset]);
+  }, [text, wanted]);
 
-  const more = state === "done" && hits.length === offset + batch;
+  const more = state === "done" && hits.length === wanted;
   const found = plural(hits.length, "match", "matches");
   return (
     <div class="page narrow">
       <header class="page-head">
-        <h1 class="clip">Results for “{text}”</h1>
+        <h1>Results for “{text}”</h1>
         <span class="muted nowrap" role="status">
           {
             {
@@ -68,13 +71,16 @@ function Results({ text }: { text: string }) {
       </header>
       <Notice tone="bad">{error}</Notice>
       <div class="sheet">
-        {foldRepeats(hits).map(([key, hit, times]) => (
-          <a key={key} class="hit row-link" href={runUrl({ ref: hit.run_ref, session_ref: hit.session_ref }, hit.step_id)}>
+        {hits.map((hit, i) => (
+          <a
+            key={i}
+            class="hit row-link"
+            href={runUrl({ ref: hit.run_ref, session_ref: hit.session_ref }, hit.step_id, hit.match)}
+          >
             <div class="line">
-              <KindIcon kind={hit.kind || "agent"} />
+              <KindIcon kind={hit.step_id ? hit.kind : "agent"} />
               <strong class="clip">{hit.name || "Run"}</strong>
               <span class="badge">{hit.field}</span>
-              {times > 1 && <span class="badge">{times} times</span>}
               <code class="clip muted grow">{hit.run_ref}</code>
               <span class="muted nowrap">
                 <Ago at={hit.at} />
@@ -91,9 +97,12 @@ function Results({ text }: { text: string }) {
           <Empty title="Nothing found">Search looks for this exact text, in any case.</Empty>
         )}
       </div>
+      {hits.length > 0 && (
+        <p class="muted">A passage that a run repeats, such as an earlier message, is listed where it first appears.</p>
+      )}
       {more && (
         <footer class="pager">
-          <button type="button" onClick={() => setOffset(hits.length)}>
+          <button type="button" onClick={() => setQuery({ show: wanted + batch })}>
             Show older matches
           </button>
         </footer>

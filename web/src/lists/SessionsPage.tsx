@@ -1,18 +1,21 @@
-import { cost, count, duration, sessionTitle, tokens } from "../lib/format";
-import { sessionUrl, useTitle } from "../lib/router";
+import { atLeast, cost, count, duration, sessionTitle, tokens } from "../lib/format";
+import { query, sessionUrl, useTitle } from "../lib/router";
 import { isActive } from "../lib/status";
 import type { Run, Session } from "../lib/types";
 import { Ago, FindingCounts, Id, Status } from "../parts/basics";
-import { type Column, List } from "./List";
+import type { Column } from "../parts/Table";
+import { List } from "./List";
 
-const growing = (item: Session | Run): boolean => isActive("status" in item ? item.status : item.last_status);
+const growing = (item: Session | Run): boolean => ("status" in item ? [item.status] : item.statuses).some(isActive);
+
+const agents = (item: Session | Run): string => ("agents" in item ? item.agents.join(", ") : item.agent);
 
 /** The columns that sessions and runs share. */
 export const figures: Column<Session | Run>[] = [
-  { label: "Active", layout: "number", sort: "duration", cell: (item) => duration(item.active_ms) },
+  { label: "Active", layout: "number", sort: "duration", cell: (item) => atLeast(growing(item), duration(item.active_ms)) },
   { label: "Tokens", layout: "number wide", sort: "tokens", cell: (item) => tokens(item, growing(item)) },
   { label: "Cost", layout: "number wide", sort: "cost", cell: (item) => cost(item, growing(item)) },
-  { label: "Agent", layout: "text", cell: (item) => <span title={item.agent}>{item.agent || "–"}</span> },
+  { label: "Agent", layout: "text", cell: (item) => <span class="clamp">{agents(item) || "–"}</span> },
 ];
 
 export function TitleCell({
@@ -31,7 +34,7 @@ export function TitleCell({
   return (
     <>
       <div class="line">
-        <a class="row-link clip" href={href} title={title}>
+        <a class="row-link clamp" href={href}>
           {title}
         </a>
         <FindingCounts of={item} />
@@ -41,6 +44,23 @@ export function TitleCell({
         {item.user_id && <span class="clip">· {item.user_id}</span>}
       </div>
     </>
+  );
+}
+
+/** The latest run's status, and that of any earlier run which is still under way or is why the filter kept the session. */
+function Statuses({ session }: { session: Session }) {
+  const earlier = session.statuses.filter(
+    (status) => status !== session.last_status && (isActive(status) || status === query().status),
+  );
+  return (
+    <div class="statuses">
+      <Status status={session.last_status} />
+      {earlier.map((status) => (
+        <span key={status} title="An earlier run of the session">
+          <Status status={status} />
+        </span>
+      ))}
+    </div>
   );
 }
 
@@ -61,7 +81,7 @@ const columns: Column<Session>[] = [
   { label: "Runs", layout: "number narrow", sort: "runs", cell: (session) => count(session.runs) },
   ...figures,
   { label: "Last activity", layout: "text", sort: "recent", cell: (session) => <Ago at={session.last_activity} /> },
-  { label: "Status", layout: "state", cell: (session) => <Status status={session.last_status} /> },
+  { label: "Status", layout: "state", cell: (session) => <Statuses session={session} /> },
 ];
 
 export function SessionsPage() {

@@ -6,11 +6,11 @@ import type { Summary } from "../lib/types";
 import { Empty, Notice, Snippet } from "../parts/basics";
 
 const events = `[
-  {"run_id":"hello","type":"run_start","input":"What is the weather in Oslo?"},
-  {"run_id":"hello","type":"tool_call","tool":"weather","latency_ms":240,"result":"4°C"},
-  {"run_id":"hello","type":"llm_call","model":"gpt-4o-mini","latency_ms":820,
+  {"run_id":"hello","event_id":"1","type":"run_start","input":"What is the weather in Oslo?"},
+  {"run_id":"hello","event_id":"2","type":"tool_call","tool":"weather","latency_ms":240,"result":"4°C"},
+  {"run_id":"hello","event_id":"3","type":"llm_call","model":"gpt-4o-mini","latency_ms":820,
    "usage":{"input_tokens":120,"output_tokens":18}},
-  {"run_id":"hello","type":"run_end","output":"It is 4°C in Oslo."}]`;
+  {"run_id":"hello","event_id":"4","type":"run_end","output":"It is 4°C in Oslo."}]`;
 
 /** A receiver on every interface is reached by the name that this page was. */
 const reachable = (url: string): string => url.replace(/\/\/(0\.0\.0\.0|\[::\])?:/, `//${location.hostname}:`);

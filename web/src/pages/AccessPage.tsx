@@ -7,6 +7,7 @@ import { useTitle } from "../lib/router";
 import { type Role, roles, type Token } from "../lib/types";
 import { Ago, Empty, Notice, type Options, Select, Snippet } from "../parts/basics";
 import { DeleteButton } from "../parts/Dialog";
+import { type Column, Table } from "../parts/Table";
 
 const powers: Record<Role, string> = {
   support: "Sees sessions, runs and steps for a limited time, with every prompt, result and error text removed.",
@@ -59,7 +60,7 @@ function Grant() {
   return (
     <form class="sheet padded stack" onSubmit={submit}>
       <h2>Grant access</h2>
-      <div class="line">
+      <div class="toolbar filters">
         <input
           class="grow"
           aria-label="Name"
@@ -97,44 +98,38 @@ function Grant() {
   );
 }
 
+const columns: Column<Token>[] = [
+  { label: "Name", layout: "main", cell: (token) => token.name },
+  { label: "Role", layout: "text", cell: (token) => words(token.role) },
+  { label: "Created", layout: "text", cell: (token) => <Ago at={token.created_at} /> },
+  {
+    label: "Expires",
+    layout: "text long",
+    cell: (token) =>
+      token.expired ? <span data-tone="bad">Expired</span> : token.expires_at ? dateTime(token.expires_at) : "Never",
+  },
+  {
+    label: "",
+    layout: "act",
+    cell: (token) => (
+      <DeleteButton
+        label="Revoke"
+        url={`/api/tokens/${token.id}`}
+        warning={`${token.name} loses access at once, in open pages too.`}
+      />
+    ),
+  },
+];
+
 function Tokens() {
   const { data: tokens, error } = useLoad("tokens", (signal) => get<Token[]>("/api/tokens", signal));
   return (
-    <div class="sheet">
+    <>
       <Notice tone="bad">{error}</Notice>
-      <table class="list dense" aria-label="Tokens">
-        <thead>
-          <tr>
-            <th class="main">Name</th>
-            <th class="text">Role</th>
-            <th class="text">Created</th>
-            <th class="share">Expires</th>
-            <th class="number narrow" />
-          </tr>
-        </thead>
-        <tbody>
-          {tokens?.map((token) => (
-            <tr key={token.id}>
-              <td class="main">{token.name}</td>
-              <td>{words(token.role)}</td>
-              <td>
-                <Ago at={token.created_at} />
-              </td>
-              <td data-tone={token.expired ? "bad" : undefined}>
-                {token.expired ? "Expired" : token.expires_at ? dateTime(token.expires_at) : "Never"}
-              </td>
-              <td class="number">
-                <DeleteButton
-                  label="Revoke"
-                  url={`/api/tokens/${token.id}`}
-                  warning={`${token.name} loses access at once, in open pages too.`}
-                />
-              </td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {tokens?.length === 0 && <Empty title="No tokens" />}
-    </div>
+      <div class="sheet">
+        <Table label="Tokens" columns={columns} items={tokens ?? []} keyOf={({ id }) => id} dense />
+        {tokens?.length === 0 && <Empty title="No tokens" />}
+      </div>
+    </>
   );
 }

@@ -1,7 +1,7 @@
 import { Upload } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { messageOf, request, withQuery } from "../lib/api";
-import { plural } from "../lib/format";
+import { count, plural } from "../lib/format";
 import { isTyping, refresh, useEvent } from "../lib/live";
 import { useCan } from "../lib/me";
 import { navigate, useTitle } from "../lib/router";
@@ -106,23 +106,33 @@ export function ImportPage() {
 function Report({ name, result, error }: Outcome) {
   if (!result) return <Notice tone={error ? "bad" : undefined}>{`${name}: ${error ?? "importing…"}`}</Notice>;
   const { rejected } = result;
+  const refused = rejected.length + (result.more_rejected ?? 0);
+  const counts = [
+    plural(result.new, "new record"),
+    `${count(result.already_stored)} already stored`,
+    `${count(refused)} rejected`,
+    result.deleted_before && `${count(result.deleted_before)} left out as deleted`,
+    result.skipped_metrics && `${plural(result.skipped_metrics, "request")} of metrics skipped`,
+  ];
   return (
-    <Notice tone={result.accepted === 0 ? "bad" : rejected.length > 0 ? "warn" : "good"}>
+    <Notice tone={result.accepted === 0 ? "bad" : refused > 0 ? "warn" : "good"}>
       <strong>
-        {name}: {plural(result.accepted, "record")} accepted
-        {result.already_stored > 0 && ` (${result.new} new, ${result.already_stored} already stored)`}
-        {result.deleted_before && `, ${result.deleted_before} left out as deleted`}
-        {rejected.length > 0 && `, ${rejected.length + (result.more_rejected ?? 0)} rejected`}
+        {name}: {counts.filter(Boolean).join(", ")}
       </strong>
+      {result.accepted > 0 && result.runs.length === 0 && !result.deleted_before && (
+        <p>None of it is an agent's step, so no run is listed.</p>
+      )}
       {rejected.slice(0, maxListed).map(({ line, error }, i) => (
         <p key={i}>{line > 0 ? `Line ${line}: ${error}` : error}</p>
       ))}
+      {refused > maxListed && <p>And {count(refused - maxListed)} more.</p>}
       <div class="line wrap">
         {result.runs.slice(0, maxListed).map((ref) => (
           <a key={ref} class="clip" href={`/runs/${encodeURIComponent(ref)}`}>
             Open run {ref}
           </a>
         ))}
+        {result.runs.length > maxListed && <a href="/runs">All runs</a>}
       </div>
     </Notice>
   );

@@ -4,25 +4,27 @@ import { compact, cost, count, duration, percent, plural, tokens } from "../lib/
 import { useLoad } from "../lib/live";
 import { useMe } from "../lib/me";
 import { query, useTitle } from "../lib/router";
-import type { Group, Kind, Overview, Point } from "../lib/types";
-import { TimeRange } from "../lists/Filters";
+import type { Group, Overview } from "../lib/types";
+import { rangeFault, TimeRange } from "../lists/TimeRange";
 import { Card, Empty, Notice } from "../parts/basics";
-import { roundStep } from "../timeline/axis";
+import { Chart } from "../parts/Chart";
+import { type Column, Table } from "../parts/Table";
 
 export function OverviewPage() {
   useTitle("Overview");
   const { since, until } = query();
   const url = withQuery("/api/overview", { since, until, tz: Intl.DateTimeFormat().resolvedOptions().timeZone });
-  const { data, error } = useLoad(url, (signal) => get<Overview>(url, signal));
+  const fault = rangeFault();
+  const { data, error } = useLoad(url, async (signal) => (fault ? undefined : get<Overview>(url, signal)));
   return (
     <div class="page">
       <header class="page-head">
         <h1>Overview</h1>
         <TimeRange />
       </header>
-      <Notice tone="bad">{error}</Notice>
+      <Notice tone="bad">{fault ?? error}</Notice>
       {data &&
-        (data.total.runs > 0 || data.total.llm_calls > 0 ? (
+        (data.total.runs + data.total.llm_calls + data.total.tool_calls + data.total.total_tokens > 0 ? (
           <Figures overview={data} />
         ) : (
           <Empty title="No runs in this time range" />
@@ -30,6 +32,8 @@ export function OverviewPage() {
     </div>
   );
 }
+
+const meanRun = ({ runs, mean_ms }: { runs: number; mean_ms: number }): string => (runs > 0 ? duration(mean_ms) : "–");
 
 function Figures({ overview }: { overview: Overview }) {
   const { total } = overview;
@@ -46,7 +50,7 @@ function Figures({ overview }: { overview: Overview }) {
           value={cost(total)}
           note={unknown > 0 ? `${plural(unknown, "call")} without usage or a full price` : plural(total.llm_calls, "model call")}
         />
-        <Card label="Mean run time" value={duration(total.mean_ms)} note={plural(total.tool_calls, "tool call")} />
+        <Card label="Mean run time" value={meanRun(total)} note={plural(total.tool_calls, "tool call")} />
       </div>
       <div class="charts">
         <Chart
@@ -70,7 +74,7 @@ function Figures({ overview }: { overview: Overview }) {
           kind="agent"
           overview={overview}
           value={(point) => point.mean_ms}
-          text={(point) => duration(point.mean_ms)}
+          text={meanRun}
           scale={duration}
         />
         <Chart
@@ -80,6 +84,7 @@ function Figures({ overview }: { overview: Overview }) {
           value={(point) => point.failures}
           text={(point) => `${count(point.failures)} of ${count(point.runs)}`}
           scale={compact}
+          whole
         />
       </div>
       <Groups title="Model" unit="Calls" groups={overview.models} size={(group) => group.llm_calls} />
@@ -93,62 +98,6 @@ function Figures({ overview }: { overview: Overview }) {
       />
       <p class="muted">Prices: {prices}</p>
     </>
-  );
-}
-
-interface ChartProps {
-  title: string;
-  /** Lends its colour. */
-  kind: Kind;
-  overview: Overview;
-  value(point: Point): number;
-  text(point: Point): string;
-  scale(value: number): string;
-}
-
-function Chart({ title, kind, overview, value, text, scale }: ChartProps) {
-  const series = overview.series ?? [];
-  const [pointed, setPointed] = useState(-1);
-  const peak = Math.max(0, ...series.map(value)) || 1;
-  const step = roundStep(peak / 5);
-  const max = Math.ceil(peak / step) * step;
-  const daily = overview.bucket_seconds >= 86_400;
-  const when = (point?: Point) =>
-    point &&
-    new Date(point.at).toLocaleString(undefined, daily ? { dateStyle: "medium" } : { dateStyle: "medium", timeStyle: "short" });
-  const period = daily
-    ? plural(overview.bucket_seconds / 86_400, "day")
-    : duration(overview.bucket_seconds * 1000).replace(/ 0.$/, "");
-  const shown = series[pointed];
-  const runsIn = ({ at, until }: Point) => withQuery("/runs", { since: at, until });
-  return (
-    <figure class="chart" data-kind={kind} aria-label={`${title} over time`} onMouseLeave={() => setPointed(-1)}>
-      <figcaption class="line">
-        <h3 class="grow">{title}</h3>
-        <span class="muted">{shown ? `${when(shown)}: ${text(shown)}` : `per ${period}`}</span>
-      </figcaption>
-      <div class="scale">
-        <span>{scale(max)}</span>
-        <span>0</span>
-      </div>
-      <div class="plot" style={{ "--line": percent(step, max) }}>
-        {series.map((point, i) => (
-          <a
-            key={point.at}
-            href={runsIn(point)}
-            tabIndex={-1}
-            aria-label={`${when(point)}: ${text(point)}`}
-            onMouseEnter={() => setPointed(i)}
-          >
-            {value(point) > 0 && <i style={{ height: percent(value(point), max) }} />}
-          </a>
-        ))}
-      </div>
-      <div class="dates">
-        <span>{when(series[0])}</span>
-        <span>{series.length > 1 && when(series.at(-1))}</span>
-      </div>
-    </figure>
   );
 }
 
@@ -167,38 +116,26 @@ function Groups({ title, unit, groups, size, href }: GroupsProps) {
   if (!groups?.length) return null;
   const max = groups.reduce((most, group) => Math.max(most, size(group)), 0);
   const used = (group: Group) => group.llm_calls > 0 || group.total_tokens > 0;
+  const figure = (label: string, cell: Column<Group>["cell"]) => ({ label, layout: "number wide", cell });
+  const columns: Column<Group>[] = [
+    { label: title, layout: "main", cell: ({ name }) => (href && name ? <a href={href(name)}>{name}</a> : name || "(unnamed)") },
+    { label: "", layout: "share", cell: (group) => <i style={{ width: percent(size(group), max) }} /> },
+    figure(unit, (group) => count(size(group))),
+    figure("Failures", ({ failures }) => <span data-tone={failures > 0 ? "bad" : undefined}>{count(failures)}</span>),
+    figure("Mean time", (group) => (size(group) > 0 ? duration(group.mean_ms) : "–")),
+    figure("Tokens", (group) => (used(group) ? tokens(group) : "–")),
+    figure("Cost", (group) => cost(group)),
+  ];
   return (
     <div class="sheet">
-      <table class="list dense" aria-label={`By ${title.toLowerCase()}`}>
-        <thead>
-          <tr>
-            <th class="main">{title}</th>
-            <th class="share" />
-            {[unit, "Failures", "Mean time", "Tokens", "Cost"].map((label) => (
-              <th key={label} class="number wide">
-                {label}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {groups.slice(0, all ? undefined : topGroups).map((group) => (
-            <tr key={group.name}>
-              <td class="main">{href && group.name ? <a href={href(group.name)}>{group.name}</a> : group.name || "(unnamed)"}</td>
-              <td class="share">
-                <i style={{ width: percent(size(group), max) }} />
-              </td>
-              <td class="number">{count(size(group))}</td>
-              <td class="number" data-tone={group.failures > 0 ? "bad" : undefined}>
-                {count(group.failures)}
-              </td>
-              <td class="number">{duration(group.mean_ms)}</td>
-              <td class="number">{used(group) ? tokens(group) : "–"}</td>
-              <td class="number">{cost(group)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+      <h2 class="caption">By {title.toLowerCase()}</h2>
+      <Table
+        label={`By ${title.toLowerCase()}`}
+        columns={columns}
+        items={groups.slice(0, all ? undefined : topGroups)}
+        keyOf={({ name }) => name}
+        dense
+      />
       {!all && groups.length > topGroups && (
         <button type="button" class="link more" onClick={() => setAll(true)}>
           Show all {count(groups.length)}

@@ -1,8 +1,8 @@
-import { useEffect, useMemo } from "preact/hooks";
-import { get, getAll, runApi, sessionApi, withQuery } from "../lib/api";
+import { useMemo } from "preact/hooks";
+import { get, getAll, sessionApi, withQuery } from "../lib/api";
 import { atLeast, cost, count, duration, plural, sessionTitle, tokens } from "../lib/format";
 import { useLoad } from "../lib/live";
-import { navigate, query, runUrl, setQuery, useTitle } from "../lib/router";
+import { navigate, query, setQuery, useTitle } from "../lib/router";
 import { isActive } from "../lib/status";
 import type { Run, Session } from "../lib/types";
 import { Panel } from "../panel/Panel";
@@ -10,6 +10,7 @@ import { Ago, Card, Empty, Id, Notice, Segments, Select } from "../parts/basics"
 import { DeleteButton } from "../parts/Dialog";
 import { StepFilters, useTimelineQuery } from "../timeline/StepFilters";
 import { Timeline } from "../timeline/Timeline";
+import { useElapsed } from "../timeline/useElapsed";
 import { useOutlines } from "../timeline/useOutlines";
 
 const orders: [value: string, label: string, rank: (run: Run) => number][] = [
@@ -41,11 +42,14 @@ export function SessionPage({ sessionRef }: { sessionRef: string }) {
 
 function SessionView({ session, unsorted, error }: { session: Session; unsorted: Run[]; error: string | undefined }) {
   const { sort = "", bars } = query();
-  const runs = useMemo(() => {
+  const sorted = useMemo(() => {
     const rank = orders.find(([value]) => value === sort)?.[2] ?? (() => 0);
     return unsorted.toSorted((a, b) => rank(a) - rank(b));
   }, [unsorted, sort]);
-  const outlines = useOutlines(runs);
+  const outlines = useOutlines(sorted);
+  const runs = useElapsed(sorted, outlines);
+  // Runs at work side by side share their time.
+  const elapsed = runs.reduce((most, run, i) => Math.max(most, run.active_ms - (sorted[i]?.active_ms ?? 0)), 0);
   const { filter, selection, select } = useTimelineQuery();
   const leave = () => navigate("/", true);
   return (
@@ -53,14 +57,12 @@ function SessionView({ session, unsorted, error }: { session: Session; unsorted:
       <div class="session">
         <header class="page-head">
           <div class="grow">
-            <h1 class="clip" title={sessionTitle(session)}>
-              {sessionTitle(session)}
-            </h1>
-            <div class="meta line">
+            <h1 class="clamp">{sessionTitle(session)}</h1>
+            <div class="meta line wrap">
               {session.session_id !== null && <Id id={session.session_id} what="session id" />}
               <span class="nowrap">{plural(session.runs, "run")}</span>
-              {session.agent && <span class="clip">{session.agent}</span>}
-              {session.user_id && <span class="clip">{session.user_id}</span>}
+              {session.agents.length > 0 && <span>{session.agents.join(", ")}</span>}
+              {session.user_id && <span>{session.user_id}</span>}
               <Ago at={session.last_activity} />
             </div>
           </div>
@@ -72,7 +74,15 @@ function SessionView({ session, unsorted, error }: { session: Session; unsorted:
           />
         </header>
         <Notice tone="bad">{error}</Notice>
-        <Cards session={session} active={runs.some((run) => isActive(run.status))} />
+        <Notice tone="warn">
+          {selection &&
+            !runs.some(({ ref }) => ref === selection.run) &&
+            `The run ${selection.run} is not in this session. It may have been deleted.`}
+        </Notice>
+        <Cards
+          session={{ ...session, active_ms: session.active_ms + elapsed }}
+          active={runs.some((run) => isActive(run.status))}
+        />
         <div class="toolbar top-aligned">
           <StepFilters runs={runs} outlines={outlines} filter={filter} />
           <div class="line">
@@ -134,13 +144,4 @@ function Cards({ session, active }: { session: Session; active: boolean }) {
       />
     </div>
   );
-}
-
-/** /runs/ID leads to the run within its session. */
-export function RunRedirect({ runRef }: { runRef: string }) {
-  const { data: run, error } = useLoad(runRef, (signal) => get<Run>(`${runApi(runRef)}?view=summary`, signal), false);
-  useEffect(() => {
-    if (run) navigate(runUrl(run, query().step), true);
-  }, [run]);
-  return error ? <Empty title="This run cannot be shown">{error}</Empty> : null;
 }

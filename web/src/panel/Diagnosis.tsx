@@ -1,6 +1,6 @@
 import { ArrowRight, Stethoscope } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { get, post, runApi } from "../lib/api";
+import { get, post, runApi, withQuery } from "../lib/api";
 import { useAction, useLoad } from "../lib/live";
 import { useCan, useMe } from "../lib/me";
 import type { Diagnosis, Run } from "../lib/types";
@@ -10,7 +10,7 @@ import { Section } from "./parts";
 
 export function DiagnosisSection({ run, onStep }: { run: Run; onStep(id: string): void }) {
   const url = `${runApi(run.ref)}/diagnosis`;
-  const version = `${run.status} ${run.errors} ${run.warnings}`;
+  const version = `${run.status} ${run.steps} ${run.errors} ${run.warnings}`;
   const loaded = useLoad(version, (signal) => get<Diagnosis>(url, signal), false);
   const [asked, setAsked] = useState<{ version: string; diagnosis: Diagnosis }>();
   const diagnosis = asked?.version === version ? asked.diagnosis : loaded.data;
@@ -21,6 +21,7 @@ export function DiagnosisSection({ run, onStep }: { run: Run; onStep(id: string)
       <Notice tone="warn">
         {diagnosis?.model_error && `The model gave no verdict, so this is the rules'. ${diagnosis.model_error}`}
       </Notice>
+      <Notice tone="warn">{diagnosis?.store_error && `This verdict was not saved. ${diagnosis.store_error}`}</Notice>
       {diagnosis && (
         <Verdict diagnosis={diagnosis} brief={diagnosis.healthy && run.errors + run.warnings === 0} onStep={onStep} />
       )}
@@ -34,14 +35,16 @@ export function DiagnosisSection({ run, onStep }: { run: Run; onStep(id: string)
 }
 
 function Verdict({ diagnosis, brief, onStep }: { diagnosis: Diagnosis; brief: boolean; onStep(id: string): void }) {
+  const sure = diagnosis.confidence !== "low";
   const parts = {
-    [diagnosis.healthy ? "Healthy" : "What went wrong"]: diagnosis.what_went_wrong || "Nothing went wrong.",
+    [diagnosis.healthy ? (sure ? "Healthy" : "No fault shows") : "What went wrong"]:
+      diagnosis.what_went_wrong || "Nothing went wrong.",
     "Root cause": !brief && diagnosis.root_cause,
     "Suggested fix": !brief && diagnosis.suggested_fix,
   };
   const { step_id: step } = diagnosis;
   return (
-    <div class="callout" data-tone={diagnosis.healthy ? "good" : "bad"}>
+    <div class="callout" data-tone={diagnosis.healthy ? (sure ? "good" : undefined) : "bad"}>
       {Object.entries(parts).map(
         ([label, text]) =>
           text && (
@@ -57,6 +60,9 @@ function Verdict({ diagnosis, brief, onStep }: { diagnosis: Diagnosis; brief: bo
             First bad step: {diagnosis.first_bad_step}
             <ArrowRight />
           </button>
+        )}
+        {diagnosis.good_run && (
+          <a href={withQuery("/compare", { a: diagnosis.good_run, b: diagnosis.run_ref })}>Compare with a good run</a>
         )}
         <small class="muted">
           From {diagnosis.source}, {diagnosis.confidence} confidence

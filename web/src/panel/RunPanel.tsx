@@ -14,6 +14,7 @@ import type { Selection } from "../timeline/rows";
 import { Payload } from "./Conversation";
 import { DiagnosisSection } from "./Diagnosis";
 import { Facts, Frame, Section, usageFacts } from "./parts";
+import { Value } from "./Value";
 
 const formats = { jsonl: "JSONL", otlp: "OTLP JSON", markdown: "Markdown" };
 const maxListed = 30;
@@ -49,7 +50,7 @@ export function RunPanel({ run, outline, onSelect, onDeleted }: Props) {
   ];
   const heading = (
     <>
-      <h2 class="clip">{runTitle(run)}</h2>
+      <h2 class="clamp">{runTitle(run)}</h2>
       <Status status={run.status} />
     </>
   );
@@ -84,6 +85,11 @@ export function RunPanel({ run, outline, onSelect, onDeleted }: Props) {
       </div>
       <Notice tone="bad">{saving.error}</Notice>
       <Notice>{active && !run.stoppable && cannotStop}</Notice>
+      {outline?.error && (
+        <Section title={`Why it ${run.status === "failed" ? "failed" : `was ${run.status}`}`}>
+          <Value value={outline.error} />
+        </Section>
+      )}
       {viewer && <DiagnosisSection run={run} onStep={(step) => onSelect({ run: run.ref, step })} />}
       {flagged.length > 0 && (
         <Section title="Findings">

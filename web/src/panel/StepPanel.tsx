@@ -8,8 +8,10 @@ import type { LeanStep, Run, Step } from "../lib/types";
 import { FindingBadge, Notice, Status } from "../parts/basics";
 import { KindIcon, kindOf } from "../parts/kinds";
 import type { Selection } from "../timeline/rows";
+import { stepTime } from "../timeline/useElapsed";
 import { Fold, Instructions, Payload } from "./Conversation";
 import { Facts, Frame, Section, usageFacts } from "./parts";
+import { holds, usePhrase } from "./phrase";
 import { Value } from "./Value";
 
 const counting = {
@@ -44,7 +46,7 @@ export function StepPanel({ run, stepId, lean, onSelect }: Props) {
     },
     false,
   );
-  // A search hit may name a second report of a step that is shown under another id.
+  // A link may name a second report of a step that is shown under another id.
   const actualId = step && !stale && step.id !== stepId ? step.id : undefined;
   useEffect(() => {
     if (actualId) onSelect({ run: run.ref, step: actualId });
@@ -52,9 +54,7 @@ export function StepPanel({ run, stepId, lean, onSelect }: Props) {
   const heading = step && (
     <>
       <KindIcon kind={step.kind} />
-      <h2 class="clip" title={step.name}>
-        {step.name}
-      </h2>
+      <h2>{step.name}</h2>
       <Status status={step.status} />
     </>
   );
@@ -68,6 +68,10 @@ export function StepPanel({ run, stepId, lean, onSelect }: Props) {
 
 function Details({ run, step }: { run: Run; step: Step }) {
   const withheld = !useCan("viewer");
+  const phrase = usePhrase();
+  const error = step.error_text ?? step.error;
+  // Whatever a tool is given or gives back is data, even if it looks like messages.
+  const Content: typeof Payload = step.kind === "tool" ? Value : Payload;
   return (
     <>
       {step.findings?.map((finding, i) => (
@@ -80,7 +84,7 @@ function Details({ run, step }: { run: Run; step: Step }) {
         of={{
           Kind: `${kindOf(step.kind).label} · step ${step.index}`,
           Duration:
-            step.status === "running" ? "Running…" : duration(step.duration_ms) + (step.estimated ? " (times estimated)" : ""),
+            duration(stepTime(step, run)) + (step.status === "running" ? " so far" : step.estimated ? " (times estimated)" : ""),
           Start: `${duration(step.start_ms)} into the run`,
           "Invoked by": run.user_id || "not reported",
           Agent: step.agent || run.agent,
@@ -93,20 +97,20 @@ function Details({ run, step }: { run: Run; step: Step }) {
         }}
       />
       {withheld && <Notice>Input, output and attributes are withheld from support access.</Notice>}
-      {step.error && !step.findings?.some(({ detail }) => detail.includes(step.error ?? "")) && (
+      {error && (holds(phrase, error) || !step.findings?.some(({ detail }) => detail.includes(error))) && (
         <Section title="Error">
-          <Value value={step.error} />
+          <Value value={error} />
         </Section>
       )}
       {(step.input !== null || step.system !== undefined) && (
         <Section title="Input">
           {step.system !== undefined && <Instructions value={step.system} />}
-          {step.input !== null && <Payload value={step.input} foldHistory />}
+          {step.input !== null && <Content value={step.input} foldHistory />}
         </Section>
       )}
       {step.output !== null && (
         <Section title="Output">
-          <Payload value={step.output} />
+          <Content value={step.output} />
         </Section>
       )}
       {step.kind === "llm" && step.status !== "running" && step.input === null && step.output === null && !withheld && (

@@ -1,7 +1,10 @@
 import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { count } from "../lib/format";
+import { query } from "../lib/router";
 import type { Totals } from "../lib/types";
+import { revealMark, WithPhrase } from "./phrase";
 
 export function Frame({
   label,
@@ -17,6 +20,30 @@ export function Frame({
   onClose(): void;
   children: ComponentChildren;
 }) {
+  const body = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const element = body.current;
+    const tree = () => document.querySelector<HTMLElement>("[role=tree]");
+    // On a narrow screen the panel covers the timeline, which can then not keep the focus.
+    if (tree()?.checkVisibility({ visibilityProperty: true }) === false) element?.focus();
+    return () => {
+      if (element?.parentElement?.contains(document.activeElement))
+        requestAnimationFrame(() =>
+          (document.querySelector<HTMLElement>(".panel-body") ?? tree())?.focus({ preventScroll: true }),
+        );
+    };
+  }, []);
+  // Content comes late, and may push the mark out of view again until the reader takes over.
+  const { find } = query();
+  useLayoutEffect(() => {
+    const element = body.current;
+    if (!find || !element) return;
+    const observer = new MutationObserver(() => revealMark(element));
+    observer.observe(element, { childList: true, subtree: true });
+    for (const type of ["wheel", "pointerdown", "keydown"])
+      element.addEventListener(type, () => observer.disconnect(), { once: true });
+    return () => observer.disconnect();
+  }, [find]);
   return (
     <aside class="panel" aria-label={label} aria-busy={busy}>
       <header class="line">
@@ -26,7 +53,10 @@ export function Frame({
           <X />
         </button>
       </header>
-      <div class="panel-body">{children}</div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which the keyboard must be able to do. */}
+      <div ref={body} class="panel-body" tabIndex={0}>
+        <WithPhrase>{children}</WithPhrase>
+      </div>
     </aside>
   );
 }

@@ -9,6 +9,7 @@ interface Props<T> {
   rows: T[];
   /** The key of a row to bring into view, once, as soon as it exists. */
   reveal?: string;
+  onKeyDown?(event: KeyboardEvent): void;
   children(row: T): ComponentChildren;
 }
 
@@ -26,7 +27,15 @@ function rowAt(tops: Float64Array, y: number): number {
 }
 
 /** Draws only the rows in view. When rows come or go above them, those stay where they are. */
-export function VirtualList<T extends { key: string; height: number }>({ label, role, head, rows, reveal, children }: Props<T>) {
+export function VirtualList<T extends { key: string; height: number }>({
+  label,
+  role,
+  head,
+  rows,
+  reveal,
+  onKeyDown,
+  children,
+}: Props<T>) {
   const scroller = useRef<HTMLDivElement>(null);
   const [view, setView] = useState({ top: 0, height: innerHeight });
   const tops = useMemo(() => {
@@ -78,9 +87,9 @@ export function VirtualList<T extends { key: string; height: number }>({ label, 
   return (
     <div ref={scroller} class="virtual" onScroll={measure}>
       <header>{head}</header>
-      <div {...{ role, "aria-label": label }} style={{ height: `${tops[rows.length]}px` }}>
+      <div {...{ role, "aria-label": label, tabIndex: 0, onKeyDown }} style={{ height: `${tops[rows.length]}px` }}>
         {rows.slice(first, last + 1).map((row, i) => (
-          <div key={row.key} class="slot" style={{ top: `${tops[first + i]}px`, height: `${row.height}px` }}>
+          <div key={row.key} class="slot" role="none" style={{ top: `${tops[first + i]}px`, height: `${row.height}px` }}>
             {children(row)}
           </div>
         ))}

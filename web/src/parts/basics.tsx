@@ -88,9 +88,7 @@ export function CopyButton({ text, what }: { text: string; what: string }) {
 export function Id({ id, what }: { id: string; what: string }) {
   return (
     <span class="id">
-      <code class="clip" title={id}>
-        {id}
-      </code>
+      <code class="clip">{id}</code>
       <CopyButton text={id} what={what} />
     </span>
   );
@@ -129,10 +127,8 @@ export function Card({ label, value, note }: { label: string; value: string; not
   return (
     <section class="card" aria-label={label}>
       <h3>{label}</h3>
-      <strong class="clip">{value}</strong>
-      <small class="clip" title={note}>
-        {note}
-      </small>
+      <strong>{value}</strong>
+      <small>{note}</small>
     </section>
   );
 }

@@ -5,7 +5,7 @@ import { useLoad } from "../lib/live";
 import { navigate } from "../lib/router";
 import type { Run } from "../lib/types";
 import { getSessionRuns } from "../pages/SessionPage";
-import { messagesOf, textOf } from "../panel/Conversation";
+import { messagesOf } from "../panel/Conversation";
 import { getExchange } from "../panel/RunPanel";
 
 /** One message and its reply. */
@@ -38,7 +38,9 @@ export interface Chat {
 
 function lastText(payload: unknown): string {
   const parts = messagesOf(payload)?.at(-1)?.parts;
-  return parts ? parts.map((part) => textOf(part) ?? "").join("") : asText(payload ?? "");
+  return parts
+    ? parts.map((part) => (typeof part === "string" ? part : ((part as { content?: string }).content ?? ""))).join("")
+    : asText(payload ?? "");
 }
 
 async function readHistory(sessionId: string, signal: AbortSignal): Promise<Turn[]> {

@@ -1,5 +1,5 @@
 import { Stethoscope } from "lucide-preact";
-import { cost, duration, percent, plural, runTitle, tokens } from "../lib/format";
+import { atLeast, cost, duration, percent, plural, runTitle, tokens } from "../lib/format";
 import { useCan } from "../lib/me";
 import { isActive } from "../lib/status";
 import type { Run } from "../lib/types";
@@ -10,7 +10,7 @@ import { type RowProps, Toggle } from "./StepRow";
 
 export function runTimes(run: Run): string {
   if (run.review_ms > 0) return `${duration(run.active_ms)} active · ${duration(run.review_ms)} review`;
-  const total = (run.estimated ? "~" : "") + duration(run.duration_ms);
+  const total = atLeast(isActive(run.status), (run.estimated ? "~" : "") + duration(run.duration_ms));
   return run.steps > 0 ? `${total} · first event ${duration(run.first_event_ms)}` : total;
 }
 
@@ -35,11 +35,9 @@ export function RunHeader({ run, onSlowest, ...props }: RowProps & { run: Run; o
       aria-expanded={!props.collapsed}
       onClick={onClick}
     >
-      <div class="line">
+      <div class="line run-title">
         <Toggle {...props} />
-        <strong class="clip" title={runTitle(run)}>
-          {runTitle(run)}
-        </strong>
+        <strong class="clip">{runTitle(run)}</strong>
         <Status status={run.status} />
         <FindingCounts of={run} />
         <span class="grow" />
@@ -49,16 +47,14 @@ export function RunHeader({ run, onSlowest, ...props }: RowProps & { run: Run; o
           {diagnose ? "Diagnose" : "Details"}
         </button>
       </div>
-      <div class="meta clip">
+      <div class="meta run-figures clip">
         <Ago at={run.started_at} />
         <span>{runTimes(run)}</span>
         <span>{tokens(run, active)} tokens</span>
         {run.cost_usd !== null && <span>{cost(run, active)}</span>}
       </div>
       <div class="meta line">
-        <span class="clip" title={counts.join(", ")}>
-          {counts.join(" · ")}
-        </span>
+        <span class="clip">{counts.join(" · ")}</span>
         {run.slowest && (
           <button type="button" class="link clip" onClick={onSlowest}>
             slowest: {run.slowest.name} ({duration(run.slowest.duration_ms)})

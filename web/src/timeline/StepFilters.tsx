@@ -22,7 +22,11 @@ export function useTimelineQuery(): {
     }),
     [kind, findings, noise],
   );
-  return { filter, selection: run ? { run, step } : undefined, select: (next) => setQuery({ run: next?.run, step: next?.step }) };
+  function select(next?: Selection) {
+    // What a search found was in the step that it opened.
+    setQuery({ run: next?.run, step: next?.step, find: "" });
+  }
+  return { filter, selection: run ? { run, step } : undefined, select };
 }
 
 export function StepFilters({ runs, outlines, filter }: { runs: Run[]; outlines: Outlines; filter: StepFilter }) {

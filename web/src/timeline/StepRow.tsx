@@ -5,6 +5,7 @@ import { FindingBadge, Status } from "../parts/basics";
 import { KindIcon } from "../parts/kinds";
 import { type Axis, activeTime } from "./axis";
 import type { StepRowData } from "./rows";
+import { stepTime } from "./useElapsed";
 
 /** What the bars measure, or "none" for a plain list. */
 export type Bars = "time" | "tokens" | "none";
@@ -20,7 +21,7 @@ export interface RowProps {
 
 const maxIndent = 8;
 /** These need no badge: all is well, or the row says it another way. */
-const quietStatuses = ["success", "allowed", "running", ""];
+const quietStatuses = ["success", "allowed", ""];
 
 export function Toggle({ collapsed, onToggle }: Pick<RowProps, "collapsed" | "onToggle">) {
   function onClick(event: Event) {
@@ -35,7 +36,8 @@ export function Toggle({ collapsed, onToggle }: Pick<RowProps, "collapsed" | "on
 }
 
 export function StepRow({ row, waits, ...props }: RowProps & { row: StepRowData; waits: Wait[] }) {
-  const { step, depth, below } = row;
+  const { depth, below } = row;
+  const step = { ...row.step, duration_ms: stepTime(row.step, row.run) };
   const { findings = [] } = step;
   const showStatus = !quietStatuses.includes(step.status) && (findings.length === 0 || step.status === "stopped");
   return (
@@ -59,9 +61,7 @@ export function StepRow({ row, waits, ...props }: RowProps & { row: StepRowData;
           </small>
         )}
         <KindIcon kind={step.kind} />
-        <span class={step.noise ? "name clip muted" : "name clip"} title={step.name}>
-          {step.name}
-        </span>
+        <span class={step.noise ? "name clip muted" : "name clip"}>{step.name}</span>
         {props.collapsed && below > 0 && <span class="badge">+{count(below)}</span>}
         {showStatus && <Status status={step.status} />}
         {findings.map((finding, i) => (
@@ -71,7 +71,7 @@ export function StepRow({ row, waits, ...props }: RowProps & { row: StepRowData;
       <Tokens step={step} />
       <span class="step-duration" title={step.estimated ? "Estimated: the client sent no time for this step" : undefined}>
         {step.status === "running" ? (
-          <span class="running">Running…</span>
+          <span class="running">{duration(step.duration_ms)}…</span>
         ) : (
           (step.estimated ? "~" : "") + duration(step.duration_ms)
         )}

@@ -1,12 +1,13 @@
-import { Lightbulb } from "lucide-preact";
-import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { CircleAlert, Lightbulb } from "lucide-preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { percent } from "../lib/format";
 import { useKeys } from "../lib/live";
+import { usePhone } from "../lib/screen";
 import type { Run } from "../lib/types";
 import { VirtualList } from "../parts/VirtualList";
 import { type Axis, makeAxis } from "./axis";
 import { RunHeader } from "./RunHeader";
-import { ancestorKeys, buildRows, keyOf, type Row, type Selection, type StepFilter } from "./rows";
+import { ancestorKeys, buildRows, heights, keyOf, type Row, type Selection, type StepFilter } from "./rows";
 import { type Bars, StepRow } from "./StepRow";
 import { getOutline, type Outlines } from "./useOutlines";
 
@@ -28,9 +29,10 @@ export function Timeline({ runs, outlines, filter, bars, selection, onSelect }: 
   const [collapsed, setCollapsed] = useState(new Set<string>());
   const { run: selectedRun, step: selectedStep } = selection ?? {};
   const selectedKey = selection && keyOf(selection);
+  const sizes = usePhone() ? heights.phone : heights.desk;
   const rows = useMemo(
-    () => buildRows(runs, byRun, filter, collapsed, selectedRun ? { run: selectedRun, step: selectedStep } : undefined),
-    [runs, byRun, filter, collapsed, selectedRun, selectedStep],
+    () => buildRows(runs, byRun, filter, collapsed, sizes, selectedRun ? { run: selectedRun, step: selectedStep } : undefined),
+    [runs, byRun, filter, collapsed, sizes, selectedRun, selectedStep],
   );
   const axis = useMemo(() => {
     let largest = 0;
@@ -65,8 +67,17 @@ export function Timeline({ runs, outlines, filter, bars, selection, onSelect }: 
     onSelect({ run: run.ref, step: outline.timeline[outline.slowest?.index ?? -1]?.id });
   }
 
-  const position = () => rows.findIndex((row) => row.key === selectedKey);
+  // Closing the panel keeps the place from which the keys go on.
+  const lastKey = useRef(selectedKey);
+  lastKey.current = selectedKey ?? lastKey.current;
+  const position = () => rows.findIndex((row) => row.key === lastKey.current);
   const go = (row: Row | undefined) => row && onSelect(selectionOf(row));
+  function enter(event: KeyboardEvent) {
+    if ((event.key !== "Enter" && event.key !== " ") || (event.target as Element).closest("button")) return;
+    event.preventDefault();
+    if (selection) document.querySelector<HTMLElement>("aside .panel-body")?.focus();
+    else go(rows[Math.max(0, position())]);
+  }
   function move(by: number) {
     let at = position() + by;
     for (let row = rows[at]; row && !selectable(row); row = rows[at]) at += by;
@@ -107,10 +118,11 @@ export function Timeline({ runs, outlines, filter, bars, selection, onSelect }: 
         return <StepRow {...shared} row={row} waits={byRun.get(row.run.ref)?.waits ?? []} />;
       case "loading":
         return <Loading runRef={row.run.ref} outlines={outlines} />;
+      case "reason":
       case "advice":
         return (
-          <button type="button" class="row-note advice" title={row.text} onClick={shared.onSelect}>
-            <Lightbulb />
+          <button type="button" class={`row-note ${row.type}`} tabIndex={-1} onClick={shared.onSelect}>
+            {row.type === "advice" ? <Lightbulb /> : <CircleAlert />}
             <span class="clip">{row.text}</span>
           </button>
         );
@@ -127,6 +139,7 @@ export function Timeline({ runs, outlines, filter, bars, selection, onSelect }: 
         head={<AxisHead axis={axis} bars={bars} />}
         rows={rows}
         reveal={selectedKey}
+        onKeyDown={enter}
       >
         {draw}
       </VirtualList>

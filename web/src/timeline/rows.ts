@@ -1,7 +1,8 @@
 import type { Kind, LeanStep, Outline, Run } from "../lib/types";
 
-export const stepHeight = 28;
-const runHeight = 84;
+/** The heights of rows. On a phone a run takes more lines, and a step has its bar beneath it. */
+export const heights = { desk: { step: 28, run: 84 }, phone: { step: 38, run: 124 } };
+type Heights = typeof heights.desk;
 
 /** A run alone, or one of its steps. */
 export interface Selection {
@@ -35,7 +36,7 @@ export type Row =
   | StepRowData
   | (Placed & { type: "run" })
   | (Placed & { type: "loading" })
-  | (Placed & { type: "advice" | "note"; text: string });
+  | (Placed & { type: "reason" | "advice" | "note"; text: string });
 
 // The run's length comes first, so that no pair of ids gives another pair's key.
 export const keyOf = ({ run, step = "" }: Selection): string => `${run.length}:${run}${step}`;
@@ -47,7 +48,7 @@ function passes(step: LeanStep, filter: StepFilter): boolean {
 }
 
 /** The steps that pass. Children of a step that does not take its place. Linear, whatever the depth. */
-function stepRows(run: Run, steps: LeanStep[], filter: StepFilter, keep: string | undefined): StepRowData[] {
+function stepRows(run: Run, steps: LeanStep[], filter: StepFilter, keep: string | undefined, height: number): StepRowData[] {
   const rows: StepRowData[] = [];
   const open: { row: StepRowData; at: number }[] = [];
   function closeFrom(depth: number) {
@@ -60,7 +61,7 @@ function stepRows(run: Run, steps: LeanStep[], filter: StepFilter, keep: string 
   for (const step of steps) {
     closeFrom(step.depth);
     if (step.id !== keep && !passes(step, filter)) continue;
-    const row: StepRowData = { type: "step", key: prefix + step.id, height: stepHeight, run, step, depth: open.length, below: 0 };
+    const row: StepRowData = { type: "step", key: prefix + step.id, height, run, step, depth: open.length, below: 0 };
     open.push({ row, at: rows.length });
     rows.push(row);
   }
@@ -74,6 +75,7 @@ export function buildRows(
   outlines: Map<string, Outline>,
   filter: StepFilter,
   collapsed: Set<string>,
+  { step: stepHeight, run: runHeight }: Heights,
   keep?: Selection,
 ): Row[] {
   const rows: Row[] = [];
@@ -86,10 +88,12 @@ export function buildRows(
       rows.push({ type: "loading", key: `loading ${key}`, height: stepHeight * Math.min(Math.max(run.steps, 1), 40), run });
       continue;
     }
+    if (outline.error)
+      rows.push({ type: "reason", key: `reason ${key}`, height: stepHeight, run, text: outline.error.slice(0, 500) });
     for (const { code, text } of outline.advice ?? []) {
       rows.push({ type: "advice", key: `advice ${code} ${key}`, height: stepHeight, run, text });
     }
-    const steps = stepRows(run, outline.timeline, filter, keep?.run === run.ref ? keep.step : undefined);
+    const steps = stepRows(run, outline.timeline, filter, keep?.run === run.ref ? keep.step : undefined, stepHeight);
     for (let i = 0, row = steps[0]; row; row = steps[++i]) {
       rows.push(row);
       if (row.below > 0 && collapsed.has(row.key)) i += row.below;

@@ -1,0 +1,69 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { query, setQuery } from "../lib/router";
+import { type Options, Select } from "../parts/basics";
+
+const ranges: Options = [
+  ["", "All time"],
+  ["15m", "Last 15 minutes"],
+  ["1h", "Last hour"],
+  ["24h", "Last 24 hours"],
+  ["7d", "Last 7 days"],
+  ["30d", "Last 30 days"],
+  ["custom", "Custom range"],
+];
+
+/** Says so if the URL's range ends before it starts. There is nothing to ask the server then. */
+export function rangeFault(): string | undefined {
+  const { since = "", until = "" } = query();
+  const backwards = since.includes("-") && Date.parse(since) > Date.parse(until);
+  return backwards ? "From is after To. Change one of them to see a period." : undefined;
+}
+
+/** Edits `since` and `until` in the URL. */
+export function TimeRange() {
+  const { since, until } = query();
+  // Emptying both fields must not take them away.
+  const [editing, setEditing] = useState(false);
+  const custom = Boolean(until || since?.includes("-") || (editing && !since));
+  function choose(range: string) {
+    const dayAgo = new Date(Math.floor(Date.now() / 60_000) * 60_000 - 86_400_000).toISOString();
+    setEditing(false);
+    setQuery({ since: range === "custom" ? dayAgo : range, until: "", page: "" });
+  }
+  function set(name: string, at: string) {
+    setEditing(true);
+    setQuery({ [name]: at, page: "" });
+  }
+  return (
+    <>
+      <Select label="Time" value={custom ? "custom" : since} options={ranges} onChange={choose} />
+      {custom && <Instant label="From" at={since} onChange={(at) => set("since", at)} />}
+      {custom && <Instant label="To" at={until} onChange={(at) => set("until", at)} />}
+    </>
+  );
+}
+
+/** An instant as a datetime-local field holds it. */
+function localTime(at: string | undefined): string {
+  const date = new Date(at?.includes("-") ? at : "");
+  return Number.isNaN(date.getTime())
+    ? ""
+    : new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+/** While a date is being typed it is incomplete, or in the year 2 and then 20. Only a whole one is passed on. */
+function Instant({ label, at, onChange }: { label: string; at: string | undefined; onChange(at: string): void }) {
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    if (field.current && field.current !== document.activeElement) field.current.value = localTime(at);
+  }, [at]);
+  function onInput({ currentTarget: { value, validity } }: { currentTarget: HTMLInputElement }) {
+    if (validity.valid) onChange(value && new Date(value).toISOString());
+  }
+  return (
+    <label class="line instant">
+      <span class="muted">{label}</span>
+      <input ref={field} type="datetime-local" min="1970-01-01T00:00" max="2199-12-31T23:59" onInput={onInput} />
+    </label>
+  );
+}
