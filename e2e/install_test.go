@@ -46,7 +46,8 @@ func (p *project) wantRecords(a *agentcol, command ...string) {
 	}
 	run := gjson.Parse(a.Run("show", "--json"))
 	for path, want := range map[string]string{
-		"status": "completed", "agent": "support", "input": "Where is A-1?", "output": "Shipped.", "total_tokens": "100",
+		"status": "completed", "agent": "support", "input": "Where is A-1?", "output": "Shipped.", "total_tokens": "100", "steps": "1",
+		"attributes.version": "7", "attributes.task": "track", "attributes.tier": "gold", "labels.outcome": "good", "labels.score": "0.5",
 	} {
 		if got := run.Get(path).String(); got != want {
 			p.t.Errorf("%s is %q, want %q", path, got, want)

@@ -248,3 +248,19 @@ def test_inside_a_run_an_agent_is_a_step_and_a_stop_ends_the_block(tracer, outli
 
     stopped_at(collector, 5, work)
     assert outline("outer") == "stopped: first=success >gpt-4o=success second=stopped >gpt-4o=success >hang=stopped"
+
+
+def test_attributes_and_labels(collector):
+    tracer = instrument(agentcol.Tracer(collector.url, attributes={"version": "7"}))
+
+    @tool
+    def rank(order: str) -> str:
+        """Rank the customer."""
+        agentcol.set_attributes({"tier": "gold"})
+        return "gold"
+
+    result = Agent("support", model(calls("rank", ORDER), "Done."), tools=[rank]).run("A-1?")
+    tracer.label(result.run_id, "outcome", "good")
+    tracer.close()
+    [run] = collector.json("runs", "--where=tier=gold", "--where=version=7", "--where=label.outcome=good")
+    assert (run["run_id"], run["steps"]) == (result.run_id, 3)

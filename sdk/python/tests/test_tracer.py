@@ -15,3 +15,17 @@ def test_a_forked_child_sends_its_own_runs(collector):
         ("child", "completed"),
         ("parent", "completed"),
     ]
+
+
+def test_later_attributes_and_labels_hold(collector):
+    collector.python("""
+        import agentcol
+
+        tracer = agentcol.Tracer(attributes={"stage": "tracer", "tier": "free"})
+        with tracer.run(attributes={"stage": "start", "tier": "gold"}) as run:
+            agentcol.label("outcome", "good")
+            agentcol.set_attributes({"stage": "end", "paid": True})
+        tracer.label(run.id, "outcome", "bad")
+    """)
+    [run] = collector.json("runs")
+    assert (run["attributes"], run["labels"]) == ({"stage": "end", "tier": "gold", "paid": "true"}, {"outcome": "bad"})
