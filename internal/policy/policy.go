@@ -89,20 +89,24 @@ func Relabeler(chain wiring.Chain) (query.Relabeler, error) {
 
 // Prices says for people which price list the database's collector uses.
 func Prices(ctx context.Context, db query.Control) string {
-	const unknown = "not known, as the collector's settings cannot be read from here"
+	list, err := PriceList(ctx, db)
+	if err != nil {
+		return "not known, as the collector's settings cannot be read from here"
+	}
+	return list.Version().String()
+}
+
+// PriceList gives the prices of the collector that last ran on the database.
+func PriceList(ctx context.Context, db query.Control) (*price.List, error) {
 	chain, err := Saved(ctx, db)
 	if err != nil {
-		return unknown
+		return nil, err
 	}
 	config, err := labelling(chain)
 	if err != nil {
-		return unknown
+		return nil, err
 	}
-	list, err := price.NewList(config.Prices)
-	if err != nil {
-		return unknown
-	}
-	return list.Version().String()
+	return price.NewList(config.Prices)
 }
 
 // StoredForms gives the forms in which a user's id may be stored: as it is, or
