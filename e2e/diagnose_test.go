@@ -4,11 +4,14 @@ package e2e
 
 import (
 	"encoding/json"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/agentcol/agentcol/internal/compare"
 	"github.com/agentcol/agentcol/internal/diagnose"
@@ -166,4 +169,29 @@ func TestDiff_ShowsTheDivergenceAndTheChange(t *testing.T) {
 	if out := a.Run("diff", "bad", "bad"); !strings.Contains(out, "No divergence") {
 		t.Errorf("got\n%s", out)
 	}
+}
+
+func TestDiagnose_AModelsVerdictHoldsUntilAStepChanges(t *testing.T) {
+	const step = `{"run_id":"r","type":"llm_call","model":"gpt-4o","input":"hello"}`
+	a, server := newAgentcol(t), providertest.New(t, providertest.Verdict("0"))
+	a.Start()
+	a.SendEvents(step)
+	a.Run("diagnose", "r", "--base-url", server.URL, "--model", "mock")
+	want := func(source, after string) {
+		t.Helper()
+		if _, body := fetch(http.DefaultClient, "http://"+a.UI+"/api/runs/r/diagnosis", ""); gjson.Get(body, "source").Str != source {
+			t.Fatalf("after %s, want the verdict of %s, got %s", after, source, body)
+		}
+	}
+	a.Stop()
+	a.Start("--set=processors.agent_span.idle_timeout=1s", "--set=exporters.sqlite.idle_timeout=1s")
+	want("mock", "a restart")
+	eventually(t, "the run to fall idle", func() bool { return runJSON[model.Run](a, "show", "r").Status == model.RunCompleted })
+	want("mock", "falling idle")
+	a.Run("label", "r", "score=1")
+	a.Run("diagnose", "r")
+	a.Run("rebuild")
+	want("mock", "a label, the rules' verdict and a rebuild")
+	a.SendEvents(`{"run_id":"r","type":"tool_call","tool":"t"}`)
+	want("rules", "a new step")
 }

@@ -24,7 +24,7 @@ var (
 // compareWithGood measures a run that has come to its end against those of its task that are labelled good.
 func compareWithGood(ctx context.Context, s query.Reader, d *model.RunDetail) (j baseline.Judgement, err error) {
 	label := baseline.Label(&d.Run)
-	if label == baseline.Good || d.Status.Active() || d.Status == model.RunStopped {
+	if label == model.Good || d.Status.Active() || d.Status == model.RunStopped {
 		return j, nil
 	}
 	good, err := baseline.LabelledLike(ctx, s, &d.Run)
@@ -37,7 +37,7 @@ func compareWithGood(ctx context.Context, s query.Reader, d *model.RunDetail) (j
 		return set.Judge(ctx, s, d)
 	}
 	// Good runs look up different things, so that is a clue only in a run that is known to be bad.
-	if j, err = judge(changes); err == nil && j.Outcome == baseline.Matches && label == baseline.Bad {
+	if j, err = judge(changes); err == nil && j.Outcome == baseline.Matches && label == model.Bad {
 		j, err = judge(lookUps)
 		j.Scattered = true
 	}
@@ -49,7 +49,7 @@ func weigh(v model.Verdict, d *model.RunDetail, j baseline.Judgement) model.Verd
 	good := term.Line(j.Nearest, 80)
 	// A low confidence in a finished run means that the agent may have worked around the failure.
 	unconvinced := v.Healthy || (v.Confidence == low && d.Status == model.RunCompleted)
-	if j.Outcome == baseline.Matches && j.Calls > 0 && unconvinced && baseline.Label(&d.Run) != baseline.Bad {
+	if j.Outcome == baseline.Matches && j.Calls > 0 && unconvinced && baseline.Label(&d.Run) != model.Bad {
 		v.WhatWentWrong = join(v.WhatWentWrong, fmt.Sprintf("It made the same changes as the good run %s, free text and commands aside.", good))
 		v.Healthy, v.FirstBadStep, v.Confidence = true, nil, medium
 	}
@@ -63,7 +63,7 @@ func weigh(v model.Verdict, d *model.RunDetail, j baseline.Judgement) model.Verd
 	what := sentence(fmt.Sprintf("The run departs from %s: %s", from, strings.Join(j.Reasons[:min(len(j.Reasons), 2)], ", and ")))
 	earlier := j.Step != nil && (v.FirstBadStep == nil || *j.Step < *v.FirstBadStep) && !j.Omission
 	switch {
-	case j.Scattered && baseline.Label(&d.Run) != baseline.Bad:
+	case j.Scattered && baseline.Label(&d.Run) != model.Bad:
 		v.WhatWentWrong = join(v.WhatWentWrong, what, "The good runs differ among themselves too, so that may mean nothing.")
 		return v
 	case !v.Healthy && (!earlier || j.Scattered):
@@ -86,16 +86,16 @@ func weigh(v model.Verdict, d *model.RunDetail, j baseline.Judgement) model.Verd
 // overrule lets the label outcome decide, since a person or a test has seen what the trace cannot show.
 func overrule(v model.Verdict, d *model.RunDetail) model.Verdict {
 	switch label := baseline.Label(&d.Run); {
-	case label == baseline.Bad && v.Healthy:
+	case label == model.Bad && v.Healthy:
 		return model.Verdict{
 			WhatWentWrong: join("The run is labelled outcome=bad, but no step explains it.", strings.TrimPrefix(v.WhatWentWrong, noFault)),
 			RootCause:     "Unknown: the fault is most likely in what the model said or decided.",
 			SuggestedFix:  "Read the run's answer, or ask a model for a verdict. With a run of the same task labelled outcome=good, the rules can show where the two part.",
 			Confidence:    low, Source: v.Source,
 		}
-	case label == baseline.Bad:
+	case label == model.Bad:
 		v.WhatWentWrong = join("The run is labelled outcome=bad.", v.WhatWentWrong)
-	case label == baseline.Good && d.Status == model.RunCompleted && v.Source == SourceRules:
+	case label == model.Good && d.Status == model.RunCompleted && v.Source == SourceRules:
 		v.WhatWentWrong = join("The run is labelled outcome=good.", strings.Replace(v.WhatWentWrong, unchecked, "", 1))
 		v.Healthy, v.FirstBadStep, v.Confidence = true, nil, high
 		if v.RootCause == noCause {

@@ -24,7 +24,7 @@ const (
 
 var (
 	admission = matching(`sorry|apolog|unfortunately|unable|\bcannot\b|(?:n't|\bnot)\b|\bissue|\bproblem|\berror|\bfail|\btrouble|discrepanc|mistake`,
-		`\binvalid|\binsufficient|\bdeclined|\bno (?:such|record|match|longer|\w+ (?:\w+ )?(?:found|with|exists|matching))`)
+		`unavailable|out of stock|\bcan only\b|\binstead\b|\binvalid|\binsufficient|\bdeclined|\bno (?:such|record|match|longer|\w+ (?:\w+ )?(?:found|with|exists|matching))`)
 	// courtesy has the words of an admission, and admits nothing.
 	courtesy = matching(`(?:do not|don't) (?:hesitate|worry|forget)|\b(?:no|any|without) (?:\w+ )?(?:problem|issue|error|trouble)|\bif not\b|\bissued\b`)
 )

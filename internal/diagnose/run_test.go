@@ -1,6 +1,8 @@
 package diagnose_test
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -55,5 +57,60 @@ func TestInspect_ReadsTheReplyToAFailure(t *testing.T) {
 				t.Errorf("%d steps, %q: got %+v, %v", len(steps), reply, v, err)
 			}
 		}
+	}
+}
+
+func labelled(run, outcome string) string {
+	return querytest.Events(run, `"type":"label","name":"outcome","value":"`+outcome+`"`)
+}
+
+func TestInspect_WeighsLabelsAndGoodRuns(t *testing.T) {
+	const none = -1
+	tool := querytest.Tool
+	look, refund, more := tool("get_order", `{"id":7}`, `"paid"`), tool("refund", `{"amount":20}`, `"done"`), tool("refund", `{"amount":25}`, `"done"`)
+	down := tool("get_stock", `{}`, `"HTTP 503"`) + `,"status":"error"`
+	mail := func(body string) string {
+		return tool("send_mail", `{"to":"ann","body":"`+body+`, and thank you for shopping with us today"}`, `1`)
+	}
+	type steps = []string
+	for name, c := range map[string]struct {
+		good             []steps
+		run              steps
+		label            string
+		healthy          bool
+		step             int
+		confidence, says string
+	}{
+		"nothing to go by":           {nil, steps{refund}, "", true, none, "low", "No fault shows in the trace. The answer was not checked."},
+		"labelled bad":               {nil, steps{refund}, "bad", false, none, "low", "labelled outcome=bad, but no step explains it"},
+		"labelled bad, with a fault": {nil, steps{llm, down, llm}, "bad", false, 1, "high", "labelled outcome=bad. At step 1"},
+		"labelled good":              {[]steps{{refund}}, steps{more, down}, "good", true, none, "high", "labelled outcome=good"},
+		"the same changes":           {[]steps{{look, refund}}, steps{refund}, "", true, none, "medium", "same changes as the good run good0"},
+		"in spite of a fault":        {[]steps{{refund}}, steps{down, llm, refund}, "", true, none, "medium", "same changes"},
+		"in other words":             {[]steps{{mail("Hello")}}, steps{mail("Hi")}, "", true, none, "medium", "same changes"},
+		"no changes prove nothing":   {[]steps{{look}}, steps{llm}, "", true, none, "low", "not checked"},
+		"another change":             {[]steps{{refund}}, steps{look, more}, "", false, 1, "low", "amount is 25 here and 20 in the good run"},
+		"than two that agree":        {[]steps{{refund}, {look, refund}}, steps{look, more}, "", false, 1, "medium", "all 2 good runs"},
+		"than two that do not":       {[]steps{{refund}, {mail("Hi")}}, steps{more}, "", true, none, "low", "differ among themselves"},
+		"a change left out":          {[]steps{{refund}}, steps{llm, look, llm}, "", false, 2, "low", "ended without the good run's call refund"},
+		"because of a fault":         {[]steps{{refund}}, steps{llm, down, llm}, "", false, 1, "high", "ended without"},
+		"a change before a fault":    {[]steps{{refund}}, steps{more, down, llm}, "", false, 0, "low", "Later: at step 1"},
+		"bad, with other look-ups":   {[]steps{{look}}, steps{llm, tool("get_order", `{"id":8}`, `1`)}, "bad", false, 1, "low", "id is 8"},
+		"bad, with the same calls":   {[]steps{{refund}}, steps{refund}, "bad", false, none, "low", "no step explains it"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			events := querytest.Events("r", slices.Concat(steps{start}, c.run, steps{end})...)
+			if c.label != "" {
+				events += labelled("r", c.label)
+			}
+			for i, good := range c.good {
+				id := fmt.Sprint("good", i)
+				events += querytest.Events(id, slices.Concat(steps{start}, good, steps{end})...) + labelled(id, "good")
+			}
+			_, v, err := diagnose.Inspect(t.Context(), querytest.Load(t, events), "r")
+			if step := *cmp.Or(v.FirstBadStep, new(none)); err != nil || v.Healthy != c.healthy || step != c.step || v.Confidence != c.confidence || !strings.Contains(v.WhatWentWrong, c.says) {
+				t.Errorf("got %v, step %d, %s: %s (%v)", v.Healthy, step, v.Confidence, v.WhatWentWrong, err)
+			}
+		})
 	}
 }
