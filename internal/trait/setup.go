@@ -87,14 +87,20 @@ func ToolsHash(attrs pcommon.Map) uint32 {
 }
 
 // Tools gives the definition of each tool that ToolsHash stands for, by its name, from a step with its attributes.
+// Failing those, it gives the tools in a copy of the whole request, which Langfuse, LangSmith, Genkit and ADK send.
 func Tools(step *model.Step) map[string]string {
 	tools := map[string]string{}
-	gjson.Parse(string(step.Attributes)).ForEach(func(key, value gjson.Result) bool {
+	var documents []gjson.Result
+	for key, value := range gjson.Parse(string(step.Attributes)).ForEach {
 		if definesTools(key.Str) {
 			addTools(tools, value)
+		} else if value.IsObject() {
+			documents = append(documents, value)
 		}
-		return true
-	})
+	}
+	for i := 0; i < len(documents) && len(tools) == 0; i++ {
+		addTools(tools, documents[i].Get("[tools,config.tools]"))
+	}
 	return tools
 }
 
