@@ -53,6 +53,7 @@ func TestCheck_ExitStatus(t *testing.T) {
 		"same.jsonl --max-tokens 0":                             {1, "over the limit"},
 		"other.jsonl --baseline good.jsonl":                     {2, "nothing could be judged"},
 		"same.jsonl":                                            {2, "no baseline"},
+		"other.jsonl --baseline good.jsonl --max-cost 1":        {2, "no task in common"},
 		"empty.jsonl --max-cost 1":                              {2, "no runs"},
 		"cut.jsonl --baseline good.jsonl":                       {2, "cut.jsonl:5"},
 		"same.jsonl --baseline empty.jsonl --max-cost 1":        {2, "holds no agent run"},

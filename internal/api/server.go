@@ -93,6 +93,8 @@ func (s *Server) routes() []route {
 		{"GET /api/runs/{id}", access.Support, getRun},
 		{"GET /api/runs/{id}/steps/{step}", access.Support, getStep},
 		{"GET /api/runs/{id}/export", access.Support, slow(exportRun)},
+		{"GET /api/runs/{id}/tokens", access.Support, slow(runTokenUse)},
+		{"GET /api/token-use", access.Support, slow(tokenUse)},
 		{"GET /api/compare", access.Support, compareRuns},
 		{"GET /api/search", access.Support, slow(search)},
 		{"GET /api/summary", access.Support, summary},
@@ -104,6 +106,7 @@ func (s *Server) routes() []route {
 		{"GET /mcp", access.Support, serveMCP},
 
 		{"GET /api/runs/{id}/diagnosis", access.Viewer, s.getDiagnosis},
+		{"GET /api/check", access.Viewer, slow(checkRuns)},
 		{"GET /metrics", access.Viewer, serveMetrics},
 
 		{"POST /api/runs/{id}/diagnosis", access.Operator, slow(s.diagnose)},

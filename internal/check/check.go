@@ -15,7 +15,7 @@ import (
 
 // Report is the outcome of a check.
 type Report struct {
-	// Passed is true if some run was judged and none failed.
+	// Passed is true if some run was judged, none failed, and no note says that the check cannot pass.
 	Passed bool `json:"passed"`
 	// Counts are of the runs that passed, failed and could not be judged.
 	Counts Counts `json:"counts"`
@@ -74,7 +74,8 @@ func Stored(ctx context.Context, db query.Reader, f query.Filter, opts Options) 
 	}
 	report, err := Run(ctx, Source{DB: db, Runs: runs}, good, opts)
 	if more {
-		report.Notes = append(report.Notes, fmt.Sprintf("only %d runs were checked, and more match", len(runs)))
+		report.Passed = false
+		report.Notes = append(report.Notes, fmt.Sprintf("more runs match than the %d that were checked, so the check cannot pass", len(runs)))
 	}
 	return report, err
 }
@@ -86,7 +87,7 @@ func Run(ctx context.Context, runs, good Source, opts Options) (Report, error) {
 	}
 	c := &checker{Options: opts, db: runs.DB, byLabel: good.byLabel}
 	var report Report
-	good.Runs = slices.DeleteFunc(slices.Clone(good.Runs), func(run model.Run) bool { return baseline.Label(&run) == baseline.Bad || run.Status.Active() })
+	good.Runs = slices.DeleteFunc(slices.Clone(good.Runs), func(run model.Run) bool { return baseline.Label(&run) == model.Bad || run.Status.Active() })
 	if len(good.Runs) > 0 {
 		rule, err := report.chooseTools(ctx, opts, runs, good)
 		if err != nil {
@@ -110,9 +111,14 @@ func Run(ctx context.Context, runs, good Source, opts Options) (Report, error) {
 	case c.good == nil && (!opts.limited() || len(opts.Tools) > 0):
 		report.Notes = append(report.Notes, "there is no baseline: no file of good runs, and no run labelled outcome=good")
 	}
+	// A limit must not cover for a baseline that has stopped applying, as after a change to the prompts.
+	idle := c.good != nil && !good.byLabel && len(report.Runs) > 0 && !slices.ContainsFunc(report.Runs, func(r Result) bool { return r.Baseline != "" })
+	if idle {
+		report.Notes = append(report.Notes, "the baseline has no task in common with these runs, so the check cannot pass")
+	}
 	// Failures come first, so that a reader who gets only the start of the list sees them.
 	slices.SortStableFunc(report.Runs, func(a, b Result) int { return a.rank() - b.rank() })
-	report.Passed = report.Counts.Passed > 0 && report.Counts.Failed == 0
+	report.Passed = report.Counts.Passed > 0 && report.Counts.Failed == 0 && !idle
 	return report, nil
 }
 
@@ -169,7 +175,7 @@ func (c *checker) judge(ctx context.Context, ref string) (Result, error) {
 	switch {
 	case d.Status.Active():
 		t.doubts = append(t.doubts, fmt.Sprintf("it is still %s", d.Status))
-	case c.byLabel && baseline.Label(&d.Run) == baseline.Good:
+	case c.byLabel && baseline.Label(&d.Run) == model.Good:
 		t.skips = append(t.skips, "it is itself one of the good runs")
 	case c.good != nil:
 		j, err := c.good.Judge(ctx, c.db, d)

@@ -113,7 +113,7 @@ func TestRun(t *testing.T) {
 				head += fmt.Sprint(" ", *r.FirstBadStep)
 			}
 			words, ok := strings.CutPrefix(c.want, head)
-			if !ok || !strings.Contains(strings.Join(r.Reasons, "\n"), strings.TrimSpace(words)) || report.Passed != (head == "passed") {
+			if !ok || !strings.Contains(strings.Join(r.Reasons, "\n"), strings.TrimSpace(words)) || report.Passed != (c.want == "passed") {
 				t.Errorf("got %s %q, want %s", head, r.Reasons, c.want)
 			}
 		})

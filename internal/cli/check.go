@@ -145,7 +145,7 @@ func (j *checkJob) finish(report check.Report, err error) error {
 	case report.Counts.Failed > 0:
 		return errReported
 	case report.Counts.Passed > 0:
-		return errors.New("some input could not be read")
+		return errors.New("the check is incomplete, as its note says")
 	}
 	return errors.New("nothing could be judged")
 }

@@ -75,7 +75,9 @@ func newServer(version string, open func() (query.Reader, error)) *mcp.Server {
 	addTool(s, "get_step", "Read one step's input, output and findings. A long field can be read in pieces.", getStep)
 	addTool(s, "get_findings", "List what is wrong with a run's steps, with the evidence.", getFindings)
 	addTool(s, "diagnose_run", "Give the rules' verdict on a run: its first bad step, the cause and a fix. No model is called.", diagnoseRun)
-	addTool(s, "compare_runs", "Align two runs: their first divergence, the steps that differ, and the change in time, tokens and cost.", compareRuns)
+	addTool(s, "compare_runs", "Align two runs: the differences that matter, the steps that differ, and the change in time, tokens and cost.", compareRuns)
+	addTool(s, "check_runs", "Pass or fail runs by limits, and by the runs of their tasks that are labelled outcome=good. Failures come first.", checkRuns)
+	addTool(s, "get_token_use", "Say where the input tokens go, in one run or over many: estimated shares, growth by call, and what would save most.", getTokenUse)
 	return s.Server
 }
 

@@ -306,6 +306,19 @@ export interface Run {
 export const runStatuses = ["running", "waiting", "completed", "failed", "blocked", "stopping", "stopped", "abandoned"] as const;
 export type RunStatus = (typeof runStatuses)[number];
 
+export interface Saving {
+  kind: string;
+  subject?: string;
+  tokens: number;
+  cost_usd: number | null;
+  runs: number;
+  what: string;
+  fix: string;
+  run_ref: string;
+  step: number;
+  step_id: string;
+}
+
 export interface Session {
   session_id: string | null;
   ref: string;
@@ -338,6 +351,14 @@ export interface Session {
 
 export const severities = ["error", "warn"] as const;
 export type Severity = (typeof severities)[number];
+
+export interface Share {
+  part: string;
+  tool?: string;
+  tokens: number;
+  share: number;
+  cost_usd: number | null;
+}
 
 export interface Side {
   index: number;
@@ -420,6 +441,35 @@ export interface Token {
   expires_at: string | null;
   expired: boolean;
   token?: string;
+}
+
+export interface TokenPoint {
+  call: number;
+  runs: number;
+  step?: number;
+  step_id?: string;
+  model?: string;
+  input_tokens: number;
+  cache_read_tokens: number;
+  parts: Partial<Record<string, number>>;
+}
+
+export interface TokenUse {
+  run_ref?: string;
+  runs: number;
+  more_runs: boolean;
+  calls: number;
+  calls_without_content: number;
+  input_tokens: number;
+  cache_read_tokens: number;
+  output_tokens: number;
+  input_cost_usd: number | null;
+  cost_is_bound: boolean;
+  estimated: boolean;
+  shares: Array<Share>;
+  growth: Array<TokenPoint>;
+  savings: Array<Saving>;
+  notes: Array<string>;
 }
 
 export interface Totals {
