@@ -20,14 +20,22 @@ const tableRows = 25
 
 const keyHelp = "KEY is an attribute, label.NAME, agent, user, session, status, model, tool, finding or issue"
 
-func addFilterFlags(cmd *cobra.Command, f *query.Filter) {
+func addFilterFlags(cmd *cobra.Command, f *query.Filter) { addSelectionFlags(cmd, f, nil) }
+
+// addSelectionFlags adds the flags that select runs. use, if not nil, is given their period, for its zone.
+func addSelectionFlags(cmd *cobra.Command, f *query.Filter, use func(query.Period)) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.ID, "id", "", "only run or session ids that start with this `prefix`")
 	flags.StringVar(&f.Agent, "agent", "", "only this `agent`")
 	flags.StringVar(&f.User, "user", "", "only this `user`")
 	flags.StringVar(&f.Finding, "finding", "", "only with this finding: a `code` such as tool_loop, or error or warn")
 	flags.Var(choice(&f.Status, model.RunStatuses...), "status", fmt.Sprintf("only this status, one of %v", model.RunStatuses))
-	addPeriodFlags(cmd, func(p query.Period) { f.Since, f.Until, f.Where = p.Since, p.Until, p.Where })
+	addPeriodFlags(cmd, func(p query.Period) {
+		f.Since, f.Until, f.Where = p.Since, p.Until, p.Where
+		if use != nil {
+			use(p)
+		}
+	})
 }
 
 // addPeriodFlags adds --since, --until, --tz and --where, which are read together, before the command runs.

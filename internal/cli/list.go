@@ -44,7 +44,10 @@ func (l listing[T]) print(a *app, cmd *cobra.Command, s query.Database) error {
 		fmt.Fprintln(w, text)
 		sum, err := s.Summary(cmd.Context())
 		printUnrecognised(w, sum)
-		return err
+		if len(runs) == 0 || err != nil {
+			return err
+		}
+		return hintAtKeys(cmd, s, whereKeys(cmd)...)
 	}
 	rows := make([][]string, len(l.items))
 	for i, item := range l.items {
@@ -55,6 +58,16 @@ func (l listing[T]) print(a *app, cmd *cobra.Command, s query.Database) error {
 		_, err = fmt.Fprintf(w, "\nThese are the first %d; --limit N shows more %s, and --limit 0 all.\n", len(rows), l.plural)
 	}
 	return err
+}
+
+// whereKeys gives the keys of the command's --where, if it has one.
+func whereKeys(cmd *cobra.Command) (keys []string) {
+	texts, _ := cmd.Flags().GetStringArray("where")
+	where, _ := query.ParseWhere(texts...) // It has been checked.
+	for _, c := range where {
+		keys = append(keys, c.Key.String())
+	}
+	return keys
 }
 
 // fitTable drops spare columns from a table that is too wide, and cuts the text in its last to fit.

@@ -8,6 +8,7 @@ import (
 	"github.com/mattn/go-runewidth"
 	"github.com/spf13/cobra"
 
+	"github.com/agentcol/agentcol/internal/insight"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
@@ -17,6 +18,7 @@ func init() { commands = append(commands, newSearchCommand) }
 
 func newSearchCommand(a *app) *cobra.Command {
 	var limit int
+	var filter query.Filter
 	cmd := &cobra.Command{
 		Use:   "search TEXT...",
 		Short: "Find text in prompts, results and errors, newest first",
@@ -29,8 +31,9 @@ func newSearchCommand(a *app) *cobra.Command {
 			}
 			var hits []model.Hit
 			more := false
-			err := s.Search(cmd.Context(), query, func(hit model.Hit) bool {
-				if more = limit > 0 && len(hits) == limit; !more {
+			err := insight.Search(cmd.Context(), s, query, filter, func(hit model.Hit) bool {
+				more = limit > 0 && len(hits) == limit
+				if !more {
 					hits = append(hits, hit)
 				}
 				return !more
@@ -50,6 +53,7 @@ func newSearchCommand(a *app) *cobra.Command {
 			}.print(a, cmd, s)
 		}),
 	}
+	addFilterFlags(cmd, &filter)
 	addLimitFlag(cmd, &limit)
 	return cmd
 }

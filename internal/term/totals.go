@@ -3,6 +3,7 @@ package term
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -125,4 +126,23 @@ func Pairs[V any](values map[string]V) string {
 		pairs = append(pairs, fmt.Sprint(key, "=", values[key]))
 	}
 	return strings.Join(pairs, " · ")
+}
+
+// Share writes a part of 1 as a percentage. Only 0 and 1 read as 0% and 100%.
+func Share(share float64) string {
+	switch {
+	case share > 0 && share < 0.001:
+		return "<0.1%"
+	case share > 0.999 && share < 1:
+		return ">99.9%"
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
+}
+
+// Number writes a mean or a score to about three digits, or whole if it has more.
+func Number(x float64) string {
+	if math.Abs(x) >= 100 {
+		return humanize.Commaf(math.Round(x))
+	}
+	return fmt.Sprintf("%.3g", x)
 }

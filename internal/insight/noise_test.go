@@ -1,0 +1,81 @@
+package insight
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// The wanted values are SciPy 1.17's: fisher_exact, mannwhitneyu (asymptotic) and ttest_ind (unequal variances).
+func TestNoise_AgreesWithSciPy(t *testing.T) {
+	var spreads [2]spread
+	var means [2]moments
+	for side, sample := range [2][4]int64{{30, 7, 20, 10}, {40, 11, 25, 12}} {
+		for i := range sample[0] {
+			value := i*sample[1]%sample[2] + sample[3]
+			spreads[side].add(value)
+			means[side].add(float64(value))
+		}
+	}
+	for i, p := range [][2]float64{
+		{fisher(2, 100, 3, 100), 1}, {fisher(1, 20, 8, 20), 0.019656019656}, {fisher(0, 50, 12, 60), 0.000432362511},
+		{fisher(500, 25000, 600, 25000), 0.002526680694}, {fisher(5, 5, 0, 5), 0.007936507937}, {fisher(0, 10, 0, 10), 1},
+		{mannWhitney(&spreads[0], &spreads[1]), 0.004789615112}, {welch(means[0], means[1]), 0.001812771765},
+	} {
+		if !(math.Abs(p[0]/p[1]-1) < 1e-6) {
+			t.Errorf("case %d: got %v, want %v", i, p[0], p[1])
+		}
+	}
+}
+
+func TestNoise_SeldomTellsEqualsApart(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	const trials = 500
+	alarms := map[string]int{}
+	for range trials {
+		var sides [2]sample
+		for i := range sides {
+			for range 10 + random.IntN(200) {
+				// Times and tokens have long tails.
+				s := share{runs: 1, failed: random.Int64N(10) / 9, activeMicros: int64(1e6 * math.Exp(random.NormFloat64()))}
+				s.sums.Input = int64(1e4 * math.Exp(random.NormFloat64()))
+				sides[i].addCounts(&tally{share: s})
+				sides[i].micros.add(s.activeMicros)
+				sides[i].perRun.add(&s)
+			}
+		}
+		for _, d := range differences("", &sides[0], &sides[1]) {
+			if !d.WithinNoise {
+				alarms[d.Metric]++
+			}
+		}
+	}
+	t.Log(alarms)
+	for metric, n := range alarms {
+		if n > trials*7/100 { // One in twenty, give or take two standard errors.
+			t.Errorf("%s differed in %d of %d trials", metric, n, trials)
+		}
+	}
+}
+
+func TestSpread_IsExactThenWithinHalfAPercent(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for _, n := range []int{1, 2, 20, exactValues, exactValues + 1, 50_000} {
+		var whole, half, merged spread
+		values := make([]int64, n)
+		for i := range values {
+			values[i] = int64(math.Exp(random.Float64() * 30))
+			whole.add(values[i])
+			[]*spread{&half, &merged}[i%2].add(values[i])
+		}
+		merged.merge(&half)
+		slices.Sort(values)
+		for _, percent := range []int64{50, 95} {
+			got, want := whole.percentile(percent), values[int(math.Ceil(float64(n)*float64(percent)/100))-1]
+			if n <= exactValues && got != want || math.Abs(float64(got-want)) > 0.005*float64(want) || merged.percentile(percent) != got {
+				t.Errorf("p%d of %d: got %d, and %d when merged; want %d", percent, n, got, merged.percentile(percent), want)
+			}
+		}
+	}
+}
