@@ -51,7 +51,8 @@ var lackRules = map[lack]lackRule{
 	lacksCalls: {label: "each model call", skews: true},
 	lacksUsage: {label: "every call's tokens", skews: true, refute: func(t scripted.TurnBill, sent evidence) (found string) {
 		for _, c := range t.Charges {
-			if found = sent.count("output|completion|candidates", c.Output); found == "" {
+			found = sent.count("output|completion|candidates", c.Output)
+			if found == "" {
 				break
 			}
 		}
