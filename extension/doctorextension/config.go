@@ -3,6 +3,7 @@ package doctorextension
 import (
 	"errors"
 
+	"github.com/agentcol/agentcol/internal/alert"
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/model"
 )
@@ -19,6 +20,28 @@ type Config struct {
 	Model *diagnose.ModelConfig `mapstructure:"model"`
 	// MaxModelCallsPerHour bounds the requests to Model in any hour, retries included.
 	MaxModelCallsPerHour int `mapstructure:"max_model_calls_per_hour"`
+	// Webhook, if it has a URL, is told of each new or regressed issue.
+	Webhook WebhookConfig `mapstructure:"webhook"`
+}
+
+// WebhookConfig says where alerts go, and how often.
+type WebhookConfig struct {
+	alert.Webhook `mapstructure:",squash"`
+	// UIURL is where an alert's readers reach the UI. By default it is where the UI listens.
+	UIURL string `mapstructure:"ui_url"`
+	// MaxPerHour bounds the posts in any hour.
+	MaxPerHour int `mapstructure:"max_per_hour"`
+}
+
+// Validate checks the webhook's settings.
+func (c *WebhookConfig) Validate() error {
+	switch {
+	case c.UIURL != "" && !alert.IsWebAddress(c.UIURL):
+		return errors.New("ui_url must start with http:// or https://, and name a host")
+	case c.MaxPerHour < 1:
+		return errors.New("max_per_hour must be at least 1; leave url out to post nothing")
+	}
+	return c.Check()
 }
 
 // Validate checks the doctor's own settings; the Collector calls Model's Validate too.

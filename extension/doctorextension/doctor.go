@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/extension"
+	"go.opentelemetry.io/collector/extension/extensioncapabilities"
 	"go.uber.org/zap"
 
 	"github.com/agentcol/agentcol/internal/diagnose"
@@ -29,12 +32,15 @@ const (
 )
 
 // doctor shares nothing with the pipelines but the database. One goroutine polls
-// it and gives the rules' verdicts; another asks the model, so that a slow model delays nothing.
+// it and gives the rules' verdicts; others ask the model and post alerts, so that a slow server delays nothing.
 type doctor struct {
-	config *Config
-	logger *zap.Logger
-	out    io.Writer
-	store  query.Database
+	config  *Config
+	id      component.ID
+	logger  *zap.Logger
+	metrics *metrics
+	ownUI   atomic.Pointer[string]
+	out     io.Writer
+	store   query.Database
 	// diagnose is diagnose.Run, except in tests of its failures.
 	diagnose func(context.Context, query.Database, string, *diagnose.ModelConfig) (diagnose.Result, error)
 	// lastWord is how long the doctor may hold up a shutdown.
@@ -46,8 +52,8 @@ type doctor struct {
 
 	// The polling goroutine's own.
 	polled time.Time
-	// reported holds how many findings each run had when it was last seen.
-	reported           *simplelru.LRU[string, int64]
+	// seen holds what each run had when it last ended.
+	seen               *simplelru.LRU[string, sighting]
 	reports, summaries quota
 	skipped            int
 
@@ -57,12 +63,20 @@ type doctor struct {
 	complaints map[string]*quota
 }
 
-func newDoctor(config *Config, logger *zap.Logger, out io.Writer) *doctor {
-	reported, _ := simplelru.NewLRU[string, int64](rememberedRuns, nil) // It fails only for a size of 0.
+type sighting struct {
+	// findings counts those that are grave enough to report.
+	findings int64
+	codes    []string
+}
+
+func newDoctor(config *Config, set extension.Settings, out io.Writer) (*doctor, error) {
+	seen, _ := simplelru.NewLRU[string, sighting](rememberedRuns, nil) // It fails only for a size of 0.
+	metrics, err := newMetrics(set.MeterProvider)
 	return &doctor{
-		config: config, logger: logger, out: out, diagnose: diagnose.Run, lastWord: 3 * time.Second, reported: reported, complaints: map[string]*quota{},
+		config: config, id: set.ID, logger: set.Logger, metrics: metrics, out: out, diagnose: diagnose.Run, lastWord: 3 * time.Second,
+		seen: seen, complaints: map[string]*quota{},
 		reports: quota{limit: config.MaxReportsPerMinute, period: time.Minute}, summaries: quota{limit: 1, period: time.Minute},
-	}
+	}, err
 }
 
 func (d *doctor) Start(ctx context.Context, _ component.Host) (err error) {
@@ -73,14 +87,18 @@ func (d *doctor) Start(ctx context.Context, _ component.Host) (err error) {
 	working, d.abort = context.WithCancel(context.WithoutCancel(ctx))
 	running, d.stop = context.WithCancel(working)
 	d.polled, d.done = time.Now(), make(chan struct{})
-	var asking sync.WaitGroup
+	var helpers sync.WaitGroup
 	if d.config.Model != nil {
 		d.forModel = make(chan string, modelQueue)
-		asking.Go(func() { d.askModel(running) })
+		helpers.Go(func() { d.askModel(running) })
+	}
+	if d.config.Webhook.URL != "" {
+		alerts := d.newAlerter(ctx)
+		helpers.Go(func() { d.postAlerts(running, alerts) })
 	}
 	go func() {
 		defer close(d.done)
-		defer asking.Wait()
+		defer helpers.Wait()
 		ticker := time.NewTicker(pollEvery)
 		defer ticker.Stop()
 		for last := false; !last; {
@@ -94,6 +112,12 @@ func (d *doctor) Start(ctx context.Context, _ component.Host) (err error) {
 			d.guard("cannot read the runs that ended", func() error { return d.poll(working, last) })
 		}
 	}()
+	return nil
+}
+
+// NotifyConfigSnapshot finds the UI that alerts link to.
+func (d *doctor) NotifyConfigSnapshot(_ context.Context, snapshot extensioncapabilities.ConfigSnapshot) error {
+	d.ownUI.Store(new(uiAddress(snapshot.Effective())))
 	return nil
 }
 
@@ -126,7 +150,7 @@ func (d *doctor) poll(ctx context.Context, last bool) error {
 	// If not all can be reported, those that failed come first.
 	for _, failed := range []bool{true, false} {
 		for _, run := range runs {
-			if (run.Status == model.RunFailed) == failed && d.isNews(&run) {
+			if (run.Status == model.RunFailed) == failed && d.isNews(ctx, &run) {
 				d.report(ctx, run.Ref, now)
 			}
 		}
@@ -138,17 +162,15 @@ func (d *doctor) poll(ctx context.Context, last bool) error {
 	return nil
 }
 
-// isNews reports whether a run has more findings that count than when it was last seen.
-func (d *doctor) isNews(run *model.Run) bool {
+// isNews counts a run's new findings, and reports whether it has more that are grave enough than when it was last seen.
+func (d *doctor) isNews(ctx context.Context, run *model.Run) bool {
 	findings := run.Errors
 	if d.config.Severity == model.SeverityWarn {
 		findings += run.Warnings
 	}
-	if before, _ := d.reported.Get(run.Ref); findings <= before {
-		return false
-	}
-	d.reported.Add(run.Ref, findings)
-	return true
+	before, _ := d.seen.Get(run.Ref)
+	d.seen.Add(run.Ref, sighting{max(findings, before.findings), d.metrics.countFindings(ctx, run, before.codes)})
+	return findings > before.findings
 }
 
 func (d *doctor) report(ctx context.Context, ref string, now time.Time) {

@@ -41,8 +41,10 @@ func open(t *testing.T, change func(*doctor)) *clinic {
 	config.Path = filepath.Join(t.TempDir(), "a.db")
 	core, logs := observer.New(zap.InfoLevel)
 	c := &clinic{t: t, out: &zaptest.Buffer{}, logs: logs}
-	c.doctor = newDoctor(config, zap.New(core), c.out)
-	c.lastWord = time.Hour // A slow machine must not cut the last reports short.
+	set := extensiontest.NewNopSettings(NewFactory().Type())
+	set.Logger = zap.New(core)
+	c.doctor, _ = newDoctor(config, set, c.out) // Meters that do nothing cannot fail.
+	c.lastWord = time.Hour                      // A slow machine must not cut the last reports short.
 	change(c.doctor)
 	if err := c.Start(t.Context(), componenttest.NewNopHost()); err != nil {
 		t.Fatal(err)
@@ -159,6 +161,7 @@ func TestConfig(t *testing.T) {
 	}
 	for name, want := range map[string]string{
 		"doctor": "<nil>", "doctor/model": "<nil>", "doctor/no_path": "path must", "doctor/severity": "error or warn", "doctor/provider": "unknown provider",
+		"doctor/webhook": "<nil>", "doctor/webhook_url": "url must start", "doctor/webhook_format": "json or slack",
 	} {
 		config := createDefaultConfig()
 		section, err := all.Sub(name)

@@ -1,4 +1,4 @@
-// Package doctorextension prints a diagnosis of each run that ends badly.
+// Package doctorextension prints a diagnosis of each run that ends badly, counts findings, and posts new issues to a webhook.
 package doctorextension
 
 import (
@@ -17,9 +17,9 @@ func NewFactory() extension.Factory {
 }
 
 func createDefaultConfig() component.Config {
-	return &Config{Path: "./agentcol.db", Severity: model.SeverityError, MaxReportsPerMinute: 20, MaxModelCallsPerHour: 20}
+	return &Config{Path: "./agentcol.db", Severity: model.SeverityError, MaxReportsPerMinute: 20, MaxModelCallsPerHour: 20, Webhook: WebhookConfig{MaxPerHour: 10}}
 }
 
 func create(_ context.Context, set extension.Settings, cfg component.Config) (extension.Extension, error) {
-	return newDoctor(cfg.(*Config), set.Logger, os.Stderr), nil
+	return newDoctor(cfg.(*Config), set, os.Stderr)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sort"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -58,21 +57,13 @@ type promptStep struct {
 	Output       string       `json:"output,omitempty"`
 }
 
-var redactor = sync.OnceValue(func() *redact.Redactor {
-	r, _ := redact.New(redact.Options{Mask: true}) // Only extra keys and patterns can be invalid.
-	return r
-})
-
-// mask changes nothing in redacted text. It keeps secrets at home when a store was filled with masking off.
-func mask(text string) string { return redactor().String(text) }
-
 func outline(s *model.Step) promptStep {
 	p := promptStep{
-		Step: s.Index, Inside: s.Parent, Kind: s.Kind, Name: content.Clip(mask(s.Name), 100), Status: model.Status(content.Clip(string(s.Status), 40)),
+		Step: s.Index, Inside: s.Parent, Kind: s.Kind, Name: content.Clip(redact.Outgoing(s.Name), 100), Status: model.Status(content.Clip(string(s.Status), 40)),
 		MS: int64(s.DurationMS), FinishReason: content.Clip(s.FinishReason, 40),
 	}
 	for _, f := range s.Findings {
-		p.Findings = append(p.Findings, f.Code+": "+content.Clip(mask(f.Detail), findingBytes))
+		p.Findings = append(p.Findings, f.Code+": "+content.Clip(redact.Outgoing(f.Detail), findingBytes))
 	}
 	return p
 }
@@ -154,20 +145,20 @@ func renderTrace(d *model.RunDetail, chosen []int, budget int) string {
 		s := &d.Timeline[i]
 		gaps[n], next = gap(d.Timeline[next:i]), i+1
 		steps[n] = outline(s)
-		steps[n].Input, steps[n].Output = mask(newInput(s)), mask(s.Output.Text())
+		steps[n].Input, steps[n].Output = redact.Outgoing(newInput(s)), redact.Outgoing(s.Output.Text())
 		if s.Kind == model.KindLLM && !called {
 			// Its history is the earlier turns of the conversation, which no other step shows.
-			called, steps[n].Input = true, mask(s.Input.Text())
+			called, steps[n].Input = true, redact.Outgoing(s.Input.Text())
 		}
 		if len(s.Findings) == 0 || len(s.Error) > findingBytes {
-			steps[n].Error = mask(s.Error)
+			steps[n].Error = redact.Outgoing(s.Error)
 		}
 		if s.System != "" && s.System != system {
-			system, steps[n].System = s.System, mask(s.System.Text())
+			system, steps[n].System = s.System, redact.Outgoing(s.System.Text())
 		}
 	}
 	gaps[len(chosen)] = gap(d.Timeline[next:])
-	task, answer := mask(cmp.Or(d.Input.Text(), d.Prompt)), mask(d.Output.Text())
+	task, answer := redact.Outgoing(cmp.Or(d.Input.Text(), d.Prompt)), redact.Outgoing(d.Output.Text())
 	render := func(limit int) string {
 		clip := func(text string) string {
 			if limit == 0 {

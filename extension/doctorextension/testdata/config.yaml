@@ -17,3 +17,9 @@ doctor/provider:
   path: agentcol.db
   model:
     provider: nobody
+doctor/webhook:
+  webhook: {url: "https://alerts.example.com/in", format: slack, headers: {Authorization: Bearer x}, ui_url: "https://agentcol.example.com", max_per_hour: 3}
+doctor/webhook_url:
+  webhook: {url: alerts.example.com/in}
+doctor/webhook_format:
+  webhook: {url: "https://alerts.example.com/in", format: teams}
