@@ -1,5 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILDER := go.opentelemetry.io/collector/cmd/builder@v0.165.0
+MDATAGEN := go.opentelemetry.io/collector/cmd/mdatagen@v0.165.0
 JAEGER := github.com/jaegertracing/jaeger/cmd/jaeger
 export CGO_ENABLED := 0
 # gRPC's debug page runs templates, which make the linker keep every method: a fifth of the
@@ -37,7 +38,7 @@ conformance: build
 bench: build .tools/stock .tools/jaeger .tools/phoenix
 	go run ./bench $(BENCH)
 
-# Peers and test servers are built from their own modules, outside this one's go.mod.
+# Peers, test servers and generators are built from their own modules, outside this one's go.mod.
 .tools/stock: bench/peers/stock-builder.yaml
 	mkdir -p .tools
 	go run $(BUILDER) --config $<
@@ -51,8 +52,19 @@ bench: build .tools/stock .tools/jaeger .tools/phoenix
 	mkdir -p $@-build
 	cd $@-build && rm -f go.mod && go mod init jaeger-build && go get -tool $(JAEGER)@v1.75.0 && go build -o ../jaeger $(JAEGER)
 
+# Its go.mod has replace lines, so "go run" cannot fetch it as it does the builder.
+.tools/mdatagen: Makefile
+	mkdir -p $@-build
+	cd $@-build && rm -f go.mod && go mod init mdatagen-build && go get -tool $(MDATAGEN) && go build -o ../mdatagen tool
+
+# Of what mdatagen writes, these only test its own output, serve scrapers, or repeat docs/metrics.md.
+UNUSED := documentation.md internal/metadatatest internal/metadata/*_test.go internal/metadata/generated_logs.go
+
 # The builder writes a whole collector; cmd/agentcol keeps only its component list.
-generate:
+generate: .tools/mdatagen
+	for component in $(dir $(wildcard */*/metadata.yaml)); do \
+		(cd $$component && $(CURDIR)/$< metadata.yaml && rm -rf $(UNUSED)) || exit 1; \
+	done
 	go run $(BUILDER) --config builder-config.yaml --skip-compilation --skip-get-modules
 	gofmt _build/components.go > cmd/agentcol/components.go
 	go test ./internal/api -run TypeScript -write-types

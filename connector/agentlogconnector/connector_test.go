@@ -15,12 +15,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
-	"go.uber.org/goleak"
 
 	"github.com/agentcol/agentcol/internal/attr"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type kv = map[string]any
 

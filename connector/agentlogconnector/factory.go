@@ -8,6 +8,8 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/connector"
 	"go.opentelemetry.io/collector/consumer"
+
+	"github.com/agentcol/agentcol/connector/agentlogconnector/internal/metadata"
 )
 
 // Config configures the agent_log connector, which has no settings.
@@ -15,9 +17,9 @@ type Config struct{}
 
 // NewFactory returns the factory of the agent_log connector.
 func NewFactory() connector.Factory {
-	return connector.NewFactory(component.MustNewType("agent_log"),
+	return connector.NewFactory(metadata.Type,
 		func() component.Config { return &Config{} },
-		connector.WithLogsToTraces(createLogsToTraces, component.StabilityLevelBeta))
+		connector.WithLogsToTraces(createLogsToTraces, metadata.LogsToTracesStability))
 }
 
 func createLogsToTraces(_ context.Context, _ connector.Settings, _ component.Config, next consumer.Traces) (connector.Logs, error) {

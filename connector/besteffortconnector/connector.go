@@ -18,6 +18,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 
+	"github.com/agentcol/agentcol/connector/besteffortconnector/internal/metadata"
 	"github.com/agentcol/agentcol/internal/backend"
 )
 
@@ -31,17 +32,17 @@ type Config struct {
 
 // NewFactory gives the factory of the best_effort connector.
 func NewFactory() connector.Factory {
-	return connector.NewFactory(component.MustNewType("best_effort"), func() component.Config { return &Config{MaxTraceBytes: backend.TempoMaxTraceBytes} },
+	return connector.NewFactory(metadata.Type, func() component.Config { return &Config{MaxTraceBytes: backend.TempoMaxTraceBytes} },
 		connector.WithTracesToTraces(func(_ context.Context, set connector.Settings, cfg component.Config, next consumer.Traces) (connector.Traces, error) {
 			c := &bestEffort{logger: set.Logger, traces: next}
 			if config := cfg.(*Config); !config.AsSent {
 				c.shaper = backend.NewShaper(int(min(config.MaxTraceBytes, math.MaxInt32)))
 			}
 			return c, nil
-		}, component.StabilityLevelBeta),
+		}, metadata.TracesToTracesStability),
 		connector.WithLogsToLogs(func(_ context.Context, set connector.Settings, _ component.Config, next consumer.Logs) (connector.Logs, error) {
 			return &bestEffort{logger: set.Logger, logs: next}, nil
-		}, component.StabilityLevelBeta))
+		}, metadata.LogsToLogsStability))
 }
 
 type bestEffort struct {

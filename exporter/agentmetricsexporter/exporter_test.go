@@ -14,15 +14,12 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
-	"go.uber.org/goleak"
 
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/spantest"
 	"github.com/agentcol/agentcol/internal/store"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // rig is the exporter beside a store, as in the default pipeline.
 type rig struct {

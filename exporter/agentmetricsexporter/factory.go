@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/collector/exporter"
 	"go.opentelemetry.io/otel/metric"
 
+	"github.com/agentcol/agentcol/exporter/agentmetricsexporter/internal/metadata"
 	"github.com/agentcol/agentcol/internal/engine"
 )
 
@@ -41,8 +42,8 @@ func (c *Config) Validate() error {
 
 // NewFactory gives the factory of the agent_metrics exporter.
 func NewFactory() exporter.Factory {
-	return exporter.NewFactory(component.MustNewType("agent_metrics"), func() component.Config { return &Config{MaxSeries: 500} },
-		exporter.WithTraces(createTraces, component.StabilityLevelBeta))
+	return exporter.NewFactory(metadata.Type, func() component.Config { return &Config{MaxSeries: 500} },
+		exporter.WithTraces(createTraces, metadata.TracesStability))
 }
 
 type metricsExporter struct {
@@ -56,7 +57,7 @@ type metricsExporter struct {
 
 func createTraces(_ context.Context, set exporter.Settings, cfg component.Config) (exporter.Traces, error) {
 	config := cfg.(*Config)
-	meter := set.MeterProvider.Meter("github.com/agentcol/agentcol/exporter/agentmetricsexporter")
+	meter := set.MeterProvider.Meter(metadata.ScopeName)
 	table := newTable(config.MaxSeries)
 	latencies, err := newLatencies(meter, table)
 	return &metricsExporter{latencies: latencies, path: config.Path, meter: meter, totals: &totals{table: table}}, err

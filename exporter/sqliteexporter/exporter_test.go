@@ -12,7 +12,6 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/exporter/exportertest"
 	"go.opentelemetry.io/collector/pdata/plog"
-	"go.uber.org/goleak"
 
 	"github.com/agentcol/agentcol/exporter/sqliteexporter"
 	"github.com/agentcol/agentcol/internal/attr"
@@ -21,8 +20,6 @@ import (
 	"github.com/agentcol/agentcol/internal/spantest"
 	"github.com/agentcol/agentcol/internal/store"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -99,11 +96,4 @@ func TestExporter_JoinsSpansAndLogsInOneStore(t *testing.T) {
 	if run.Prompt != "hello" || len(run.Timeline) != 1 || run.Timeline[0].Input != messages {
 		t.Errorf("got prompt %q and steps %+v", run.Prompt, run.Timeline)
 	}
-}
-
-func TestExporter_ShutsDownWithoutStart(t *testing.T) {
-	factory := sqliteexporter.NewFactory()
-	traces, err := factory.CreateTraces(t.Context(), exportertest.NewNopSettings(factory.Type()), factory.CreateDefaultConfig())
-	check(t, err)
-	check(t, traces.Shutdown(t.Context()))
 }

@@ -9,14 +9,15 @@ import (
 	"go.opentelemetry.io/collector/exporter"
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
 
+	"github.com/agentcol/agentcol/exporter/sqliteexporter/internal/metadata"
 	"github.com/agentcol/agentcol/internal/model"
 )
 
 // NewFactory gives the factory of the sqlite exporter.
 func NewFactory() exporter.Factory {
-	return exporter.NewFactory(component.MustNewType("sqlite"), createDefaultConfig,
-		exporter.WithTraces(createTraces, component.StabilityLevelBeta),
-		exporter.WithLogs(createLogs, component.StabilityLevelBeta))
+	return exporter.NewFactory(metadata.Type, createDefaultConfig,
+		exporter.WithTraces(createTraces, metadata.TracesStability),
+		exporter.WithLogs(createLogs, metadata.LogsStability))
 }
 
 func createDefaultConfig() component.Config {

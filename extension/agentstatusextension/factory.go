@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/config/confighttp"
 	"go.opentelemetry.io/collector/extension"
 
+	"github.com/agentcol/agentcol/extension/agentstatusextension/internal/metadata"
 	"github.com/agentcol/agentcol/internal/httpguard"
 )
 
@@ -41,10 +42,10 @@ func (c *Config) exposed() bool {
 
 // NewFactory gives the factory of the agent_status extension.
 func NewFactory() extension.Factory {
-	return extension.NewFactory(component.MustNewType("agent_status"), createDefaultConfig,
+	return extension.NewFactory(metadata.Type, createDefaultConfig,
 		func(_ context.Context, set extension.Settings, cfg component.Config) (extension.Extension, error) {
 			return &status{config: cfg.(*Config), telemetry: set.TelemetrySettings}, nil
-		}, component.StabilityLevelBeta)
+		}, metadata.ExtensionStability)
 }
 
 func createDefaultConfig() component.Config {

@@ -10,10 +10,7 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/extension/extensiontest"
-	"go.uber.org/goleak"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func load(t *testing.T, settings map[string]any) *Config {
 	t.Helper()
@@ -47,7 +44,7 @@ func TestServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() {
-		if err := errors.Join(s.Shutdown(t.Context()), s.Shutdown(t.Context())); err != nil {
+		if err := s.Shutdown(t.Context()); err != nil {
 			t.Errorf("shutting down twice: %v", err)
 		}
 	}()

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/config/confighttp"
 	"go.opentelemetry.io/collector/extension"
 
+	"github.com/agentcol/agentcol/extension/agentuiextension/internal/metadata"
 	"github.com/agentcol/agentcol/internal/httpguard"
 )
 
@@ -20,7 +21,7 @@ const (
 
 // NewFactory gives the factory of the agent_ui extension.
 func NewFactory() extension.Factory {
-	return extension.NewFactory(component.MustNewType("agent_ui"), createDefaultConfig, create, component.StabilityLevelBeta)
+	return extension.NewFactory(metadata.Type, createDefaultConfig, create, metadata.ExtensionStability)
 }
 
 func createDefaultConfig() component.Config {

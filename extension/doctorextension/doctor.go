@@ -71,7 +71,7 @@ type sighting struct {
 
 func newDoctor(config *Config, set extension.Settings, out io.Writer) (*doctor, error) {
 	seen, _ := simplelru.NewLRU[string, sighting](rememberedRuns, nil) // It fails only for a size of 0.
-	metrics, err := newMetrics(set.MeterProvider)
+	metrics, err := newMetrics(set.TelemetrySettings)
 	return &doctor{
 		config: config, id: set.ID, logger: set.Logger, metrics: metrics, out: out, diagnose: diagnose.Run, lastWord: 3 * time.Second,
 		seen: seen, complaints: map[string]*quota{},

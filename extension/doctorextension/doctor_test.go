@@ -15,7 +15,6 @@ import (
 	"go.opentelemetry.io/collector/extension/extensiontest"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
-	"go.uber.org/goleak"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest"
 	"go.uber.org/zap/zaptest/observer"
@@ -26,8 +25,6 @@ import (
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/store"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type clinic struct {
 	*doctor
@@ -171,13 +168,5 @@ func TestConfig(t *testing.T) {
 		if name == "doctor" && config.(*Config).Model != nil {
 			t.Error("a model is configured by default")
 		}
-	}
-}
-
-func TestFactory_ShutdownWithoutStart(t *testing.T) {
-	f := NewFactory()
-	ext, err := f.Create(t.Context(), extensiontest.NewNopSettings(f.Type()), f.CreateDefaultConfig())
-	if err != nil || ext.Shutdown(t.Context()) != nil {
-		t.Fatal(err)
 	}
 }

@@ -8,12 +8,13 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension"
 
+	"github.com/agentcol/agentcol/extension/doctorextension/internal/metadata"
 	"github.com/agentcol/agentcol/internal/model"
 )
 
 // NewFactory gives the factory of the doctor extension.
 func NewFactory() extension.Factory {
-	return extension.NewFactory(component.MustNewType("doctor"), createDefaultConfig, create, component.StabilityLevelBeta)
+	return extension.NewFactory(metadata.Type, createDefaultConfig, create, metadata.ExtensionStability)
 }
 
 func createDefaultConfig() component.Config {

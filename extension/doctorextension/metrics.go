@@ -3,13 +3,14 @@ package doctorextension
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
+	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
+	"github.com/agentcol/agentcol/extension/doctorextension/internal/metadata"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/record"
 )
@@ -27,11 +28,9 @@ type metrics struct {
 	agents map[string]bool
 }
 
-func newMetrics(provider metric.MeterProvider) (*metrics, error) {
-	meter := provider.Meter("github.com/agentcol/agentcol/extension/doctorextension")
-	findings, err1 := meter.Int64Counter("agentcol_findings_total", metric.WithDescription("Runs that ended with a finding, once for each code."))
-	alerts, err2 := meter.Int64Counter("agentcol_alerts_total", metric.WithDescription("Posts to the webhook, by their outcome."))
-	return &metrics{findings, alerts, map[string]bool{}}, errors.Join(err1, err2)
+func newMetrics(set component.TelemetrySettings) (*metrics, error) {
+	telemetry, err := metadata.NewTelemetryBuilder(set)
+	return &metrics{telemetry.FindingsTotal, telemetry.AlertsTotal, map[string]bool{}}, err
 }
 
 // countFindings counts a run's codes, but for those already counted, and gives all that now are.

@@ -8,8 +8,8 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension"
-	"go.opentelemetry.io/otel/metric"
 
+	"github.com/agentcol/agentcol/extension/httpguardextension/internal/metadata"
 	"github.com/agentcol/agentcol/internal/httpguard"
 )
 
@@ -32,14 +32,13 @@ func (c *Config) Validate() error {
 // NewFactory returns the factory of http_guard.
 func NewFactory() extension.Factory {
 	return extension.NewFactory(
-		component.MustNewType("http_guard"),
+		metadata.Type,
 		func() component.Config { return &Config{MaxBytesInFlight: httpguard.DefaultBudget} },
 		func(_ context.Context, set extension.Settings, cfg component.Config) (extension.Extension, error) {
 			config := cfg.(*Config)
-			refused, err := set.MeterProvider.Meter("github.com/agentcol/agentcol/extension/httpguardextension").Int64Counter(
-				"otelcol_extension_http_guard_refused_requests", metric.WithUnit("{request}"), metric.WithDescription("OTLP requests refused before decoding, by cause."))
-			return &guard{hosts: config.AllowedHosts, budget: httpguard.Budget{Limit: config.MaxBytesInFlight}, refused: refused}, err
+			telemetry, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
+			return &guard{hosts: config.AllowedHosts, budget: httpguard.Budget{Limit: config.MaxBytesInFlight}, refused: telemetry.ExtensionHTTPGuardRefusedRequests}, err
 		},
-		component.StabilityLevelBeta,
+		metadata.ExtensionStability,
 	)
 }

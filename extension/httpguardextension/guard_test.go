@@ -8,24 +8,17 @@ import (
 	"strings"
 	"testing"
 
-	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/extension/extensioncapabilities"
 	"go.opentelemetry.io/collector/extension/extensiontest"
-	"go.uber.org/goleak"
 
 	"github.com/agentcol/agentcol/internal/drops"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // startGuard starts the extension in a Collector whose otlp/in receiver has one protocol.
 func startGuard(t *testing.T, protocol string, server map[string]any) (*guard, error) {
 	t.Helper()
 	factory := NewFactory()
-	if err := componenttest.CheckConfigStruct(factory.CreateDefaultConfig()); err != nil {
-		t.Fatal(err)
-	}
 	ext, err := factory.Create(t.Context(), extensiontest.NewNopSettings(factory.Type()), factory.CreateDefaultConfig())
 	if err != nil {
 		t.Fatal(err)

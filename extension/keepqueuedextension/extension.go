@@ -21,6 +21,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
 
+	"github.com/agentcol/agentcol/extension/keepqueuedextension/internal/metadata"
 	"github.com/agentcol/agentcol/internal/wiring"
 )
 
@@ -42,13 +43,11 @@ func (c *Config) Validate() error {
 
 // NewFactory gives the factory of the keep_queued extension.
 func NewFactory() extension.Factory {
-	return extension.NewFactory(component.MustNewType("keep_queued"), func() component.Config { return &Config{MaxSize: 1 << 30} },
+	return extension.NewFactory(metadata.Type, func() component.Config { return &Config{MaxSize: 1 << 30} },
 		func(_ context.Context, set extension.Settings, cfg component.Config) (extension.Extension, error) {
-			setAside, err := set.MeterProvider.Meter("github.com/agentcol/agentcol/extension/keepqueuedextension").Int64Counter(
-				"otelcol_extension_keep_queued_set_aside_records", metric.WithUnit("{record}"),
-				metric.WithDescription("Spans and log records that a backend refused, and that were saved on disk."))
-			return &middleware{config: *cfg.(*Config), logger: set.Logger, setAside: setAside, backends: map[string]*backend{}}, err
-		}, component.StabilityLevelBeta)
+			telemetry, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
+			return &middleware{config: *cfg.(*Config), logger: set.Logger, setAside: telemetry.ExtensionKeepQueuedSetAsideRecords, backends: map[string]*backend{}}, err
+		}, metadata.ExtensionStability)
 }
 
 type middleware struct {

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/collector/processor/processorhelper"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/processor/agentspanprocessor/internal/metadata"
 )
 
 const defaultMaxOpenRuns = 20_000
@@ -21,9 +22,9 @@ var mutates = consumer.Capabilities{MutatesData: true}
 
 // NewFactory returns the factory of the agent_span processor.
 func NewFactory() processor.Factory {
-	return processor.NewFactory(component.MustNewType("agent_span"), createDefaultConfig,
-		processor.WithTraces(createTraces, component.StabilityLevelBeta),
-		processor.WithLogs(createLogs, component.StabilityLevelBeta))
+	return processor.NewFactory(metadata.Type, createDefaultConfig,
+		processor.WithTraces(createTraces, metadata.TracesStability),
+		processor.WithLogs(createLogs, metadata.LogsStability))
 }
 
 func createDefaultConfig() component.Config {

@@ -16,7 +16,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/processor/processortest"
-	"go.uber.org/goleak"
 	"go.uber.org/zap"
 
 	"github.com/agentcol/agentcol/internal/attr"
@@ -24,8 +23,6 @@ import (
 )
 
 var builtinLabeler, _ = new(Config).Labeler()
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type kv = map[string]any
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/httpguard"
 	"github.com/agentcol/agentcol/internal/otlpwire"
+	"github.com/agentcol/agentcol/processor/recordlimitprocessor/internal/metadata"
 )
 
 // Config is the configuration of record_limit.
@@ -38,15 +39,15 @@ var readsOnly = processorhelper.WithCapabilities(consumer.Capabilities{MutatesDa
 
 // NewFactory returns the factory of the record_limit processor.
 func NewFactory() processor.Factory {
-	return processor.NewFactory(component.MustNewType("record_limit"), func() component.Config { return &Config{MaxSize: 50_000_000} },
+	return processor.NewFactory(metadata.Type, func() component.Config { return &Config{MaxSize: 50_000_000} },
 		processor.WithTraces(func(ctx context.Context, set processor.Settings, cfg component.Config, next consumer.Traces) (processor.Traces, error) {
 			var m ptrace.ProtoMarshaler
 			return processorhelper.NewTraces(ctx, set, cfg, next, check(cfg.(*Config).MaxSize, m.TracesSize, m.MarshalTraces), readsOnly)
-		}, component.StabilityLevelBeta),
+		}, metadata.TracesStability),
 		processor.WithLogs(func(ctx context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {
 			var m plog.ProtoMarshaler
 			return processorhelper.NewLogs(ctx, set, cfg, next, check(cfg.(*Config).MaxSize, m.LogsSize, m.MarshalLogs), readsOnly)
-		}, component.StabilityLevelBeta))
+		}, metadata.LogsStability))
 }
 
 func check[T any](limit int, size func(T) int, marshal func(T) ([]byte, error)) func(context.Context, T) (T, error) {

@@ -8,6 +8,8 @@ import (
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/collector/processor/processorhelper"
+
+	"github.com/agentcol/agentcol/processor/redactprocessor/internal/metadata"
 )
 
 // defaultMaxValueLen leaves room for whole prompts, which the UI shows.
@@ -17,10 +19,10 @@ var mutates = processorhelper.WithCapabilities(consumer.Capabilities{MutatesData
 
 // NewFactory returns the factory of the redact processor.
 func NewFactory() processor.Factory {
-	return processor.NewFactory(component.MustNewType("redact"), createDefaultConfig,
-		processor.WithTraces(createTraces, component.StabilityLevelBeta),
-		processor.WithLogs(createLogs, component.StabilityLevelBeta),
-		processor.WithMetrics(createMetrics, component.StabilityLevelBeta))
+	return processor.NewFactory(metadata.Type, createDefaultConfig,
+		processor.WithTraces(createTraces, metadata.TracesStability),
+		processor.WithLogs(createLogs, metadata.LogsStability),
+		processor.WithMetrics(createMetrics, metadata.MetricsStability))
 }
 
 func createDefaultConfig() component.Config {

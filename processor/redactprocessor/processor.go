@@ -2,7 +2,6 @@ package redactprocessor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"go.opentelemetry.io/collector/consumer/consumererror"
@@ -14,9 +13,8 @@ import (
 
 	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/redact"
+	"github.com/agentcol/agentcol/processor/redactprocessor/internal/metadata"
 )
-
-const scopeName = "github.com/agentcol/agentcol/processor/redactprocessor"
 
 var explanations = map[redact.Cause]string{
 	redact.TooDeep:    fmt.Sprintf("is nested more than %d deep or JSON-encoded more than %d times", redact.MaxDepth, redact.MaxEncodings),
@@ -28,8 +26,8 @@ type redactProcessor struct {
 	redactor *redact.Redactor
 	strict   bool
 
-	id                         attribute.KeyValue
-	masked, truncated, dropped metric.Int64Counter
+	id        attribute.KeyValue
+	telemetry *metadata.TelemetryBuilder
 }
 
 func newProcessor(set processor.Settings, cfg *Config) (*redactProcessor, error) {
@@ -40,21 +38,8 @@ func newProcessor(set processor.Settings, cfg *Config) (*redactProcessor, error)
 	if cfg.Enabled && cfg.PseudonymKey == "" && len(cfg.PII) > 0 {
 		set.Logger.Warn("pii is set without pseudonym_key, so the pseudonym of an id such as an email address can be guessed")
 	}
-	counter := func(name, description string) metric.Int64Counter {
-		c, cerr := set.MeterProvider.Meter(scopeName).Int64Counter("otelcol_processor_redact_"+name,
-			metric.WithDescription(description), metric.WithUnit("{value}"))
-		err = errors.Join(err, cerr)
-		return c
-	}
-	p := &redactProcessor{
-		redactor:  redactor,
-		strict:    cfg.Strict,
-		id:        attribute.String("processor", set.ID.String()),
-		masked:    counter("masked", "Values masked, by kind."),
-		truncated: counter("truncated", "Strings cut to max_value_len."),
-		dropped:   counter("dropped", "Values dropped because they could not be cleaned, by cause."),
-	}
-	return p, err
+	telemetry, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
+	return &redactProcessor{redactor: redactor, strict: cfg.Strict, id: attribute.String("processor", set.ID.String()), telemetry: telemetry}, err
 }
 
 // process makes a processorhelper function, for any signal, of a Redactor's method.
@@ -68,18 +53,18 @@ func process[T any](p *redactProcessor, clean func(T) redact.Stats) func(context
 func (p *redactProcessor) report(ctx context.Context, stats redact.Stats) (refusal error) {
 	for kind, n := range stats.Masked {
 		if n > 0 {
-			p.masked.Add(ctx, n, metric.WithAttributes(p.id, attribute.Stringer("kind", redact.Kind(kind))))
+			p.telemetry.ProcessorRedactMasked.Add(ctx, n, metric.WithAttributes(p.id, attribute.Stringer("kind", redact.Kind(kind))))
 		}
 	}
 	if stats.Truncated > 0 {
-		p.truncated.Add(ctx, stats.Truncated, metric.WithAttributes(p.id))
+		p.telemetry.ProcessorRedactTruncated.Add(ctx, stats.Truncated, metric.WithAttributes(p.id))
 	}
 	for i, n := range stats.Dropped {
 		if n == 0 {
 			continue
 		}
 		cause := redact.Cause(i)
-		p.dropped.Add(ctx, n, metric.WithAttributes(p.id, attribute.Stringer("cause", cause)))
+		p.telemetry.ProcessorRedactDropped.Add(ctx, n, metric.WithAttributes(p.id, attribute.Stringer("cause", cause)))
 		drops.Add(cause.String(), n)
 		if p.strict {
 			refusal = consumererror.NewPermanent(status.Errorf(codes.InvalidArgument, "redact: strict is set and a value %s", explanations[cause]))

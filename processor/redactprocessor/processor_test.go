@@ -19,15 +19,12 @@ import (
 	"go.opentelemetry.io/collector/processor/processortest"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
-	"go.uber.org/goleak"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/redact"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var tooDeep = strings.Repeat("[", 200) + `"hunter2"` + strings.Repeat("]", 200)
 

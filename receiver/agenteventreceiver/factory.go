@@ -13,16 +13,17 @@ import (
 	"go.opentelemetry.io/collector/receiver"
 
 	"github.com/agentcol/agentcol/internal/httpguard"
+	"github.com/agentcol/agentcol/receiver/agenteventreceiver/internal/metadata"
 )
 
 // NewFactory returns the factory of agent_event.
 func NewFactory() receiver.Factory {
 	return receiver.NewFactory(
-		component.MustNewType("agent_event"),
+		metadata.Type,
 		createDefaultConfig,
 		receiver.WithTraces(func(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Traces) (receiver.Traces, error) {
 			return &eventReceiver{config: cfg.(*Config), settings: set, next: next}, nil
-		}, component.StabilityLevelBeta),
+		}, metadata.TracesStability),
 	)
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/event"
+	"github.com/agentcol/agentcol/receiver/agenteventreceiver/internal/metadata"
 )
 
 // outlet hands one transport's events to the pipeline, and counts what it could not.
@@ -26,16 +27,13 @@ type outlet struct {
 }
 
 func newOutlet(set receiver.Settings, transport string, next consumer.Traces) (*outlet, error) {
-	meter := set.MeterProvider.Meter("github.com/agentcol/agentcol/receiver/agenteventreceiver")
 	report, err1 := receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverID: set.ID, Transport: transport, ReceiverCreateSettings: set})
-	rejected, err2 := meter.Int64Counter("otelcol_receiver_agent_event_rejected_events", metric.WithUnit("{event}"),
-		metric.WithDescription("Events that were left out, by cause."))
-	refused, err3 := meter.Int64Counter("otelcol_receiver_agent_event_refused_requests", metric.WithUnit("{request}"),
-		metric.WithDescription("Requests of which nothing was taken, by cause."))
+	telemetry, err2 := metadata.NewTelemetryBuilder(set.TelemetrySettings)
 	return &outlet{
-		next: next, log: set.Logger, report: report, rejected: rejected, refused: refused,
+		next: next, log: set.Logger, report: report,
+		rejected: telemetry.ReceiverAgentEventRejectedEvents, refused: telemetry.ReceiverAgentEventRefusedRequests,
 		labels: metric.WithAttributes(attribute.String("receiver", set.ID.String()), attribute.String("transport", transport)),
-	}, errors.Join(err1, err2, err3)
+	}, errors.Join(err1, err2)
 }
 
 // Send returns once the pipeline has taken the batch. A sender that goes away

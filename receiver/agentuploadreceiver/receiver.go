@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/receiver"
 
 	"github.com/agentcol/agentcol/internal/importer"
+	"github.com/agentcol/agentcol/receiver/agentuploadreceiver/internal/metadata"
 )
 
 // Config configures the agent_upload receiver, which has no settings.
@@ -16,8 +17,8 @@ type Config struct{}
 
 // NewFactory gives the factory of the agent_upload receiver.
 func NewFactory() receiver.Factory {
-	return receiver.NewFactory(component.MustNewType("agent_upload"), func() component.Config { return &Config{} },
-		receiver.WithTraces(createTraces, component.StabilityLevelBeta), receiver.WithLogs(createLogs, component.StabilityLevelBeta))
+	return receiver.NewFactory(metadata.Type, func() component.Config { return &Config{} },
+		receiver.WithTraces(createTraces, metadata.TracesStability), receiver.WithLogs(createLogs, metadata.LogsStability))
 }
 
 func createTraces(_ context.Context, set receiver.Settings, _ component.Config, next consumer.Traces) (receiver.Traces, error) {

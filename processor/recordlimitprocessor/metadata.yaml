@@ -1,0 +1,6 @@
+type: record_limit
+
+status:
+  class: processor
+  stability:
+    beta: [traces, logs]

@@ -1,0 +1,6 @@
+type: agent_upload
+
+status:
+  class: receiver
+  stability:
+    beta: [traces, logs]
