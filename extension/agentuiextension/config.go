@@ -9,8 +9,8 @@ import (
 	"go.opentelemetry.io/collector/config/configopaque"
 	"go.opentelemetry.io/collector/config/configoptional"
 
-	"github.com/agentcol/agentcol/internal/api"
 	"github.com/agentcol/agentcol/internal/diagnose"
+	"github.com/agentcol/agentcol/internal/playground"
 )
 
 const minAdminToken = 16
@@ -28,7 +28,7 @@ type Config struct {
 	AdminToken configopaque.String `mapstructure:"admin_token"`
 	// Diagnosis is the model that the UI offers first. It is called only when a user asks.
 	Diagnosis  configoptional.Optional[diagnose.ModelConfig] `mapstructure:"diagnosis"`
-	Playground configoptional.Optional[api.Playground]       `mapstructure:"playground"`
+	Playground configoptional.Optional[playground.Config]    `mapstructure:"playground"`
 }
 
 // Validate checks the settings.

@@ -137,6 +137,7 @@ func (u *ui) Shutdown(ctx context.Context) (err error) {
 			err = u.server.Close()
 		}
 		u.serving.Wait()
+		u.api.Close()
 	}
 	if u.store != nil {
 		err = errors.Join(err, u.store.Close())

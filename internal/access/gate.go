@@ -62,6 +62,16 @@ func (g Gate) Passable(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(grants, func(g Grant) bool { return !g.Expired }), err
 }
 
+// IsLastAdmin reports whether revoking a token would leave nobody an admin.
+func (g Gate) IsLastAdmin(ctx context.Context, id string) (bool, error) {
+	if g.Open || g.AdminToken != "" {
+		return false, nil
+	}
+	grants, err := Grants(ctx, g.Store)
+	admins := slices.DeleteFunc(grants, func(g Grant) bool { return g.Role != Admin || g.Expired })
+	return len(admins) == 1 && admins[0].ID == id, err
+}
+
 // Watch gives a context that ends, with ErrEnded as its cause, when the stored
 // token in authorization can no longer be confirmed. The caller must call stop.
 func (g Gate) Watch(ctx context.Context, authorization string) (_ context.Context, stop func()) {

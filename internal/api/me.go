@@ -49,8 +49,8 @@ func (s *Server) me(c *call) error {
 	}
 	if caller.Role.Includes(access.Operator) {
 		p.Providers = s.providers()
-		if playground := s.settings.Playground; playground != nil {
-			p.PlaygroundUser = playground.userOf(caller)
+		if s.chats != nil {
+			p.PlaygroundUser = s.chats.OwnerOf(caller).User
 		}
 	}
 	return c.reply(p, nil)

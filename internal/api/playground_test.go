@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/access"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/playground"
 )
 
 const (
@@ -24,9 +25,11 @@ const (
 func withAgent(t *testing.T, agent http.HandlerFunc) (fixture, *httptest.Server) {
 	server := httptest.NewServer(agent)
 	t.Cleanup(server.Close)
-	return newFixture(t, func(s *Settings) {
-		s.Playground = &Playground{Endpoint: server.URL + "/v1/", Model: "mine", APIKey: agentKey, User: "u1"}
-	}), server
+	f := newFixture(t, func(s *Settings) {
+		s.Playground = &playground.Config{Endpoint: server.URL + "/v1/", Model: "mine", APIKey: agentKey, User: "u1"}
+	})
+	t.Cleanup(f.server.Close)
+	return f, server
 }
 
 func replying(status int, contentType, body string) http.HandlerFunc {
@@ -36,6 +39,14 @@ func replying(status int, contentType, body string) http.HandlerFunc {
 		w.WriteHeader(status)
 		fmt.Fprint(w, body)
 	}
+}
+
+func whole(choice string) http.HandlerFunc {
+	return replying(http.StatusOK, "application/json", `{"choices":[{`+choice+`}]}`)
+}
+
+func streamed(choice string) http.HandlerFunc {
+	return replying(http.StatusOK, "text/event-stream", `data: {"choices":[{`+choice+"}]}\n\ndata: [DONE]\n\n")
 }
 
 func firstEvent(stream string) gjson.Result { return gjson.Parse(strings.TrimPrefix(stream, "data: ")) }
@@ -49,7 +60,11 @@ func TestChat_CarriesTraceSessionAndUser(t *testing.T) {
 			": ping\r\n\r\ndata: {\"choices\":[{\"delta\":{\"content\":\"你\"}}]}\r\n\r\ndata:{\"choices\":[{\"delta\":{\"content\":\"好\\n\"}}]}\n\ndata: [DONE]\n\n")(w, r)
 	})
 	stream := f.want(http.StatusOK, "POST /api/playground/chat", hello)
-	if want := "data: {\"text\":\"你\"}\n\ndata: {\"text\":\"好\\n\"}\n\n"; !strings.HasSuffix(stream, want) {
+	var text string
+	for line := range strings.Lines(stream) {
+		text += firstEvent(line).Get("text").Str
+	}
+	if text != "你好\n" {
 		t.Errorf("got %s", stream)
 	}
 	session, trace := firstEvent(stream).Get("session_id").Str, firstEvent(stream).Get("trace_id").Str
@@ -68,13 +83,24 @@ func TestChat_CarriesTraceSessionAndUser(t *testing.T) {
 
 func TestChat_SaysWhatTheAgentDid(t *testing.T) {
 	for want, agent := range map[string]http.HandlerFunc{
-		`{"text":"whole"}`:                   replying(200, "application/json", `{"choices":[{"message":{"content":"whole"}}]}`),
-		"401 Unauthorized: check playground": replying(401, "application/json", `{"error":{"message":"bad key"}}`),
-		"500 Internal Server Error: no *** ": replying(500, "application/json", `{"detail":"no `+agentKey+` here"}`),
-		"307 Temporary Redirect":             replying(307, "text/plain", ""),
-		"not answer with a chat completion":  replying(200, "text/html", "<html>"),
-		"failed: overloaded":                 replying(200, "text/event-stream", "data: {\"error\":{\"message\":\"overloaded\"}}\n\n"),
-		"broke off its answer":               replying(200, "text/event-stream", "data: {\"choices\":[{\"delta\":{\"content\":\"a\"}}]}\n\n"),
+		`{"text":"whole"}`:                    replying(200, "application/json", `{"choices":[{"message":{"content":"whole"}}]}`),
+		"401 Unauthorized: check playground":  replying(401, "application/json", `{"error":{"message":"bad key"}}`),
+		"500 Internal Server Error: no *** ":  replying(500, "application/json", `{"detail":"no `+agentKey+` here"}`),
+		"307 Temporary Redirect":              replying(307, "text/plain", ""),
+		"not answer with a chat completion":   replying(200, "text/html", "<html>"),
+		"failed: overloaded":                  replying(200, "text/event-stream", "data: {\"error\":{\"message\":\"overloaded\"}}\n\n"),
+		"Bad Gateway: upstream said no":       replying(502, "text/plain", "upstream said no\n"),
+		`Request: {\"message\":\"too long\"}`: replying(400, "application/json", `{"message":"too long"}`),
+		"failed: out of memory":               replying(200, "text/event-stream", "event: error\ndata: out of memory\n\n"),
+		`"text":"I cannot."`:                  whole(`"message":{"content":null,"refusal":"I cannot."},"finish_reason":"stop"`),
+		"The model refused":                   streamed(`"delta":{"refusal":"No"}`),
+		"A content filter":                    whole(`"message":{"content":null},"finish_reason":"content_filter"`),
+		"cut off at the limit":                streamed(`"delta":{"content":"Once"},"finish_reason":"length"`),
+		"still reasoning":                     streamed(`"delta":{"reasoning_content":"Hm"},"finish_reason":"length"`),
+		"asks for a tool call":                whole(`"message":{"tool_calls":[{"id":"1"}]},"finish_reason":"tool_calls"`),
+		"reply is empty":                      streamed(`"delta":{"content":""},"finish_reason":"stop"`),
+		`{"text":"in parts"}`:                 whole(`"message":{"content":[{"type":"text","text":"in "},{"type":"text","text":"parts"}]}`),
+		"broke off its answer":                replying(200, "text/event-stream", "data: {\"choices\":[{\"delta\":{\"content\":\"a\"}}]}\n\n"),
 	} {
 		f, _ := withAgent(t, agent)
 		f.contains(f.want(http.StatusOK, "POST /api/playground/chat", hello), want)
@@ -84,10 +110,10 @@ func TestChat_SaysWhatTheAgentDid(t *testing.T) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
 	})
-	playground := f.server.settings.Playground
-	playground.Timeout = 50 * time.Millisecond
+	config := f.server.settings.Playground
+	config.Timeout = 50 * time.Millisecond
 	f.contains(f.want(http.StatusOK, "POST /api/playground/chat", hello), "did not finish within 50ms")
-	playground.Timeout = 0
+	config.Timeout = 0
 	server.Close()
 	f.contains(f.want(http.StatusOK, "POST /api/playground/chat", hello), server.Listener.Addr().String()+" cannot be reached")
 	f.want(http.StatusBadRequest, "POST /api/playground/chat", `{"endpoint":"`+server.URL+`",`+hello[1:])
@@ -97,8 +123,8 @@ func TestPlayground_KeepsEachUsersSessionsApart(t *testing.T) {
 	f, _ := withAgent(t, replying(200, "application/json", `{"choices":[{"message":{"content":"hi"}}]}`))
 	operator := f.as(access.Operator)
 	session := firstEvent(operator.want(http.StatusOK, "POST /api/playground/chat", hello)).Get("session_id").Str
-	// The agent reports the session, but no user.
-	f.want(http.StatusOK, "POST /api/import", `{"run_id":"r","session_id":"`+session+`","type":"tool_call"}`)
+	f.want(http.StatusOK, "POST /api/import", `{"run_id":"r","session_id":"`+session+`","user_id":"operator-user","type":"tool_call"}
+		{"run_id":"old","session_id":"old","user_id":"operator-user","type":"tool_call","timestamp":"2026-01-01T00:00:00Z"}`)
 	for want, user := range map[string]fixture{"s1": f, session: operator} {
 		if own := fetch[[]model.Session](user, "GET /api/playground/sessions", ""); len(own) != 1 || own[0].Ref != want {
 			t.Errorf("want only %s, got %+v", want, own)
@@ -107,4 +133,38 @@ func TestPlayground_KeepsEachUsersSessionsApart(t *testing.T) {
 	f.want(http.StatusOK, "POST /api/playground/chat", `{"session_id":"s1",`+hello[1:])
 	f.want(http.StatusForbidden, "POST /api/playground/chat", `{"session_id":"`+session+`",`+hello[1:])
 	operator.want(http.StatusForbidden, "POST /api/playground/chat", `{"session_id":"s1",`+hello[1:])
+
+	namesake := f.as(access.Operator)
+	if own := fetch[[]model.Session](namesake, "GET /api/playground/sessions", ""); len(own) > 0 {
+		t.Errorf("a new token with the same name has %+v", own)
+	}
+	namesake.want(http.StatusForbidden, "GET /api/playground/sessions/"+session, "")
+	namesake.want(http.StatusForbidden, "POST /api/playground/sessions/"+session+"/cancel", "")
+	namesake.want(http.StatusForbidden, "POST /api/playground/chat", `{"session_id":"`+session+`",`+hello[1:])
+}
+
+func TestPlayground_ForgetsWhatIsDeleted(t *testing.T) {
+	for _, deletion := range []string{"runs/r", "sessions/SESSION", "users/u1"} {
+		f, _ := withAgent(t, whole(`"message":{"content":"hi"}`))
+		session := firstEvent(f.want(http.StatusOK, "POST /api/playground/chat", hello)).Get("session_id").Str
+		f.want(http.StatusOK, "POST /api/import", `{"run_id":"r","session_id":"`+session+`","user_id":"u1","type":"tool_call"}`)
+		f.contains(f.want(http.StatusOK, "GET /api/playground/sessions/"+session, ""), `"prompt":"hello"`, `"ref":"r"`)
+		f.want(http.StatusNoContent, "DELETE /api/"+strings.ReplaceAll(deletion, "SESSION", session), "")
+		if got := f.want(http.StatusOK, "GET /api/playground/sessions/"+session, "") + f.want(http.StatusOK, "GET /api/playground/sessions", ""); strings.Contains(got, "hello") {
+			t.Errorf("after deleting %s: %s", deletion, got)
+		}
+	}
+}
+
+func TestTokens_TheLastAdminStays(t *testing.T) {
+	f := newFixture(t, closedGate)
+	first := fetch[[]access.Grant](f.as(access.Admin), "GET /api/tokens", "")
+	own := f.grant(access.Admin, 0)
+	f.token = own.Token
+	f.grant(access.Admin, -time.Hour)
+	for _, other := range first {
+		f.want(http.StatusNoContent, "DELETE /api/tokens/"+other.ID, "")
+	}
+	f.contains(f.want(http.StatusConflict, "DELETE /api/tokens/"+own.ID, ""), "last admin")
+	f.want(http.StatusOK, "GET /api/tokens", "")
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/agentcol/agentcol/internal/httpguard"
 	"github.com/agentcol/agentcol/internal/importer"
 	"github.com/agentcol/agentcol/internal/mcpserver"
+	"github.com/agentcol/agentcol/internal/playground"
 	"github.com/agentcol/agentcol/internal/policy"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/telemetry/agenttelemetry"
@@ -37,7 +38,7 @@ type Settings struct {
 	// Diagnosis, if not nil, is the model that the UI offers first.
 	Diagnosis *diagnose.ModelConfig
 	// Playground is nil when no agent is configured.
-	Playground *Playground
+	Playground *playground.Config
 }
 
 // Server is the handler of the UI's port.
@@ -52,6 +53,10 @@ type Server struct {
 	prices    func() string
 	// uploading holds a token while an upload runs.
 	uploading chan struct{}
+	// chats is nil when no agent is configured.
+	chats *playground.Chats
+	// revoking keeps two admins from revoking each other at once.
+	revoking sync.Mutex
 }
 
 type view struct {
@@ -113,8 +118,10 @@ func (s *Server) routes() []route {
 		{"POST /api/runs/{id}/stop", access.Operator, s.stopRun},
 		{"POST /api/runs/{id}/labels", access.Operator, s.labelRun},
 		{"POST /api/import", access.Operator, slow(s.upload)},
-		{"GET /api/playground/sessions", access.Operator, s.playgroundSessions},
-		{"POST /api/playground/chat", access.Operator, slow(s.chat)},
+		{"GET /api/playground/sessions", access.Operator, s.chatting(listChats)},
+		{"GET /api/playground/sessions/{id}", access.Operator, s.chatting(getChat)},
+		{"POST /api/playground/sessions/{id}/cancel", access.Operator, s.chatting(cancelChat)},
+		{"POST /api/playground/chat", access.Operator, slow(s.chatting(sendChat))},
 
 		{"DELETE /api/runs/{id}", access.Admin, slow(s.deleteRun)},
 		{"DELETE /api/sessions/{id}", access.Admin, slow(s.deleteSession)},
@@ -142,6 +149,9 @@ func New(settings Settings) *Server {
 	s := &Server{settings: settings, store: db, uploading: make(chan struct{}, 1)}
 	s.full, s.withheld = viewOf(db, settings.Version), viewOf(access.Withhold(db), settings.Version)
 	s.prices = sync.OnceValue(func() string { return policy.Prices(context.Background(), db) })
+	if settings.Playground != nil {
+		s.chats = playground.NewChats(settings.Playground, db)
+	}
 	mux := http.NewServeMux()
 	for _, route := range s.routes() {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -157,6 +167,13 @@ func New(settings Settings) *Server {
 		guarded.ServeHTTP(w, r)
 	})
 	return s
+}
+
+// Close ends the playground's requests to the agent, which outlive those that began them.
+func (s *Server) Close() {
+	if s.chats != nil {
+		s.chats.Close()
+	}
 }
 
 // SetCollector gives the configuration from which the page learns where to send to.

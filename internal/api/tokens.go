@@ -1,6 +1,7 @@
 package api
 
 import (
+	"net/http"
 	"time"
 
 	"github.com/agentcol/agentcol/internal/access"
@@ -10,7 +11,15 @@ import (
 func (s *Server) listTokens(c *call) error { return c.reply(access.Grants(c.ctx, s.store)) }
 
 func (s *Server) deleteToken(c *call) error {
-	return c.done(s.store.DeleteToken(c.ctx, c.r.PathValue("id")))
+	s.revoking.Lock()
+	defer s.revoking.Unlock()
+	id := c.r.PathValue("id")
+	if last, err := s.settings.Gate.IsLastAdmin(c.ctx, id); err != nil {
+		return err
+	} else if last {
+		return refusal{http.StatusConflict, "this is the last admin token, and without it nobody could grant access here: grant another first"}
+	}
+	return c.done(s.store.DeleteToken(c.ctx, id))
 }
 
 func (s *Server) issueToken(c *call) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/importer"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/playground"
 	"github.com/agentcol/agentcol/internal/tokenuse"
 )
 
@@ -27,7 +28,7 @@ const typesFile = "../../web/src/lib/types.ts"
 var replies = map[string]any{
 	"Totals": model.Totals{}, "Run": model.Run{}, "Session": model.Session{}, "Step": model.Step{}, "Outline": leanRun{}, "LeanStep": leanStep{},
 	"Overview": model.Overview{}, "Summary": model.Summary{}, "Hit": model.Hit{}, "Diagnosis": diagnose.Result{}, "Comparison": compare.Result{},
-	"TokenUse": tokenuse.Report{}, "TokenPoint": tokenuse.Point{}, "ImportResult": importer.Result{}, "Me": profile{}, "Token": access.Grant{},
+	"TokenUse": tokenuse.Report{}, "TokenPoint": tokenuse.Point{}, "ImportResult": importer.Result{}, "Me": profile{}, "Turn": playground.Turn{}, "ChatEvent": playground.Event{}, "Token": access.Grant{},
 }
 
 // Without this, a field renamed in Go would be undefined in the page, and no compiler would say so.

@@ -28,6 +28,9 @@ func (s *Server) deleteUser(c *call) error {
 }
 
 func (s *Server) delete(c *call, target query.Target) error {
+	if s.chats != nil {
+		s.chats.Forget(target)
+	}
 	_, err := s.store.Delete(c.ctx, target)
 	return c.done(err)
 }

@@ -54,3 +54,31 @@ test("with require_token, a token from the command line signs in with its role",
   agentcol.run("token", "revoke", id);
   await shows(page.locator("h1"), /Sign in/);
 });
+
+for (const locked of [false, true]) {
+  test(`a support link signs nobody out, ${locked ? "with" : "without"} require_token`, async (t) => {
+    const agentcol = await startAgentcol(t);
+    await agentcol.send(events);
+    const [admin, vendor] = ["admin", "support"].map((role) => agentcol.run("token", "create", role, "--role", role).token);
+    await agentcol.stop();
+    await agentcol.start(`--set=extensions.agent_ui.require_token=${locked}`);
+    const page = await agentcol.open(locked ? `/#token=${admin}` : "/", { expected: /409/ });
+    await shows(page.locator("main"), /Private prompt/);
+
+    const tab = await page.context().newPage();
+    await tab.goto(`${agentcol.url}/#token=${vendor}`);
+    await shows(tab.getByRole("note"), /Support access/);
+    await tab.reload();
+    await shows(tab.locator("main"), /Session s/);
+    await page.reload();
+    await shows(page.locator("main"), /Private prompt/);
+    await button(tab, "Leave").click();
+    await shows(tab.locator("main"), /Private prompt/);
+
+    if (!locked) return;
+    await page.goto(`${agentcol.url}/access`);
+    await button(page.locator("tr", { hasText: /^admin/ }), "Revoke").click();
+    await button(page.getByRole("dialog"), "Revoke").click();
+    await shows(page.getByRole("alert"), /last admin token/);
+  });
+}

@@ -2,7 +2,18 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { button, closeBrowser, corpus, eventually, noCorpus, panel, shows, startAgentcol, stepNames } from "./harness.js";
+import {
+  button,
+  closeBrowser,
+  corpus,
+  eventually,
+  followHits,
+  noCorpus,
+  panel,
+  shows,
+  startAgentcol,
+  stepNames,
+} from "./harness.js";
 
 after(closeBrowser);
 
@@ -26,6 +37,7 @@ async function walk(agentcol, sessions) {
     }
     await page.goBack();
   }
+  return page;
 }
 
 test("every session of the demo opens, and new ones keep coming", async (t) => {
@@ -43,7 +55,11 @@ test("captures from real clients", { skip: noCorpus }, async (t) => {
     await t.test(capture, async (t) => {
       const agentcol = await startAgentcol(t);
       await agentcol.replay(capture);
-      await walk(agentcol, (await agentcol.api("/api/sessions")).slice(0, 3));
+      const page = await walk(agentcol, (await agentcol.api("/api/sessions")).slice(0, 3));
+      const [longest] = (await agentcol.api("/api/runs"))
+        .flatMap(({ prompt }) => prompt.match(/[A-Za-z]{4,}/g) ?? [])
+        .sort((a, b) => b.length - a.length);
+      if (longest) assert.ok((await followHits(agentcol, page, longest)).length > 0, `${longest} is not found`);
 
       const { token } = agentcol.run("token", "create", "vendor", "--role", "support");
       for (const { ref, prompt } of (await agentcol.api("/api/runs")).filter(({ prompt }) => prompt.length > 12)) {
@@ -70,4 +86,23 @@ test("framework noise is folded until asked for", { skip: noCorpus }, async (t) 
   assert.equal(await page.locator(".name.muted").count(), 0);
   await button(page, /framework step/).click();
   await page.locator(".name.muted").first().waitFor();
+});
+
+test("a hit in what Gemini CLI's tools and model said opens its step", { skip: noCorpus }, async (t) => {
+  const agentcol = await startAgentcol(t);
+  await agentcol.replay(readdirSync(corpus).find((name) => name.startsWith("gemini-cli")));
+  const page = await agentcol.open("/");
+  for (const { ref } of await agentcol.api("/api/runs")) {
+    const { timeline } = await agentcol.api(`/api/runs/${encodeURIComponent(ref)}`);
+    const phrases = timeline.flatMap(
+      ({ input, output }) => JSON.stringify(output ?? input).match(/[A-Za-z]+ [A-Za-z ]{8,30}/)?.[0] ?? [],
+    );
+    for (const phrase of new Set(phrases)) {
+      const links = await followHits(agentcol, page, phrase);
+      assert.ok(
+        links.some((link) => link.includes("step=")),
+        phrase,
+      );
+    }
+  }
 });

@@ -77,6 +77,22 @@ test("pasted and dropped traces go through the user's own redaction", async (t) 
   await shows(page.getByRole("alert"), /notes\.txt: 0 new records, 0 already stored, 1 rejected/);
 });
 
+test("importing a file again adds only what it has gained, and says so", async (t) => {
+  const agentcol = await startAgentcol(t);
+  const page = await agentcol.open("/import");
+  const poll = { run_id: "r", ...tool("poll") };
+  for (const [events, want] of [
+    [[poll, poll], /2 new records, 0 already stored, 0 rejected/],
+    [[poll, poll], /0 new records, 2 already stored, 0 rejected/],
+    [[poll, poll, poll, {}], /1 new record, 2 already stored, 1 rejected/],
+  ]) {
+    await page.getByLabel("Trace text").fill(jsonl(events));
+    await button(page, "Import text").click();
+    await shows(page.locator(".notice").first(), want);
+  }
+  assert.equal(agentcol.run("show", "r").steps, 3);
+});
+
 test("a run is downloaded in each format, then deleted, and so is its session", async (t) => {
   const agentcol = await startAgentcol(t);
   await agentcol.send(["one", "two"].flatMap((id) => run(id, { session_id: "s" }, [[0, 10, tool(`tool-${id}`)]])));

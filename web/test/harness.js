@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,8 +15,8 @@ export const corpus = join(import.meta.dirname, "../../../shared/corpus");
 export const noCorpus = !existsSync(corpus) && !process.env.CI && "the corpus is missing";
 
 /** Retries an assertion until it holds, for a generous time. */
-export async function eventually(check) {
-  for (const deadline = Date.now() + 30_000; ; await sleep(50)) {
+export async function eventually(check, patience = 30_000) {
+  for (const deadline = Date.now() + patience; ; await sleep(50)) {
     try {
       return await check();
     } catch (error) {
@@ -25,7 +25,8 @@ export async function eventually(check) {
   }
 }
 
-export const shows = (locator, pattern) => eventually(async () => assert.match(await locator.innerText(), pattern));
+export const shows = (locator, pattern, patience) =>
+  eventually(async () => assert.match(await locator.innerText(), pattern), patience);
 export const lists = (locator, texts) => eventually(async () => assert.deepEqual(await locator.allInnerTexts(), texts));
 
 export async function freeAddresses(count) {
@@ -41,11 +42,12 @@ async function post(url, type, body) {
   assert.equal(response.status, 200, await response.text());
 }
 
-/** Runs agentcol with these arguments on a new database, until the test `t` ends. */
+/** Runs agentcol with these arguments on a new database, until the test `t` ends. The first may be `{ env }`. */
 export async function startAgentcol(t, ...args) {
+  const { env } = typeof args[0] === "object" ? args.shift() : {};
   const dir = mkdtempSync(join(tmpdir(), "agentcol-web-"));
   const [ui, events, http, grpc] = await freeAddresses(4);
-  const options = { cwd: dir, env: { PATH: process.env.PATH, AGENTCOL_DB: join(dir, "test.db") } };
+  const options = { cwd: dir, env: { PATH: process.env.PATH, AGENTCOL_DB: join(dir, "test.db"), ...env } };
   const ports = [
     `--set=extensions.agent_ui.endpoint=${ui}`,
     `--set=receivers.agent_event.endpoint=${events}`,
@@ -77,7 +79,8 @@ export async function startAgentcol(t, ...args) {
       });
     },
     stop: () => stopProcess(),
-    run: (...args) => JSON.parse(execFileSync(binary, [...args, "--json"], { ...options, maxBuffer: 1 << 28, stdio: "pipe" })),
+    print: (...args) => String(execFileSync(binary, args, { ...options, maxBuffer: 1 << 28, stdio: "pipe" })),
+    run: (...args) => JSON.parse(agentcol.print(...args, "--json")),
     /** Sends events, given as objects or as lines of JSON. */
     async send(list) {
       for (let i = 0; i < list.length; i += 2000) {
@@ -111,23 +114,44 @@ export async function startAgentcol(t, ...args) {
   return agentcol;
 }
 
+/** Serves `answer` as the playground's agent until the test `t` ends, and gives the argument that names it. */
+export async function startAgent(t, answer) {
+  const agent = createServer(answer).listen(0, "127.0.0.1");
+  await once(agent, "listening");
+  t.after(() => {
+    agent.close();
+    agent.closeAllConnections();
+  });
+  return `--set=extensions.agent_ui.playground.endpoint=http://127.0.0.1:${agent.address().port}/v1`;
+}
+
+export const onPath = (program) =>
+  process.env.PATH.split(delimiter)
+    .map((dir) => join(dir, program))
+    .find(existsSync);
+
+/** The only name that the browser can look up. It stands for 127.0.0.1. */
+export const proxyName = "traces.test";
+
 let browser;
 
 function launch() {
-  const executablePath = process.env.PATH.split(delimiter)
-    .flatMap((dir) => [join(dir, "chromium"), join(dir, "chromium-browser")])
-    .find(existsSync);
+  const executablePath = onPath("chromium") ?? onPath("chromium-browser");
   assert.ok(executablePath, "these tests need chromium on PATH");
   const quiet = ["gpu", "quic", "background-networking", "component-update", "sync"].map((name) => `--disable-${name}`);
-  return chromium.launch({ executablePath, args: [...quiet, "--no-first-run"], ignoreDefaultArgs: ["--hide-scrollbars"] });
+  const names = `--host-resolver-rules=MAP ${proxyName} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`;
+  return chromium.launch({ executablePath, args: [...quiet, names, "--no-first-run"], ignoreDefaultArgs: ["--hide-scrollbars"] });
 }
 
 export const closeBrowser = async () => (await browser)?.close();
 
-/** `expected` matches the console errors that the test provokes; the rest of the settings are Playwright's. */
-async function openPage(agentcol, path, { expected, ...settings } = {}, problems) {
-  browser ??= launch();
-  const context = await (await browser).newContext({
+/**
+ * `expected` matches the console errors that the test provokes, `origin` is a proxy's, and `browser` another than Chromium.
+ * The rest of the settings are Playwright's.
+ */
+async function openPage(agentcol, path, { expected, origin = agentcol.url, browser: other, ...settings } = {}, problems) {
+  if (!other) browser ??= launch();
+  const context = await (other ?? (await browser)).newContext({
     viewport: { width: 1440, height: 900 },
     locale: "en-US",
     permissions: ["clipboard-read", "clipboard-write"],
@@ -137,8 +161,8 @@ async function openPage(agentcol, path, { expected, ...settings } = {}, problems
   const page = await context.newPage();
   page.on("console", (message) => message.type() === "error" && !expected?.test(message.text()) && problems.push(message.text()));
   page.on("pageerror", (error) => problems.push(error.stack));
-  page.on("request", (request) => new URL(request.url()).origin !== agentcol.url && problems.push(request.url()));
-  await page.goto(agentcol.url + path);
+  page.on("request", (request) => new URL(request.url()).origin !== origin && problems.push(request.url()));
+  await page.goto(origin + path);
   return page;
 }
 
@@ -146,3 +170,27 @@ export const button = (within, name) => within.getByRole("button", { name, exact
 export const stepRow = (page, name) => page.locator(".slot .step", { has: page.getByText(name, { exact: true }) });
 export const stepNames = (page) => page.locator(".slot .step .name");
 export const panel = (page) => page.locator("aside");
+
+export async function say(page, text) {
+  await page.getByLabel("Message").fill(text);
+  await button(page, "Send").click();
+}
+
+/** Searches, checks that each hit opens with the phrase marked and in view, and gives the hits' addresses. */
+export async function followHits(agentcol, page, phrase) {
+  await page.goto(`${agentcol.url}/search?q=${encodeURIComponent(phrase)}`);
+  await shows(page.locator(".page-head"), /newest first/);
+  const links = await page.locator(".hit").evaluateAll((hits) => hits.map(({ href }) => href));
+  const inView = (marks) =>
+    marks.some((mark) => {
+      const { left, top, height } = mark.getClientRects()[0] ?? {};
+      return height && document.elementFromPoint(left + 1, top + height / 2) === mark;
+    });
+  for (const link of links) {
+    await page.goto(link);
+    await eventually(async () =>
+      assert.ok(await panel(page).locator("mark").evaluateAll(inView), `nothing is marked at ${link}`),
+    );
+  }
+  return links;
+}

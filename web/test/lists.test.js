@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after, test } from "node:test";
-import { llm, run, tool } from "./fixtures.js";
-import { button, closeBrowser, lists, panel, shows, startAgentcol } from "./harness.js";
+import { epoch, llm, run, tool } from "./fixtures.js";
+import { button, closeBrowser, eventually, lists, panel, shows, startAgentcol } from "./harness.js";
 
 after(closeBrowser);
 
@@ -26,7 +26,8 @@ test("an empty database shows a command that works, and the list then fills by i
   await button(page, "Copy command").click();
   const [, url, body] = (await page.evaluate(() => navigator.clipboard.readText())).match(/^curl (\S+) -d '([^']*)'$/);
   assert.equal(url, agentcol.eventsUrl);
-  execFileSync("curl", ["-sS", "--noproxy", "*", url, "-d", body]);
+  for (const _ of ["once", "again"]) execFileSync("curl", ["-sS", "--noproxy", "*", url, "-d", body]);
+  assert.equal(agentcol.run("show", "hello").steps, 2);
   await lists(titles(page), ["What is the weather in Oslo?"]);
 });
 
@@ -148,4 +149,126 @@ test("an empty list names the traces that no dialect reads, and the mapping that
   const body = JSON.stringify({ resourceSpans: [{ scopeSpans: [{ scope: { name: "acme.sdk" }, spans }] }] });
   await fetch(`${agentcol.url}/api/import`, { method: "POST", body });
   await shows(page.locator(".welcome"), /1 trace from acme\.sdk arrived.*input_tokens: \["acme\.prompt_tokens"\]/s);
+});
+
+test("a session is found by any of its runs, and shows why", async (t) => {
+  const agentcol = await startAgentcol(t);
+  await agentcol.send([
+    ...three,
+    ...run("d1", { session_id: "delta", agent: "planner", prompt: "Fourth", open: true }, [
+      [0, 0, { type: "human_review", step_id: "a", phase: "start" }],
+    ]),
+    ...run("d2", { session_id: "delta", agent: "writer", at: 1000 }, []),
+  ]);
+  const page = await agentcol.open("/?agent=planner");
+  await lists(titles(page), ["Fourth"]);
+  await page.goto(`${agentcol.url}/?status=waiting`);
+  await shows(page.locator("tbody"), /^Fourth.*planner, writer.*Completed\s+Waiting\s*$/s);
+});
+
+test("a date can be typed, and a range that runs backwards says so", async (t) => {
+  const agentcol = await startAgentcol(t);
+  await agentcol.send(three);
+  const page = await agentcol.open("/", { timezoneId: "UTC" });
+  async function type(label, day) {
+    await page.getByLabel(label, { exact: true }).focus();
+    await page.keyboard.type(`${day}0905A`);
+  }
+  for (const path of ["/runs", "/overview"]) {
+    await page.goto(agentcol.url + path);
+    await page.getByLabel("Time", { exact: true }).selectOption("custom");
+    await type("From", "03042020");
+    await eventually(() => assert.equal(new URL(page.url()).searchParams.get("since"), "2020-03-04T09:05:00.000Z"));
+    await shows(page.locator("main"), /Third|6,100/);
+    await type("To", "01022020");
+    await shows(page.getByRole("alert"), /From is after To/);
+    assert.doesNotMatch(await page.locator("main").innerText(), /Third|6,100/);
+  }
+});
+
+test("going back to a list finds the same place, row and ticks", async (t) => {
+  const agentcol = await startAgentcol(t);
+  await agentcol.send(Array.from({ length: 50 }, (_, i) => run(`r${i}`, { at: i * 1000 }, [[0, 10, tool("t")]])).flat());
+  const page = await agentcol.open("/runs");
+  const link = page.getByText("Prompt of r7", { exact: true });
+  await page.getByLabel("Compare r8", { exact: true }).check();
+  await link.scrollIntoViewIfNeeded();
+  const before = await link.boundingBox();
+  await link.click();
+  await panel(page).waitFor();
+  await page.goBack();
+  await eventually(async () => assert.deepEqual(await link.boundingBox(), before));
+  await lists(page.locator("a:focus"), ["Prompt of r7"]);
+  assert.ok(await page.getByLabel("Compare r8", { exact: true }).isChecked());
+});
+
+test("the link to a run that is gone opens no other", async (t) => {
+  const agentcol = await startAgentcol(t);
+  const random = "4bf92f3577b34da6a3ce929d0e0e4736";
+  await agentcol.send(["job-1", "job-12", "job-23", random].flatMap((id) => run(id, { session_id: "s" }, [])));
+  agentcol.run("delete", "job-1");
+  const page = await agentcol.open("/", { expected: /404/ });
+  for (const [path, want] of [
+    ["/runs/job-1", /it was deleted/],
+    ["/compare?a=job-1&b=job-23", /it was deleted/],
+    ["/sessions/s?run=job-1", /job-1 is not in this session/],
+    // Retention leaves no note of what it took.
+    ["/runs/job-2", /There is no run job-2.*job-23/s],
+    ["/compare?a=job-12&b=job-2", /There is no run job-2/],
+    [`/runs/${random.slice(0, 8)}`, /Run id\s+4bf92f3577b3/],
+  ]) {
+    await page.goto(agentcol.url + path);
+    await shows(page.locator("main"), want);
+  }
+});
+
+test("the overview's cost is that of the command, for a period that cuts its buckets", async (t) => {
+  const agentcol = await startAgentcol(t);
+  const hour = 3_600_000;
+  await agentcol.send(
+    Array.from({ length: 300 }, (_, i) =>
+      run(`r${i}`, { at: (-i * hour) / 3 }, [[0, 10, llm("m", 1, 1, { cost_usd: 1 })]]),
+    ).flat(),
+  );
+  const [since, until] = [-90.5, -7.5].map((hours) => new Date(epoch + hours * hour).toISOString());
+  const page = await agentcol.open(`/overview?since=${since}&until=${until}`);
+  await shows(page.locator(".cards"), /Runs\s+249\s.*Cost\s+\$249\.00/s);
+  assert.match(agentcol.print("cost", "--since", since, "--until", until), /\$249\.00/);
+});
+
+test("compare calls runs the same only when it knows that they are", async (t) => {
+  const agentcol = await startAgentcol(t);
+  const steps = (result, call = llm("gpt-4o", 100, 10)) => [
+    [0, 10, call],
+    [10, 10, tool("look", { params: { id: 1 }, result })],
+  ];
+  const ending = (id, end, ...args) => [
+    ...run(id, { prompt: "Look", open: true }, steps(...args)),
+    { run_id: id, type: "run_end", timestamp: epoch + 20, output: "Yes", ...end },
+  ];
+  await agentcol.send([
+    ...ending("a", {}, "found"),
+    ...ending("twin", {}, "found"),
+    ...ending("empty", {}, ""),
+    ...ending("answer", { output: "No" }, "found"),
+    ...ending("failed", { status: "failed" }, "found"),
+    ...ending("silent", {}, "found", { type: "llm_call", model: "gpt-4o", usage: null }),
+  ]);
+  const page = await agentcol.open("/compare?a=a&b=twin");
+  const notice = page.locator(".notice");
+  assert.equal(await notice.getAttribute("data-tone"), "good");
+  const { token } = agentcol.run("token", "create", "vendor", "--role", "support");
+  for (const [other, want] of [
+    ["empty", /look/],
+    ["answer", /answer/],
+    ["failed", /failed/],
+    [`twin#token=${token}`, /cannot|not be compared/],
+  ]) {
+    await page.goto(`${agentcol.url}/compare?a=a&b=${other}`);
+    await shows(notice, want);
+    assert.notEqual(await notice.getAttribute("data-tone"), "good", other);
+  }
+  await shows(page.getByLabel("Aligned steps"), /not compared/);
+  await page.goto(`${agentcol.url}/compare?a=a&b=silent`);
+  await shows(page.locator(".cards"), /Tokens\s+unknown\s+110 → unknown\s+Cost\s+unknown/);
 });

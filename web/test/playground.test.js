@@ -1,17 +1,23 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { run, tool, toolSpan } from "./fixtures.js";
-import { button, closeBrowser, freeAddresses, lists, panel, shows, startAgentcol, stepNames, stepRow } from "./harness.js";
+import {
+  button,
+  closeBrowser,
+  eventually,
+  freeAddresses,
+  lists,
+  panel,
+  say,
+  shows,
+  startAgent,
+  startAgentcol,
+  stepNames,
+  stepRow,
+} from "./harness.js";
 
 after(closeBrowser);
-
-async function say(page, text) {
-  await page.getByLabel("Message").fill(text);
-  await button(page, "Send").click();
-}
 
 test("chat with the demo agent, watch its steps arrive, and stop it", async (t) => {
   const agentcol = await startAgentcol(t, "demo");
@@ -47,20 +53,15 @@ test("chat with the demo agent, watch its steps arrive, and stop it", async (t) 
 
 test("a run is found by its session or by its trace, and the history is sent again", async (t) => {
   const asked = [];
-  const agent = createServer(async (request, response) => {
+  const agent = await startAgent(t, async (request, response) => {
     const { messages } = await json(request);
     asked.push(messages.map(({ content }) => content));
     if (asked.length === 1)
       await agentcol.send(run("own-id", { session_id: request.headers["x-session-id"] }, [[0, 5, tool("by-session")]]));
     else await agentcol.sendOtlp("traces", toolSpan(request.headers.traceparent.split("-")[1]));
     response.end(JSON.stringify({ choices: [{ message: { content: `reply ${asked.length}` } }] }));
-  }).listen(0, "127.0.0.1");
-  await once(agent, "listening");
-  t.after(() => agent.close());
-  const agentcol = await startAgentcol(
-    t,
-    `--set=extensions.agent_ui.playground.endpoint=http://127.0.0.1:${agent.address().port}/v1`,
-  );
+  });
+  const agentcol = await startAgentcol(t, agent);
   const page = await agentcol.open("/playground");
   await say(page, "one");
   await lists(stepNames(page), ["by-session"]);
@@ -69,6 +70,84 @@ test("a run is found by its session or by its trace, and the history is sent aga
   assert.deepEqual(asked, [["one"], ["one", "reply 1", "two"]]);
   await page.locator(".turn button").first().click();
   await lists(stepNames(page), ["by-session"]);
+});
+
+const completion = (message, finish_reason) => JSON.stringify({ choices: [{ message, finish_reason }] });
+
+test("a reply arrives though the page was left, and is there after a reload", async (t) => {
+  let waiting;
+  const agentcol = await startAgentcol(
+    t,
+    await startAgent(t, (_request, response) => {
+      waiting = response;
+    }),
+  );
+  const page = await agentcol.open("/playground");
+  await say(page, "Take your time");
+  await eventually(() => assert.ok(waiting && page.url().includes("/chat-")));
+  await page.getByRole("link", { name: "Overview" }).click();
+  await page.reload();
+  await page.getByRole("link", { name: "Playground" }).click();
+  await page.getByRole("link", { name: "Take your time" }).click();
+  await shows(page.getByRole("log"), /Take your time\s+Working…/);
+  waiting.end(completion({ content: "Here it is" }));
+  await shows(page.getByRole("log"), /Here it is/);
+  await page.reload();
+  await lists(page.locator(".bubble"), ["Take your time", "Here it is"]);
+});
+
+test("each message keeps its own runs, though they come late, and a sub-agent's prompt is not the user's", async (t) => {
+  const unsent = [];
+  const agent = await startAgent(t, async (request, response) => {
+    const began = Date.now();
+    const prompt = (await json(request)).messages.at(-1).content;
+    const at = (ms) => ({ session_id: request.headers["x-session-id"], timestamp: new Date(began + ms).toISOString() });
+    unsent.push([
+      { run_id: `sub-${prompt}`, type: "run_start", input: "You are a researcher", ...at(1) },
+      { run_id: `sub-${prompt}`, type: "run_end", output: "Notes", ...at(2) },
+      { run_id: prompt, type: "run_start", input: prompt, ...at(0) },
+      { run_id: prompt, ...tool(`for-${prompt}`), ...at(3) },
+      { run_id: prompt, type: "run_end", output: `re ${prompt}`, ...at(4) },
+    ]);
+    response.end(completion({ content: `re ${prompt}` }));
+  });
+  const agentcol = await startAgentcol(t, agent);
+  const page = await agentcol.open("/playground", { expected: /ERR_CONNECTION_(REFUSED|RESET)/ });
+  const said = ["one", "re one", "two", "re two"];
+  await say(page, "one");
+  await say(page, "two");
+  await lists(page.locator(".bubble"), said);
+  await agentcol.send(unsent[0]);
+  await page.locator(".turn").first().getByRole("button").waitFor();
+  await shows(page.getByLabel("Traces"), /No run has arrived for this message/);
+  await agentcol.send(unsent[1]);
+  await lists(stepNames(page), ["for-two"]);
+
+  await agentcol.stop();
+  await agentcol.start(agent);
+  await page.reload();
+  await lists(page.locator(".bubble"), said);
+  await page.locator(".turn button").first().click();
+  await lists(page.locator(".run strong"), ["one", "You are a researcher"]);
+});
+
+test("a reply that is refused, filtered, cut or an error says which", async (t) => {
+  const cases = [
+    [200, completion({ content: null, refusal: "I cannot help." }, "stop"), /I cannot help\.\s+The model refused/],
+    [200, completion({ content: null }, "content_filter"), /content filter/],
+    [200, completion({ content: "" }, "length"), /cut off/],
+    [500, "Traceback: no such index", /500 Internal Server Error: Traceback: no such index/],
+  ];
+  let next = 0;
+  const agent = await startAgent(t, (_request, response) => {
+    const [status, body] = cases[next++];
+    response.writeHead(status).end(body);
+  });
+  const page = await (await startAgentcol(t, agent)).open("/playground");
+  for (const [i, [, , want]] of cases.entries()) {
+    await say(page, "Hello");
+    await shows(page.locator(".turn").nth(i), want);
+  }
 });
 
 test("an unreachable agent gives a clear message", async (t) => {

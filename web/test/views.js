@@ -1,4 +1,4 @@
-import { button, startAgentcol, stepRow } from "./harness.js";
+import { button, say, startAgentcol, stepRow } from "./harness.js";
 
 export const widths = [
   [1440, 860],
@@ -14,8 +14,7 @@ export async function startViews(t) {
   const grant = { method: "POST", body: JSON.stringify({ name: "vendor", role: "support" }) };
   const { token } = await (await fetch(`${demo.url}/api/tokens`, grant)).json();
   async function chat(page) {
-    await page.getByLabel("Message").fill("Find me a quiet place to work in Lisbon");
-    await button(page, "Send").click();
+    await say(page, "Find me a quiet place to work in Lisbon");
     await stepRow(page, "web_search").waitFor();
   }
   return [
@@ -32,6 +31,7 @@ export async function startViews(t) {
     ["overview", demo, "/overview"],
     ["compare", demo, `/compare?a=${await runOf("weather-1")}&b=${await runOf("refund-1")}`],
     ["playground", demo, "/playground", chat],
+    ["traces", demo, "/playground?traces=on", chat],
     ["import", demo, "/import"],
     ["access", demo, "/access"],
     ["revoke", demo, "/access", (page) => button(page, "Revoke").click()],
@@ -39,4 +39,24 @@ export async function startViews(t) {
     ["sign-in", demo, "/#token=unknown"],
     ["welcome", empty, "/"],
   ];
+}
+
+/** What does not fit: a page that scrolls sideways, anything beyond its edge, and text that is cut with no way to the rest. */
+export function layoutFaults(page) {
+  return page.evaluate(() => {
+    const faults = [];
+    for (const element of document.querySelectorAll("body, body *:not(svg *, option)")) {
+      if (!element.checkVisibility({ visibilityProperty: true })) continue;
+      const fault = (what) => faults.push(`${what}: ${element.outerHTML.slice(0, 140)}`);
+      const { overflowX, clipPath } = getComputedStyle(element);
+      const wider = element.scrollWidth > element.clientWidth + 1 && element.clientWidth > 0;
+      // These open the whole text, or copy it.
+      const leadsOn = element.closest("a, button, select, input, [role=treeitem], tr.link, .id, .pair");
+      if (element.getBoundingClientRect().right > innerWidth + 1 && !leadsOn && clipPath === "none") fault("beyond the edge");
+      else if (element.matches("a, button, select, input") && element.getBoundingClientRect().right > innerWidth + 1)
+        fault("out of reach");
+      else if (wider && overflowX !== "visible" && !leadsOn) fault(overflowX === "hidden" ? "cut" : "scrolls sideways");
+    }
+    return faults.slice(0, 5);
+  });
 }

@@ -11,6 +11,9 @@ function useMedia(condition: string): boolean {
 /** The width below which the style sheets lay a page out for a phone. */
 export const usePhone = (): boolean => useMedia("(width < 640px)");
 
+/** The width below which there is no room for a second column, such as a panel. */
+export const useOneColumn = (): boolean => useMedia("(width < 1000px)");
+
 /** Gives text that is cut short, such as a `.clip`, a tooltip with the whole of it. */
 export function useWholeTexts(): void {
   useEvent(document, "pointerover", ({ target }: PointerEvent) => {

@@ -19,6 +19,13 @@ export interface Changes {
   warnings: number;
 }
 
+export interface ChatEvent {
+  session_id?: string;
+  trace_id?: string;
+  text?: string;
+  notice?: string;
+}
+
 export interface Comparison {
   a: Run;
   b: Run;
@@ -484,6 +491,16 @@ export interface Totals {
   cost_usd: number | null;
   usage_missing: number;
   unpriced_calls: number;
+}
+
+export interface Turn {
+  prompt: string;
+  reply: string;
+  notice?: string;
+  error?: string;
+  pending?: boolean;
+  stored?: boolean;
+  runs: Array<Run>;
 }
 
 export interface Unrecognised {

@@ -21,7 +21,7 @@ const orders: [value: string, label: string, rank: (run: Run) => number][] = [
   ["cost", "Highest cost", (run) => -(run.cost_usd ?? 0)],
 ];
 
-export const getSessionRuns = (ref: string, signal: AbortSignal): Promise<Run[]> =>
+const getSessionRuns = (ref: string, signal: AbortSignal): Promise<Run[]> =>
   getAll<Run>(withQuery("/api/runs", { session: ref, order: "asc", limit: 1000 }), signal);
 
 export function SessionPage({ sessionRef }: { sessionRef: string }) {

@@ -26,7 +26,7 @@ function isMessage(item: unknown): item is Record<string, unknown> & { role: str
 }
 
 /** Reads GenAI messages, and the chat messages that events carry as their clients wrote them. */
-export function messagesOf(payload: unknown): Message[] | undefined {
+function messagesOf(payload: unknown): Message[] | undefined {
   const items = listOf(unwrap(payload));
   if (items.length === 0 || !items.every(isMessage)) return undefined;
   return items.map((whole) => ({

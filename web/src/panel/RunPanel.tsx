@@ -20,7 +20,7 @@ const formats = { jsonl: "JSONL", otlp: "OTLP JSON", markdown: "Markdown" };
 const maxListed = 30;
 
 /** A run's whole prompt and answer. */
-export async function getExchange(ref: string, signal: AbortSignal): Promise<Pick<Outline, "input" | "output">> {
+async function getExchange(ref: string, signal: AbortSignal): Promise<Pick<Outline, "input" | "output">> {
   return parseExact(await (await request(`${runApi(ref)}?view=lean&limit=1`, { signal })).text());
 }
 

@@ -1,12 +1,13 @@
-import { ListTree, PanelRight, Plus, SendHorizontal } from "lucide-preact";
+import { ListTree, MessagesSquare, PanelRight, Plus, SendHorizontal } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { get } from "../lib/api";
-import { ago, duration, plural, sessionTitle } from "../lib/format";
+import { ago, atLeast, duration, plural, sessionTitle } from "../lib/format";
 import { useLoad } from "../lib/live";
 import { useCan, useMe } from "../lib/me";
 import { query, setQuery, useTitle } from "../lib/router";
+import { useOneColumn } from "../lib/screen";
 import { isActive } from "../lib/status";
-import type { Session } from "../lib/types";
+import type { Session, Turn } from "../lib/types";
 import { Empty, Notice, Snippet, Status } from "../parts/basics";
 import { StopButton } from "../parts/StopButton";
 import { TracesDrawer } from "./TracesDrawer";
@@ -38,7 +39,11 @@ export function PlaygroundPage({ sessionId }: { sessionId: string }) {
 function Playground({ sessionId, user }: { sessionId: string; user: string }) {
   const chat = useChat(sessionId);
   const { data: sessions } = useLoad("own", (signal) => get<Session[]>("/api/playground/sessions", signal));
-  const { turn: chosen, traces } = query();
+  const { turn: chosen, traces: asked } = query();
+  // In one column the drawer covers the chat, so it is shut until asked for, and the list of chats likewise.
+  const oneColumn = useOneColumn();
+  const traces = asked ? asked === "on" : !oneColumn;
+  const [listing, setListing] = useState(false);
   const shown = chat.turns[Number(chosen)] ?? chat.turns.at(-1);
   const absent = !shown
     ? "Send a message, and its steps appear here as they happen."
@@ -55,9 +60,9 @@ function Playground({ sessionId, user }: { sessionId: string; user: string }) {
     following.current = element.scrollHeight - element.scrollTop - element.clientHeight < 40;
   }
   return (
-    <div class="playground">
+    <div class="playground" data-listing={listing}>
       <nav class="chats" aria-label="Your sessions">
-        <a class="button" href="/playground">
+        <a class="button" href="/playground" onClick={() => setListing(false)}>
           <Plus />
           New chat
         </a>
@@ -66,6 +71,7 @@ function Playground({ sessionId, user }: { sessionId: string; user: string }) {
           <a
             key={session.ref}
             href={`/playground/${encodeURIComponent(session.ref)}`}
+            onClick={() => setListing(false)}
             aria-current={session.ref === sessionId ? "page" : undefined}
           >
             <div class="clip">{sessionTitle(session)}</div>
@@ -78,51 +84,76 @@ function Playground({ sessionId, user }: { sessionId: string; user: string }) {
       <section class="chat" aria-label="Chat">
         <header class="line">
           <h2 class="grow">Playground</h2>
-          <button type="button" aria-pressed={!traces} onClick={() => setQuery({ traces: traces ? "" : "off" })}>
+          {oneColumn && (
+            <button type="button" aria-expanded={listing} onClick={() => setListing(!listing)}>
+              <MessagesSquare />
+              Chats
+            </button>
+          )}
+          <button type="button" aria-pressed={traces} onClick={() => setQuery({ traces: traces ? "off" : "on" })}>
             <PanelRight />
             Traces
           </button>
         </header>
-        <div ref={log} class="chat-log" role="log" onScroll={onScroll}>
-          <Notice tone="bad">{chat.error}</Notice>
+        <div ref={log} class="chat-log" role="log" aria-label="Conversation" onScroll={onScroll}>
           {chat.turns.length === 0 && chat.ready && <Empty title="Say something to your agent" />}
+          {chat.turns[0]?.stored && (
+            <p class="muted center">Earlier messages are read from the stored runs, with their secrets masked.</p>
+          )}
           {chat.turns.map((turn, i) => (
-            <div key={i} class="turn">
-              <p class="bubble user">{turn.prompt}</p>
-              {turn.reply ? <p class="bubble">{turn.reply}</p> : turn.pending && <p class="bubble running">Working…</p>}
-              <Notice tone="bad">{turn.error}</Notice>
-              {turn.run && (
-                <button
-                  type="button"
-                  class="quiet"
-                  aria-pressed={turn === shown}
-                  onClick={() => setQuery({ turn: i, traces: "" })}
-                >
-                  <ListTree />
-                  {plural(turn.run.steps, "step")} · {duration(turn.run.active_ms)}
-                  <Status status={turn.run.status} />
-                </button>
-              )}
-            </div>
+            <Exchange
+              key={i}
+              turn={turn}
+              shown={traces && turn === shown}
+              onShow={() => setQuery({ turn: i, traces: "on", run: "", step: "" })}
+            />
           ))}
+          <Notice tone="bad">{chat.error}</Notice>
         </div>
         <InputBar chat={chat} />
       </section>
-      {!traces && <TracesDrawer run={shown?.run} absent={absent} />}
+      {traces && (
+        <TracesDrawer
+          runs={shown?.runs}
+          absent={absent}
+          onClose={oneColumn ? () => setQuery({ traces: "", run: "", step: "" }) : undefined}
+        />
+      )}
+    </div>
+  );
+}
+
+function Exchange({ turn, shown, onShow }: { turn: Turn; shown: boolean; onShow(): void }) {
+  const [run, ...others] = turn.runs;
+  return (
+    <div class="turn">
+      <p class="bubble user">{turn.prompt || <i class="muted">The run recorded no prompt</i>}</p>
+      {turn.reply ? <p class="bubble">{turn.reply}</p> : turn.pending && <p class="bubble running">Working…</p>}
+      <Notice tone="warn">{turn.notice}</Notice>
+      <Notice tone="bad">{turn.error}</Notice>
+      <Notice>{turn.stored && !turn.reply && !turn.error && "The run recorded no reply."}</Notice>
+      {run && (
+        <button type="button" class="quiet" aria-pressed={shown} onClick={onShow}>
+          <ListTree />
+          {plural(run.steps, "step")} · {atLeast(isActive(run.status), duration(run.active_ms))}
+          {others.length > 0 && ` · ${plural(others.length, "more run")}`}
+          <Status status={run.status} />
+        </button>
+      )}
     </div>
   );
 }
 
 function InputBar({ chat }: { chat: Chat }) {
   const [text, setText] = useState("");
-  const { pending, run } = chat.turns.at(-1) ?? {};
+  const { pending, runs: [run] = [] } = chat.turns.at(-1) ?? {};
   const active = run !== undefined && isActive(run.status);
-  function submit(event: Event) {
+  async function submit(event: Event) {
     event.preventDefault();
     if (!chat.ready || !text.trim()) return;
     setQuery({ turn: "", run: "", step: "" });
-    chat.send(text.trim());
     setText("");
+    if (!(await chat.send(text.trim()))) setText(text);
   }
   return (
     <form class="input-bar" onSubmit={submit}>
@@ -135,10 +166,10 @@ function InputBar({ chat }: { chat: Chat }) {
         onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && submit(event)}
       />
       <div class="line">
-        <small class="muted grow clip">Enter sends; Shift+Enter adds a line</small>
+        <small class="muted grow hint">Enter sends; Shift+Enter adds a line</small>
         {run && (pending || run.stoppable) && <StopButton run={run} />}
         {pending && (!active || !run.stoppable || run.status === "stopping") && (
-          <button type="button" title="Stop waiting for the reply" onClick={chat.hangUp}>
+          <button type="button" title="End the request to the agent" onClick={chat.hangUp}>
             Cancel
           </button>
         )}

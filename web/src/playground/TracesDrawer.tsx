@@ -1,17 +1,27 @@
-import { ExternalLink } from "lucide-preact";
-import { useMemo } from "preact/hooks";
+import { ExternalLink, X } from "lucide-preact";
 import { query, runUrl, setQuery } from "../lib/router";
 import type { Run } from "../lib/types";
 import { Panel } from "../panel/Panel";
 import { Empty } from "../parts/basics";
 import { StepFilters, useTimelineQuery } from "../timeline/StepFilters";
 import { Timeline } from "../timeline/Timeline";
+import { useElapsed } from "../timeline/useElapsed";
 import { useOutlines } from "../timeline/useOutlines";
 
-/** One message's run, live, beside the chat. `absent` says why there is none. */
-export function TracesDrawer({ run, absent }: { run: Run | undefined; absent: string }) {
-  const runs = useMemo(() => (run ? [run] : []), [run]);
-  const outlines = useOutlines(runs);
+interface Props {
+  runs: Run[] | undefined;
+  /** Says why there is no run. */
+  absent: string;
+  onClose?(): void;
+}
+
+const none: Run[] = [];
+
+/** One message's runs, live, beside the chat. */
+export function TracesDrawer({ runs: recorded = none, absent, onClose }: Props) {
+  const outlines = useOutlines(recorded);
+  const runs = useElapsed(recorded, outlines);
+  const [run] = runs;
   const { filter, selection, select } = useTimelineQuery();
   const bars = query().bars !== "none";
   return (
@@ -32,6 +42,11 @@ export function TracesDrawer({ run, absent }: { run: Run | undefined; absent: st
           <a class="button icon" href={runUrl(run)} title="Open in its session" aria-label="Open in its session">
             <ExternalLink />
           </a>
+        )}
+        {onClose && (
+          <button type="button" class="icon" aria-label="Close traces" onClick={onClose}>
+            <X />
+          </button>
         )}
       </header>
       {run ? (
