@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/agentcol/agentcol/internal/term"
@@ -78,7 +79,7 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 }
 
 func (r *Result) details() []string {
-	lines := append(r.Reasons[:len(r.Reasons):len(r.Reasons)], "run: "+r.RunID)
+	lines := append(slices.Clone(r.Reasons), "run: "+r.RunID)
 	if r.FirstBadStep != nil {
 		lines = append(lines, fmt.Sprint("first bad step: ", *r.FirstBadStep))
 	}

@@ -35,7 +35,8 @@ func isAnswer(in *incident) bool {
 		return false
 	}
 	why := causeOf(in)
-	return why == notFound || why == refused || why == nil
+	// A program that exits because a file is missing has crashed all the same.
+	return why == nil || ((why == notFound || why == refused) && !exitStatus.pattern().MatchString(strings.ToLower(in.text())))
 }
 
 // turns lists the first model calls that can have seen a failure.

@@ -86,6 +86,7 @@ func TestRules(t *testing.T) {
 		"an apology for an outage":           {run(done, llm, down, says("Sorry, the service is down.")), 1, high, "down or overloaded"},
 		"an apology for a crash":             {run(done, llm, failing("order", `{}`, "segfault"), says("Sorry, something went wrong.")), 1, medium, "no common cause"},
 		"an apology for failing tests":       {run(done, tests, says("Sorry, the tests fail.")), 0, high, "exited with an error"},
+		"an apology for a script":            {run(done, failing("terminal", `"x"`, "exitcode: 1 FileNotFoundError"), says("Sorry, an error.")), 0, high, "does not exist"},
 		"another look-up":                    {run(done, missing, llm, call("find_orders", `{}`, "8"), llm), healthy, low, "went on another way at step 2"},
 		"a look-up is no refund":             {run(done, refusal, llm, call("find_orders", `{}`, "8"), says("Done.")), 0, low, "worked around"},
 		"corrected after a look-up":          {run(done, refusal, llm, order, llm, call("refund", `{"id":7,"to":"voucher"}`, "")), healthy, low, "recovered at step 4"},
