@@ -145,13 +145,10 @@ function launch() {
 
 export const closeBrowser = async () => (await browser)?.close();
 
-/**
- * `expected` matches the console errors that the test provokes, `origin` is a proxy's, and `browser` another than Chromium.
- * The rest of the settings are Playwright's.
- */
-async function openPage(agentcol, path, { expected, origin = agentcol.url, browser: other, ...settings } = {}, problems) {
-  if (!other) browser ??= launch();
-  const context = await (other ?? (await browser)).newContext({
+/** `expected` matches the console errors that the test provokes, and `origin` is a proxy's. The rest of the settings are Playwright's. */
+async function openPage(agentcol, path, { expected, origin = agentcol.url, ...settings } = {}, problems) {
+  browser ??= launch();
+  const context = await (await browser).newContext({
     viewport: { width: 1440, height: 900 },
     locale: "en-US",
     permissions: ["clipboard-read", "clipboard-write"],
