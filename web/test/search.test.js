@@ -20,6 +20,7 @@ test("every hit opens with its phrase unfolded, marked and in view", async (t) =
     llm("instructed", 1, 1, { system: "Mind the needle." }),
     llm("calling", 1, 1, { output: [message("assistant", null, { tool_calls: [call] })] }),
     tool("long", { result: `${filler}a late needle` }),
+    tool("path", { params: { path: "\\\\host\\share" } }),
     tool("keyed", { params: { needle_size: 3 } }),
     tool("escaped", { result: { body: '{"city":"\\u5317\\u4eac \\"haystack\\""}', lines: "one\ntwo" } }),
     tool("raised", {
@@ -41,6 +42,7 @@ test("every hit opens with its phrase unfolded, marked and in view", async (t) =
     ["NEEDLE", 12],
     ['北京 "hay', 1],
     ["one\ntwo", 1],
+    ["\\\\host\\share", 1],
     ['"needle_size":3', 1],
   ]) {
     assert.equal((await followHits(agentcol, page, phrase)).length, count, phrase);

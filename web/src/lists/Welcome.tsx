@@ -7,7 +7,8 @@ import { Empty, Notice, Snippet } from "../parts/basics";
 
 const events = `[
   {"run_id":"hello","event_id":"1","type":"run_start","input":"What is the weather in Oslo?"},
-  {"run_id":"hello","event_id":"2","type":"tool_call","tool":"weather","latency_ms":240,"result":"4°C"},
+  {"run_id":"hello","event_id":"2","type":"tool_call","tool":"weather","latency_ms":240,
+   "result":"4°C"},
   {"run_id":"hello","event_id":"3","type":"llm_call","model":"gpt-4o-mini","latency_ms":820,
    "usage":{"input_tokens":120,"output_tokens":18}},
   {"run_id":"hello","event_id":"4","type":"run_end","output":"It is 4°C in Oslo."}]`;

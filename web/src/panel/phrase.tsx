@@ -7,6 +7,7 @@ const literal = (char: string): string => char.replace(/[\\^$.*+?()[\]{}|/]/, "\
 /** One character of a phrase, as it is or as JSON escapes it, also twice over. */
 function spellings(char: string): string {
   if (/\w/.test(char)) return char;
+  if (char === "\\") return "\\\\+";
   const units = char.split("").map((unit) => `\\\\{1,4}u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   const short = JSON.stringify(char).slice(1, -1).replace(/^\\/, "");
   return `(?:${literal(char)}|\\\\{1,7}${[...short].map(literal).join("")}|${units.join("")})`;
@@ -14,7 +15,11 @@ function spellings(char: string): string {
 
 /** Finds a phrase as search does, in text as the panel shows it: JSON is indented there, and its strings are escaped. */
 function patternOf(phrase: string): RegExp {
-  const parts = phrase.split(/\s*([:,[\]{}])\s*/).filter(Boolean);
+  // A run of backslashes is matched as one, or the ways to divide it would be endless.
+  const parts = phrase
+    .replace(/\\+/g, "\\")
+    .split(/\s*([:,[\]{}])\s*/)
+    .filter(Boolean);
   return new RegExp(parts.map((part) => [...part].map(spellings).join("")).join("(?:\\s|\\\\{1,4}[nrt])*"), "giu");
 }
 
