@@ -29,6 +29,7 @@ func withRefunds(t *testing.T) *agentcol {
 		"wrong.jsonl": refundRun("r2", "refund ann", `"<b>]]> & \u001b[2J \uffff `+madeUpKey+`"`),
 		"other.jsonl": refundRun("r3", "hello", "20"),
 		"cut.jsonl":   refundRun("r1", "refund ann", "20") + `{"run_id":"r1","type":"tool_ca`,
+		"label.jsonl": `{"type":"label","run_id":"r1","name":"outcome","value":"good"}`,
 		"empty.jsonl": "",
 	} {
 		if err := os.WriteFile(filepath.Join(a.Dir, name), []byte(text), 0o600); err != nil {
@@ -85,6 +86,22 @@ func TestCheck_ReadsTheDatabase(t *testing.T) {
 	if !report.Passed || len(report.Runs) != 1 || report.Runs[0].RunID != "r1" {
 		t.Errorf("got %+v", report)
 	}
+}
+
+func TestCheck_TakesLabelledRunsAsItsBaseline(t *testing.T) {
+	a := withRefunds(t)
+	want := func(args string, status int, says string) {
+		t.Helper()
+		if out, stderr, got := a.Try(strings.Fields("check " + args)...); got != status || !strings.Contains(out, says) {
+			t.Errorf("%s: status %d, want %d and %q\n%s%s", args, got, status, says, out, stderr)
+		}
+	}
+	want("good.jsonl label.jsonl wrong.jsonl", 1, "0 passed, 1 failed, 1 not judged")
+	a.Run("import", "good.jsonl", "label.jsonl")
+	want("--strict", 2, "itself one of the good runs")
+	want("same.jsonl", 0, "1 passed")
+	a.Run("import", "wrong.jsonl", "other.jsonl")
+	want("--where label.outcome!=good", 1, "0 passed, 1 failed, 1 not judged")
 }
 
 // readJUnit prints what a CI server would show, and fails if the totals are not those of the cases.

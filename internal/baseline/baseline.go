@@ -31,13 +31,18 @@ type Rule struct {
 
 // Set is some good runs, which are read when first needed. It is not safe for concurrent use.
 type Set struct {
-	db   query.Reader
 	rule Rule
 	// byTask and byPrompt index the runs by the attribute task, and by the start of their prompts.
-	byTask, byPrompt map[string][]model.Run
-	loaded           *simplelru.LRU[string, *conduct]
+	byTask, byPrompt map[string][]*member
+	loaded           *simplelru.LRU[*member, *conduct]
 	// Limit, if above 0, is the most good runs that one run is compared with.
 	Limit int
+}
+
+// member is a good run, and where it is.
+type member struct {
+	*model.Run
+	db query.Reader
 }
 
 // conduct is what a run was asked, and what it did.
@@ -48,19 +53,23 @@ type conduct struct {
 	calls  []toolcall.Call
 }
 
-// NewSet takes runs of db as good.
-func NewSet(db query.Reader, runs []model.Run, rule Rule) *Set {
-	loaded, _ := simplelru.NewLRU[string, *conduct](rememberedRuns, nil) // It fails only for a size of 0.
-	s := &Set{db: db, rule: rule, byTask: map[string][]model.Run{}, byPrompt: map[string][]model.Run{}, loaded: loaded}
-	for _, run := range runs {
-		if task := Task(&run); task != "" {
+// NewSet gives an empty Set.
+func NewSet(rule Rule) *Set {
+	loaded, _ := simplelru.NewLRU[*member, *conduct](rememberedRuns, nil) // It fails only for a size of 0.
+	return &Set{rule: rule, byTask: map[string][]*member{}, byPrompt: map[string][]*member{}, loaded: loaded}
+}
+
+// Add takes runs of db as good.
+func (s *Set) Add(db query.Reader, runs []model.Run) {
+	for i := range runs {
+		run := &member{&runs[i], db}
+		if task := Task(run.Run); task != "" {
 			s.byTask[task] = append(s.byTask[task], run)
 		}
 		if run.Prompt != "" {
 			s.byPrompt[run.Prompt] = append(s.byPrompt[run.Prompt], run)
 		}
 	}
-	return s
 }
 
 // Judge compares a run of db, which needs no content, with the good runs of its task.
@@ -81,16 +90,16 @@ func (s *Set) peers(ctx context.Context, d *model.RunDetail) (goods []*conduct, 
 	task, prompt := Task(&d.Run), Prompt(d)
 	candidates := s.byTask[task]
 	if !redact.Incomplete(prompt, true) {
-		alike := slices.DeleteFunc(slices.Clone(s.byPrompt[d.Prompt]), func(run model.Run) bool { return task != "" && Task(&run) != "" })
+		alike := slices.DeleteFunc(slices.Clone(s.byPrompt[d.Prompt]), func(run *member) bool { return task != "" && Task(run.Run) != "" })
 		candidates = slices.Concat(candidates, alike)
 	}
 	for _, run := range candidates {
-		good, err := s.load(ctx, run.Ref)
+		good, err := s.load(ctx, run)
 		switch {
 		case errors.Is(err, query.ErrNotFound): // It was deleted meanwhile.
 		case err != nil:
 			return nil, err
-		case (task != "" && task == Task(&run)) || good.prompt == prompt:
+		case (task != "" && task == Task(run.Run)) || good.prompt == prompt:
 			goods = append(goods, good)
 		}
 		if s.Limit > 0 && len(goods) == s.Limit {
@@ -100,17 +109,17 @@ func (s *Set) peers(ctx context.Context, d *model.RunDetail) (goods []*conduct, 
 	return goods, nil
 }
 
-func (s *Set) load(ctx context.Context, ref string) (*conduct, error) {
-	if good, ok := s.loaded.Get(ref); ok {
+func (s *Set) load(ctx context.Context, run *member) (*conduct, error) {
+	if good, ok := s.loaded.Get(run); ok {
 		return good, nil
 	}
-	d, err := s.db.Detail(ctx, ref, query.NoContent)
+	d, err := run.db.Detail(ctx, run.Ref, query.NoContent)
 	if err != nil {
 		return nil, err
 	}
-	good, err := s.read(ctx, s.db, d)
+	good, err := s.read(ctx, run.db, d)
 	if err == nil {
-		s.loaded.Add(ref, good)
+		s.loaded.Add(run, good)
 	}
 	return good, err
 }

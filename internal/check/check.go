@@ -72,7 +72,7 @@ func Stored(ctx context.Context, db query.Reader, f query.Filter, opts Options) 
 	if err != nil {
 		return Report{}, err
 	}
-	report, err := Run(ctx, Source{DB: db, Runs: runs}, good, opts)
+	report, err := Run(ctx, Source{DB: db, Runs: runs}, opts, good)
 	if more {
 		report.Passed = false
 		report.Notes = append(report.Notes, fmt.Sprintf("more runs match than the %d that were checked, so the check cannot pass", len(runs)))
@@ -80,20 +80,22 @@ func Stored(ctx context.Context, db query.Reader, f query.Filter, opts Options) 
 	return report, err
 }
 
-// Run checks runs against the limits of opts and against good.
-func Run(ctx context.Context, runs, good Source, opts Options) (Report, error) {
+// Run checks runs against the limits of opts and against the good runs of some sources.
+func Run(ctx context.Context, runs Source, opts Options, good ...Source) (Report, error) {
 	if err := opts.Validate(); err != nil {
 		return Report{}, err
 	}
-	c := &checker{Options: opts, db: runs.DB, byLabel: good.byLabel}
+	c := &checker{Options: opts, db: runs.DB, byLabel: slices.ContainsFunc(good, func(s Source) bool { return s.byLabel })}
 	var report Report
-	good.Runs = slices.DeleteFunc(slices.Clone(good.Runs), func(run model.Run) bool { return baseline.Label(&run) == model.Bad || run.Status.Active() })
-	if len(good.Runs) > 0 {
-		rule, err := report.chooseTools(ctx, opts, runs, good)
+	if good = usable(good); len(good) > 0 {
+		rule, err := report.chooseTools(ctx, opts, append(good, runs)...)
 		if err != nil {
 			return Report{}, err
 		}
-		c.good = baseline.NewSet(good.DB, good.Runs, rule)
+		c.good = baseline.NewSet(rule)
+		for _, source := range good {
+			c.good.Add(source.DB, source.Runs)
+		}
 	}
 	for i := range runs.Runs {
 		result, err := c.judge(ctx, runs.Runs[i].Ref)
@@ -112,7 +114,7 @@ func Run(ctx context.Context, runs, good Source, opts Options) (Report, error) {
 		report.Notes = append(report.Notes, "there is no baseline: no file of good runs, and no run labelled outcome=good")
 	}
 	// A limit must not cover for a baseline that has stopped applying, as after a change to the prompts.
-	idle := c.good != nil && !good.byLabel && len(report.Runs) > 0 && !slices.ContainsFunc(report.Runs, func(r Result) bool { return r.Baseline != "" })
+	idle := c.good != nil && !c.byLabel && len(report.Runs) > 0 && !slices.ContainsFunc(report.Runs, func(r Result) bool { return r.Baseline != "" })
 	if idle {
 		report.Notes = append(report.Notes, "the baseline has no task in common with these runs, so the check cannot pass")
 	}
@@ -122,9 +124,27 @@ func Run(ctx context.Context, runs, good Source, opts Options) (Report, error) {
 	return report, nil
 }
 
+// usable leaves out the runs that cannot be a baseline, and the sources that then have none.
+func usable(sources []Source) (good []Source) {
+	for _, source := range sources {
+		source.Runs = slices.DeleteFunc(slices.Clone(source.Runs), func(run model.Run) bool { return baseline.Label(&run) == model.Bad || run.Status.Active() })
+		if len(source.Runs) > 0 {
+			good = append(good, source)
+		}
+	}
+	return good
+}
+
 func (r *Report) add(result Result) {
 	r.Runs = append(r.Runs, result)
-	*[]*int{&r.Counts.Failed, &r.Counts.Unjudged, &r.Counts.Passed}[result.rank()]++
+	switch {
+	case result.Passed == nil:
+		r.Counts.Unjudged++
+	case *result.Passed:
+		r.Counts.Passed++
+	default:
+		r.Counts.Failed++
+	}
 }
 
 // rank is 0 for a run that failed, 1 for one that was not judged, and 2 for one that passed.
@@ -172,11 +192,12 @@ func (c *checker) judge(ctx context.Context, ref string) (Result, error) {
 	}
 	result := Result{RunID: d.Ref, Task: baseline.Task(&d.Run), Agent: d.Agent, DurationMS: d.DurationMS}
 	var t tally
+	var remarks []string
 	switch {
 	case d.Status.Active():
 		t.doubts = append(t.doubts, fmt.Sprintf("it is still %s", d.Status))
 	case c.byLabel && baseline.Label(&d.Run) == model.Good:
-		t.skips = append(t.skips, "it is itself one of the good runs")
+		remarks = append(remarks, "it is itself one of the good runs")
 	case c.good != nil:
 		j, err := c.good.Judge(ctx, c.db, d)
 		if err != nil {
@@ -190,9 +211,9 @@ func (c *checker) judge(ctx context.Context, ref string) (Result, error) {
 		t.skips = append(t.skips, "there is neither a baseline nor a limit")
 	}
 	c.applyLimits(d, &t)
-	result.FirstBadStep, result.Reasons = t.step, slices.Concat(t.failures, t.doubts, t.skips)
+	result.FirstBadStep, result.Reasons = t.step, slices.Concat(t.failures, t.doubts, t.skips, remarks)
 	switch {
-	case len(t.failures) > 0, c.Strict && len(result.Reasons) > 0:
+	case len(t.failures) > 0, c.Strict && len(t.doubts)+len(t.skips) > 0:
 		result.Passed = new(false)
 	case len(t.doubts) == 0 && t.passes > 0:
 		result.Passed = new(true)

@@ -103,7 +103,7 @@ func TestRun(t *testing.T) {
 		"a limit, and no good run":    {usual, []string{`"type":"run_start","input":"hello"`, llm, end}, check.Options{MaxCost: new(1.0)}, "passed no good run"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report, err := check.Run(t.Context(), source(t, "run", c.run), source(t, "good", c.good...), c.opts)
+			report, err := check.Run(t.Context(), source(t, "run", c.run), c.opts, source(t, "good", c.good...))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -121,7 +121,7 @@ func TestRun(t *testing.T) {
 }
 
 func TestRun_NoRunsDoNotPass(t *testing.T) {
-	report, err := check.Run(t.Context(), source(t, "run"), source(t, "good", run(refund)), check.Options{MaxCost: new(1.0)})
+	report, err := check.Run(t.Context(), source(t, "run"), check.Options{MaxCost: new(1.0)}, source(t, "good", run(refund)))
 	if err != nil || report.Passed || !slices.Contains(report.Notes, "there are no runs to judge") {
 		t.Errorf("got %+v, %v", report, err)
 	}
@@ -136,7 +136,7 @@ func TestRun_RefusesWhatCouldNeverFail(t *testing.T) {
 		"nor a pattern":            {Tools: []string{"["}},
 		"0 or more":                {MaxCost: new(-1.0)},
 	} {
-		if _, err := check.Run(t.Context(), runs, runs, opts); !errors.Is(err, query.ErrInvalid) || !strings.Contains(err.Error(), want) {
+		if _, err := check.Run(t.Context(), runs, opts, runs); !errors.Is(err, query.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -43,7 +43,7 @@ func newCheckCommand(a *app) *cobra.Command {
 	}
 	j := &checkJob{app: a, cmd: cmd, source: addConfigFlags(cmd)}
 	f := cmd.Flags()
-	f.StringArrayVar(&j.baselines, "baseline", nil, "a `file` of good runs; may be repeated (default: the stored runs labelled outcome=good)")
+	f.StringArrayVar(&j.baselines, "baseline", nil, "a `file` of good runs; may be repeated (default: the runs labelled outcome=good)")
 	f.StringSliceVar(&j.opts.Tools, "tools", nil, "compare the calls of these `tools`; * matches any text (default: those that may change something)")
 	f.StringSliceVar(&j.opts.IgnoreArgs, "ignore-args", nil, "let the arguments with these `names` differ")
 	maxCost := f.Float64("max-cost", 0, "fail a run that cost more `dollars`")
@@ -85,11 +85,16 @@ func (j *checkJob) run(files []string) (report check.Report, err error) {
 	scratch := &scratchFiles{cmd: j.cmd, source: j.source, stored: stored}
 	defer scratch.close()
 
-	runs, good := check.Source{DB: stored}, check.Source{}
+	runs := check.Source{DB: stored}
+	var databases []query.Reader
+	if stored != nil {
+		databases = append(databases, stored)
+	}
 	if len(files) > 0 {
 		if runs.DB, err = scratch.load(files); err != nil {
 			return report, err
 		}
+		databases = append(databases, runs.DB)
 	} else {
 		bringUpToDate(j.cmd, stored)
 	}
@@ -97,16 +102,11 @@ func (j *checkJob) run(files []string) (report check.Report, err error) {
 	if runs.Runs, _, err = runs.DB.Runs(ctx, j.filter); err != nil {
 		return report, err
 	}
-	switch {
-	case len(j.baselines) > 0:
-		good, err = j.loadBaseline(scratch)
-	case stored != nil:
-		good, err = check.Labelled(ctx, stored)
-	}
+	good, err := j.goodRuns(scratch, databases)
 	if err != nil {
 		return report, err
 	}
-	report, err = check.Run(ctx, runs, good, j.opts)
+	report, err = check.Run(ctx, runs, j.opts, good...)
 	// A line that was left out may hold the very call that would have failed a run.
 	if err == nil && scratch.rejected > 0 {
 		report.Passed = false
@@ -115,15 +115,27 @@ func (j *checkJob) run(files []string) (report check.Report, err error) {
 	return report, err
 }
 
-func (j *checkJob) loadBaseline(scratch *scratchFiles) (good check.Source, err error) {
-	if good.DB, err = scratch.load(j.baselines); err != nil {
-		return good, err
+// goodRuns gives the runs in the baseline's files or, with none, those that are labelled good in the databases.
+func (j *checkJob) goodRuns(scratch *scratchFiles, databases []query.Reader) (good []check.Source, err error) {
+	if len(j.baselines) == 0 {
+		for _, db := range databases {
+			labelled, err := check.Labelled(j.cmd.Context(), db)
+			if err != nil {
+				return nil, err
+			}
+			good = append(good, labelled)
+		}
+		return good, nil
 	}
-	good.Runs, _, err = good.DB.Runs(j.cmd.Context(), query.Filter{})
-	if err == nil && len(good.Runs) == 0 {
+	db, err := scratch.load(j.baselines)
+	if err != nil {
+		return nil, err
+	}
+	runs, _, err := db.Runs(j.cmd.Context(), query.Filter{})
+	if err == nil && len(runs) == 0 {
 		err = fmt.Errorf("the baseline %s holds no agent run", strings.Join(j.baselines, ", "))
 	}
-	return good, err
+	return []check.Source{{DB: db, Runs: runs}}, err
 }
 
 // finish writes the JUnit report even after a failure, so that CI never shows an earlier one.

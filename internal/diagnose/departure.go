@@ -32,7 +32,8 @@ func compareWithGood(ctx context.Context, s query.Reader, d *model.RunDetail) (j
 		return j, err
 	}
 	judge := func(rule baseline.Rule) (baseline.Judgement, error) {
-		set := baseline.NewSet(s, good, rule)
+		set := baseline.NewSet(rule)
+		set.Add(s, good)
 		set.Limit = maxGoodRuns
 		return set.Judge(ctx, s, d)
 	}
@@ -88,7 +89,7 @@ func overrule(v model.Verdict, d *model.RunDetail) model.Verdict {
 	switch label := baseline.Label(&d.Run); {
 	case label == model.Bad && v.Healthy:
 		return model.Verdict{
-			WhatWentWrong: join("The run is labelled outcome=bad, but no step explains it.", strings.TrimPrefix(v.WhatWentWrong, noFault)),
+			WhatWentWrong: join("The run is labelled outcome=bad, but no step explains it.", strings.NewReplacer(noFault, "", unchecked, "").Replace(v.WhatWentWrong)),
 			RootCause:     "Unknown: the fault is most likely in what the model said or decided.",
 			SuggestedFix:  "Read the run's answer, or ask a model for a verdict. With a run of the same task labelled outcome=good, the rules can show where the two part.",
 			Confidence:    low, Source: v.Source,
