@@ -100,6 +100,7 @@ type Step struct {
 
 // Run assembles the records of a run. It changes none of them.
 func Run(all []*record.Facts, opts Options) *Result {
+	all = latestRevisions(all)
 	r, records := &Result{}, withoutAnnotations(all)
 	steps := r.collect(records)
 	records = r.correctClocks(steps, records)
@@ -253,7 +254,7 @@ func (r *Result) identify(records []*record.Facts) {
 		}
 	}
 	if session != nil {
-		r.Session = session.Session
+		r.Session = cmp.Or(session.Within, session.Session)
 	}
 	if user != nil {
 		r.Run.UserID = user.User

@@ -38,6 +38,9 @@ func (r *Result) collect(records []*record.Facts) []*Step {
 	var announced, content []*Step
 	for i, f := range records {
 		s := all[i].init(f)
+		if isFiled(f) {
+			s.edit().Key = int64(f.Span) // The step keeps its id from one revision to the next.
+		}
 		if f.Role != record.RoleRoot {
 			r.lastSeq = max(r.lastSeq, f.Seq)
 		}
@@ -48,7 +51,7 @@ func (r *Result) collect(records []*record.Facts) []*Step {
 			}
 		case f.Role == record.RoleStart:
 			r.starts = append(r.starts, s)
-			r.Announced = r.Announced || f.Turn == record.TurnNone
+			r.Announced = r.Announced || f.Turn == record.TurnNone && !isFiled(f)
 		case f.Role == record.RoleEnd:
 			r.ends = append(r.ends, s)
 		case f.Role == record.RoleAnnounce:
@@ -86,6 +89,7 @@ func (r *Result) collect(records []*record.Facts) []*Step {
 	for _, s := range steps {
 		s.parent = byID[s.ParentID()]
 	}
+	nestSubagents(steps)
 	breakCycles(steps)
 	if r.layOutEstimated(steps) || len(announced) > 0 {
 		sortSteps(steps)
@@ -179,17 +183,18 @@ func allIndexed(steps []*Step) bool {
 	})
 }
 
-// joinRequests joins each request to the answer that follows it. One that is
+// joinRequests joins each request to the answer that follows it in its session. One that is
 // followed by another request got none, and stays a step.
 func joinRequests(steps []*Step) []*Step {
-	var request *Step
+	requests := map[string]*Step{}
 	for _, s := range steps {
-		switch {
+		switch request := requests[s.Session]; {
 		case s.Role == record.RoleRequest:
-			request = s
-		case request != nil && s.Kind == request.Kind:
+			requests[s.Session] = s
+		case request != nil && s.Kind == request.Kind && !isFiled(s.Facts):
 			s.absorb(request)
-			s.Start, request = request.Start, nil
+			s.Start = request.Start
+			delete(requests, s.Session)
 		}
 	}
 	return dropMerged(steps)

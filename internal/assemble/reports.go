@@ -17,8 +17,11 @@ func mergeReports(r *Result, steps []*Step) []*Step {
 	if !slices.ContainsFunc(steps, func(s *Step) bool { return s.Source != steps[0].Source }) {
 		return steps
 	}
+	filed := slices.ContainsFunc(steps, func(s *Step) bool { return isFiled(s.Facts) })
 	for _, rule := range pairRules {
-		steps = r.mergePairs(steps, rule)
+		if filed || !rule.filed {
+			steps = r.mergePairs(steps, rule)
+		}
 	}
 	breakCycles(steps)
 	return steps
@@ -146,7 +149,7 @@ func (r *Result) merge(s, other *Step, otherWins bool) {
 	}
 	s.absorb(other)
 	s.reports++
-	const fromLog = record.Log | record.BuiltFromLogs
+	const fromLog = record.Log | record.BuiltFromLogs | record.Filed
 	r.doubled = r.doubled || (s.Kind == model.KindLLM && s.Source != other.Source && !s.Status.Failed() && !s.Has(fromLog) && !other.Has(fromLog))
 }
 
@@ -156,13 +159,15 @@ type pairRule struct {
 	key func(*Step) uint64
 	// slack is how far apart in time they may be.
 	slack time.Duration
+	// filed keeps the rule to pairs of which one is from a session file.
+	filed bool
 }
 
 var pairRules = []pairRule{
-	{func(s *Step) uint64 { return uint64(s.Call) }, 24 * time.Hour},
+	{key: func(s *Step) uint64 { return uint64(s.Call) }, slack: 24 * time.Hour},
 	// Log events give times in whole milliseconds, taken a little after the span's.
-	{func(s *Step) uint64 { return uint64(s.CallKey) }, 25 * time.Millisecond},
-	{func(s *Step) uint64 {
+	{key: func(s *Step) uint64 { return uint64(s.CallKey) }, slack: 25 * time.Millisecond},
+	{key: func(s *Step) uint64 {
 		if s.Kind != model.KindLLM {
 			return 0
 		}
@@ -170,7 +175,10 @@ var pairRules = []pairRule{
 			return xxhash.Sum64String(s.Model) // A failed request has nothing else.
 		}
 		return uint64(s.Usage.Input)<<24 ^ uint64(s.Usage.Output)
-	}, 0},
+	}},
+	// A file's times are those of its writing, and its output count may be from the start of the stream.
+	{key: func(s *Step) uint64 { return uint64(s.Usage.Input) }, slack: 24 * time.Hour, filed: true},
+	{key: func(s *Step) uint64 { return uint64(s.CallKey) }, slack: 2 * time.Second, filed: true},
 }
 
 // mergePairs pairs each step with the nearest earlier one that the rule allows.
@@ -191,6 +199,9 @@ func (r *Result) mergePairs(steps []*Step, rule pairRule) []*Step {
 		candidates = candidates[max(0, len(candidates)-window):]
 		best := -1
 		for i, c := range candidates {
+			if rule.filed && !isFiled(c.Facts) && !isFiled(s.Facts) {
+				continue
+			}
 			if s.Start <= c.End+int64(rule.slack) && canBeOneCall(c, s) && (best < 0 || distance(c, s) < distance(candidates[best], s)) {
 				best = i
 			}
@@ -223,6 +234,9 @@ func distance(a, b *Step) int64 { return max(a.End-b.End, b.End-a.End) }
 
 // standing ranks how well a report fits into the run's tree.
 func standing(s *Step) (rank int) {
+	if isFiled(s.Facts) {
+		rank += 4
+	}
 	if !s.Has(record.Log | record.BuiltFromLogs) {
 		rank += 2
 	}

@@ -11,7 +11,9 @@ import (
 func (r *Result) decideStatus() {
 	running := func(s *Step) bool { return s.Status == model.StatusRunning }
 	pending := last(r.Steps, running) != nil
-	r.Announced = r.Announced || pending
+	// A prompt in a session file is owed a reply.
+	unanswered := len(r.Steps) == 0 && len(r.starts) > 0 && isFiled(r.starts[0].Facts)
+	r.Announced = r.Announced || pending || unanswered
 	review := last(r.Steps, func(s *Step) bool { return running(s) && s.Kind == model.KindReview })
 	raised := last(r.Steps, func(s *Step) bool { return s.Kind == model.KindError && r.isCurrent(s) })
 	closing := r.closing()
@@ -167,7 +169,7 @@ func precedes(a, b *Step) bool {
 
 // findRestart finds a last start that has an end between the first start and itself.
 func (r *Result) findRestart(steps []*Step) {
-	if len(r.starts) < 2 {
+	if len(r.starts) < 2 || slices.ContainsFunc(r.starts, func(s *Step) bool { return isFiled(s.Facts) }) {
 		return
 	}
 	earliest, latest := r.starts[0], r.starts[0]

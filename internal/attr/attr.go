@@ -107,6 +107,7 @@ const (
 	// opens a turn in its own trace's run.
 	TurnEcho = "echo"
 	// TurnMember joins the latest turn, or else a run named by the session id.
+	// In FileScope it joins only a turn that has a TurnOpen.
 	TurnMember = "member"
 	// TurnResume joins the run of the session's latest span with status interrupted, or MayWait,
 	// unless that was resumed already, or else stays in its trace's run. Its descendants follow it.
@@ -114,6 +115,18 @@ const (
 	TurnResume = "resume"
 	// TurnAnswer is a model's final answer, which shows that no earlier span of the session is still waiting.
 	TurnAnswer = "answer"
+)
+
+// The spans of a session file, which are in FileScope.
+const (
+	// Revision (int) ranks the records that have one span id. They are one step, read at different times or from copies, and the highest stands.
+	Revision = "agentcol.revision"
+	// Within is the session that a sub-agent works for. Its own SessionID is the sub-agent's id.
+	// With no TurnOpen to echo, it joins that session's latest turn.
+	Within = "agentcol.within"
+	// Delegate is, on a tool call, the id of the sub-agent that it handed work to, or AnyAgent if that is not known.
+	Delegate = "agentcol.delegate"
+	AnyAgent = "*"
 )
 
 // MayWait (bool) marks a step that looks the same whether it is over or waits
@@ -233,4 +246,7 @@ const (
 	EventScope = "agentcol/agent_event"
 	// LogScope holds the spans that agent_log builds from log events.
 	LogScope = "agentcol/agent_log"
+	// FileScope holds the spans that are read from coding agents' session files and from trajectories.
+	// The top span of each trace is placed by its Turn, and the others follow it.
+	FileScope = "agentcol/session_file"
 )

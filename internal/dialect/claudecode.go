@@ -30,7 +30,7 @@ func readClaudeCode(r *Reader) {
 		r.classify(model.KindLLM)
 		r.usage = ClaudeCodeUsage(r.attrs)
 		r.offer(fModel, get("model"))
-		r.offer(fResponseID, get("request_id"))
+		r.overrule(fResponseID, get("request_id"))
 		r.offer(fFinish, get("stop_reason"))
 		r.offer(fOutput, get("response.model_output"))
 		if IsFalse(Get(r.attrs, "success")) {
@@ -74,7 +74,17 @@ func readClaudeCode(r *Reader) {
 		r.plain = true
 		return
 	}
+	r.overrule(fSession, get("session.id"))
 	r.joinTurn(turn)
+}
+
+// overrule gives f the value that the log events have. Under GenAI's names, newer
+// spans have the message's id for the request's, and a sub-agent's for the session's.
+func (r *Reader) overrule(f field, value string) {
+	if value != "" && r.text(f) != value {
+		keepOriginal(r.attrs, f)
+		r.replace(f, value)
+	}
 }
 
 // nameMCPTool names a call of an MCP server's tool as Claude Code does to the

@@ -18,6 +18,11 @@ func TestClaudeCode(t *testing.T) {
 			want:  kv{attr.Kind: "llm", attr.Turn: "member", attr.InputTokens: 150, attr.ResponseID: "req_1", attr.Cost: 0.000205, attr.FinishReasons: []any{"max_tokens"}},
 		},
 		spanCase{
+			about: "a sub-agent's call that names its message", name: "claude_code.llm_request",
+			attrs: kv{"session.id": "s", "request_id": "req_1", attr.ResponseID: "msg_1", attr.SessionID: "a1"},
+			want:  kv{attr.ResponseID: "req_1", attr.SessionID: "s", "agentcol.original.gen_ai.response.id": "msg_1"},
+		},
+		spanCase{
 			about: "a tool", name: "claude_code.tool", attrs: kv{"tool_name": "Bash", "full_command": "ls"}, events: []spanEvent{{"tool.output", kv{"output": "a.txt"}}},
 			want: kv{attr.ToolName: "Bash", attr.CallKey: "Bash", attr.ToolArguments: "ls", attr.ToolResult: "a.txt", attr.Turn: nil},
 		},

@@ -75,6 +75,9 @@ var eventTypes = map[string]eventType{
 	"index_sync_reconcile":       {kind: model.KindOther},
 }
 
+// IsEventType reports whether a type is one of those that the docs list.
+func IsEventType(name string) bool { return eventTypes[name].kind != "" }
+
 // isEvent recognises the receiver's spans and agentmaker's, whose tracer an
 // application can rename, or use for spans of its own.
 func (r *Reader) isEvent() bool {

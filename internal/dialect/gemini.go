@@ -22,8 +22,8 @@ var geminiCLI = dialect{
 }
 
 func readGemini(r *Reader) {
-	// Unless its traces are turned on, a span names only its operation, and has nothing to add to the log events.
-	if !r.has(fModel) && !r.has(fTool) && !r.has(fInMessages) && !r.has(geminiInput) && !r.labelled {
+	// Unless its traces are turned on, a span has no counts or content, and so nothing to add to the log events.
+	if !r.has(fInputTokens) && !r.has(fTool) && !r.has(fInMessages) && !r.has(geminiInput) && !r.labelled {
 		r.plain = true
 		return
 	}

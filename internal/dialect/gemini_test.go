@@ -29,7 +29,7 @@ func TestGemini(t *testing.T) {
 			about: "its scheduler", scope: geminiScope, attrs: kv{attr.Operation: "schedule_tool_calls", attr.SessionID: "s", attr.InputMessages: "[]"},
 			want: kv{attr.Noise: true, attr.Turn: "member", attr.InputMessages: nil},
 		},
-		spanCase{about: "traces off", scope: geminiScope, attrs: kv{attr.Operation: "llm_call", attr.SessionID: "s"}, want: kv{attr.Kind: nil, attr.Turn: nil}},
+		spanCase{about: "traces off", scope: geminiScope, attrs: kv{attr.Operation: "llm_call", attr.SessionID: "s", attr.RequestModel: "m"}, want: kv{attr.Kind: nil, attr.Turn: nil}},
 	)
 }
 

@@ -5,6 +5,7 @@ package event
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -40,6 +41,14 @@ type Event struct {
 
 // RunID is empty for an event that names no run.
 func (e *Event) RunID() string { return e.runID }
+
+// Type is the event's "type".
+func (e *Event) Type() string { return e.typ }
+
+// Has reports whether the event has any of these fields.
+func (e *Event) Has(keys ...string) bool {
+	return slices.ContainsFunc(e.fields, func(f field) bool { return slices.Contains(keys, f.key) })
+}
 
 // Fields is the number of fields besides the type.
 func (e *Event) Fields() int { return len(e.fields) }

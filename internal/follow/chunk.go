@@ -1,10 +1,12 @@
 package follow
 
 import (
-	"io"
+	"context"
 	"slices"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/agentcol/agentcol/internal/event"
 )
@@ -13,6 +15,8 @@ import (
 type chunk struct {
 	lanes      []lane
 	rejections event.Rejections
+	// unknown counts the records of a session file that were passed over, by their types.
+	unknown map[string]int
 	// after and fingerprint are the file's once the chunk has been taken.
 	after       cursor
 	fingerprint fingerprint
@@ -24,12 +28,48 @@ type chunk struct {
 // time, which uses several cores and keeps each run in order.
 type lane struct {
 	batch event.Batch
+	// spans are a session file's, in place of events. count is how many of either were sent.
+	spans ptrace.Traces
+	count int
 	// done is closed once err is set.
 	done chan struct{}
 	err  error
 }
 
-// chunker decodes a file from a cursor on. It is all that knows the file's format.
+func (l *lane) send(ctx context.Context, to Pipeline, arrival time.Time) error {
+	if l.batch.Len() > 0 {
+		l.spans = l.batch.Traces(arrival)
+	}
+	if l.spans == (ptrace.Traces{}) || l.spans.SpanCount() == 0 {
+		return nil
+	}
+	l.count = l.spans.SpanCount()
+	return to.SendSpans(ctx, l.spans)
+}
+
+// decode gives what reads the file's chunks, from its position on.
+func (f *file) decode(growing, singly bool) (next func() *chunk, err error) {
+	session, err := f.sessionReader()
+	if err != nil {
+		return nil, err
+	}
+	text := f.content()
+	source, err := text.from(f.Position.Offset, f.seen.Size)
+	if err != nil {
+		return nil, err
+	}
+	if session != nil {
+		session.Continue(source)
+		return sessionChunks{session, singly, growing}.next, nil
+	}
+	chunks := &chunker{reader: event.Resume(source, f.Position, growing), at: f.cursor, origin: f.Origin, lanes: 1, late: !f.live, singly: singly}
+	if !singly && (text.compressed || f.seen.Size-f.Position.Offset > backlogSize) {
+		chunks.lanes, chunks.late = backlogLanes, true
+	}
+	return chunks.next, nil
+}
+
+// chunker decodes a file of events from a cursor on.
 type chunker struct {
 	reader *event.Reader
 	at     cursor
@@ -37,10 +77,6 @@ type chunker struct {
 	lanes  int
 	// late says that the events did not just happen, and singly that a chunk holds only one.
 	late, singly bool
-}
-
-func (r *chunker) start(text io.Reader, growing bool) {
-	r.reader = event.Resume(text, r.at.Position, growing)
 }
 
 func (r *chunker) next() *chunk {

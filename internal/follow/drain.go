@@ -53,6 +53,9 @@ func (f *Follower) drain(ctx context.Context, file *file, now time.Time, final b
 	file.activeAt, file.live = now, errors.Is(err, io.EOF)
 	if file.live {
 		file.drained = file.seen
+		if now.Sub(time.Unix(0, file.seen.ModTime)) > sessionLinger {
+			file.session = nil
+		}
 	}
 	if file.live && isCompressed(file.Path) {
 		file.Packed, file.unsaved = file.seen, true
@@ -66,15 +69,11 @@ func (f *Follower) drain(ctx context.Context, file *file, now time.Time, final b
 // send takes one turn. It gives io.EOF if that reached the end, and nil if there is more.
 func (f *Follower) send(ctx context.Context, file *file, now time.Time, final bool) error {
 	text := file.content()
-	source, err := text.from(file.Position.Offset, file.seen.Size)
+	singly := file.Position.Offset < file.singlyUntil
+	next, err := file.decode(!final && !text.compressed, singly)
 	if err != nil {
 		return err
 	}
-	chunks := chunker{at: file.cursor, origin: file.Origin, lanes: 1, late: !file.live, singly: file.Position.Offset < file.singlyUntil}
-	if !chunks.singly && (text.compressed || file.seen.Size-file.Position.Offset > backlogSize) {
-		chunks.lanes, chunks.late = backlogLanes, true
-	}
-	chunks.start(source, !final && !text.compressed)
 
 	var flying []*chunk
 	defer func() {
@@ -84,8 +83,8 @@ func (f *Follower) send(ctx context.Context, file *file, now time.Time, final bo
 	}()
 	// A compressed file gets a long turn, since the next would start by unpacking all that this one read.
 	known := file.fingerprint
-	for turn := 0; err == nil && ctx.Err() == nil && (turn < chunksPerTurn || (text.compressed && !chunks.singly)); turn++ {
-		c := chunks.next()
+	for turn := 0; err == nil && ctx.Err() == nil && (turn < chunksPerTurn || (text.compressed && !singly)); turn++ {
+		c := next()
 		known, err = text.extend(known, c.after.Position.Offset)
 		if err != nil {
 			break
@@ -93,7 +92,7 @@ func (f *Follower) send(ctx context.Context, file *file, now time.Time, final bo
 		c.fingerprint, err = known, c.err
 		f.launch(ctx, c, flying, now)
 		flying = append(flying, c)
-		if len(flying) == chunksInFlight || chunks.singly {
+		if len(flying) == chunksInFlight || singly {
 			if err := f.settle(ctx, file, flying[0]); err != nil {
 				return err
 			}
@@ -139,7 +138,7 @@ func (f *Follower) launch(ctx context.Context, c *chunk, earlier []*chunk, now t
 				this.err = previous.err
 			}
 			if this.err == nil {
-				this.err = f.Pipeline.Send(ctx, &this.batch, now)
+				this.err = this.send(ctx, f.Pipeline, now)
 			}
 		}()
 	}
@@ -165,7 +164,7 @@ func (f *Follower) settle(ctx context.Context, file *file, c *chunk) error {
 			return errSingly
 		default:
 			f.Logger.Error("The pipeline refused an event for good", zap.String("file", file.Path), zap.Int("line", c.after.Position.Lines+1), zap.Error(lane.err))
-			f.Pipeline.Drop(ctx, "pipeline", lane.batch.Len())
+			f.Pipeline.Drop(ctx, "pipeline", lane.count)
 		}
 	}
 	for _, rejection := range c.rejections.First[:min(len(c.rejections.First), maxLogged)] {
@@ -176,6 +175,10 @@ func (f *Follower) settle(ctx context.Context, file *file, c *chunk) error {
 	}
 	for cause, n := range c.rejections.ByCause {
 		f.Pipeline.Drop(ctx, string(cause), n)
+	}
+	for kind, n := range c.unknown {
+		f.warn("Passing over records of a type that this version does not know", kind, errors.New(kind))
+		f.Pipeline.Drop(ctx, "unknown_record", n)
 	}
 	file.unsaved = file.unsaved || file.cursor != c.after
 	file.cursor, file.fingerprint = c.after, c.fingerprint

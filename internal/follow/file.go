@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agentcol/agentcol/internal/event"
+	"github.com/agentcol/agentcol/internal/sessionfile"
 )
 
 // fileID tells files apart whatever their names. A deleted file's is soon used again.
@@ -26,12 +27,13 @@ func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().
 func (s stamp) recent() bool { return time.Since(time.Unix(0, s.ModTime)).Abs() < 2*time.Second }
 
 // cursor is all that a reader needs to go on where it stopped. It is saved with
-// the file, and moves only past what the pipeline has taken, so state that a
-// format keeps for a file belongs here. Only chunk.go looks at more than the offset.
+// the file, and moves only past what the pipeline has taken.
 type cursor struct {
 	Position event.Position `json:"position"`
 	// Identity goes into the event_id of events that have no identity of their own.
 	Identity uint64 `json:"identity"`
+	// IsSession marks a coding agent's session file.
+	IsSession bool `json:"session,omitempty"`
 }
 
 // checkpoint is what is saved about a file. It holds none of the file's text.
@@ -75,6 +77,8 @@ type file struct {
 	// family is the name that the content was written under.
 	family string
 	handle *os.File
+	// session is the reader of a session file that is in use.
+	session *sessionfile.Reader
 	// seen is from the latest look, and drained from the last one that was read to its end.
 	seen, drained stamp
 	// length is the latest size that was surely this content's.
@@ -129,6 +133,7 @@ func (f *file) open() error {
 }
 
 func (f *file) release() {
+	f.session = nil
 	if f.handle != nil {
 		f.handle.Close()
 		f.handle = nil

@@ -15,11 +15,10 @@ import (
 	"testing"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/goleak"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
-
-	"github.com/agentcol/agentcol/internal/event"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -44,12 +43,9 @@ type testFolder struct {
 	saveErr   error
 }
 
-func (f *testFolder) Send(_ context.Context, batch *event.Batch, arrival time.Time) error {
-	if batch.Len() == 0 {
-		return nil
-	}
+func (f *testFolder) SendSpans(_ context.Context, spans ptrace.Traces) error {
 	var events []map[string]any
-	for _, span := range batch.Traces(arrival).ResourceSpans().At(0).ScopeSpans().At(0).Spans().All() {
+	for _, span := range spans.ResourceSpans().At(0).ScopeSpans().At(0).Spans().All() {
 		e := span.Attributes().AsRaw()
 		e["type"] = span.Name()
 		events = append(events, e)

@@ -1,4 +1,4 @@
-// Package follow reads files of events as they grow and are rotated.
+// Package follow reads files of events, and coding agents' sessions, as they grow and are rotated.
 //
 // A file's position moves only once the pipeline has taken the events before
 // it; a refused batch is read again from the file. Every event gets an identity
@@ -14,9 +14,8 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
-
-	"github.com/agentcol/agentcol/internal/event"
 )
 
 const (
@@ -33,8 +32,8 @@ const (
 
 // Pipeline takes the events. It must be safe for concurrent use.
 type Pipeline interface {
-	// Send returns once the batch is safe. An error that is not permanent has it sent again.
-	Send(ctx context.Context, batch *event.Batch, arrival time.Time) error
+	// SendSpans returns once they are safe. An error that is not permanent has them sent again.
+	SendSpans(ctx context.Context, spans ptrace.Traces) error
 	// Drop counts events that will never be sent.
 	Drop(ctx context.Context, cause string, n int)
 }

@@ -24,6 +24,9 @@ func (f *Follower) watch(now time.Time) {
 	// inTurn spreads n things over as many polls as they need.
 	inTurn := func(i, n int) bool { return i/quietPerPoll == f.polls%((n+quietPerPoll-1)/quietPerPoll) }
 	for i, file := range f.files {
+		if file.session != nil && now.Sub(file.activeAt) > sessionLinger {
+			file.session = nil
+		}
 		busy := file.handle != nil && now.Sub(file.activeAt) < linger
 		if (busy || inTurn(i, len(f.files))) && !file.look() {
 			f.stale = true

@@ -6,22 +6,40 @@ import (
 	"io"
 
 	"github.com/agentcol/agentcol/internal/event"
+	"github.com/agentcol/agentcol/internal/sessionfile"
 )
 
-// readJSON reads events and OTLP JSON requests, in any mix.
-func (in *input) readJSON(ctx context.Context, content io.Reader) error {
+// readJSON reads events and OTLP JSON requests, in any mix, from content that starts with head.
+func (in *input) readJSON(ctx context.Context, content io.Reader, head []byte) error {
 	reader := event.NewReader(content)
 	reader.MaxOTLPSize = maxOTLPSize
+	before := in.result
 	if _, err := in.readEvents(ctx, reader, ""); err != nil {
 		return err
 	}
-	return in.flush(ctx)
+	look := ""
+	if !in.recognised && !in.damaged {
+		look = looksLike(head, in.strange > 0)
+	}
+	if look == "" {
+		return in.flush(ctx)
+	}
+	in.result.Rejected, in.result.MoreRejected = before.Rejected, before.MoreRejected
+	if in.optional || sessionfile.IsCompanion(in.name) {
+		in.result.SkippedFiles++
+	} else {
+		in.Reject(Rejection{File: in.name, Error: "nothing in the file is recognised: it looks like " + look})
+	}
+	return nil
 }
 
 // readEvents reads to the reader's end, and counts what it met. Events without
 // a timestamp end at endTime, if that is one.
 func (in *input) readEvents(ctx context.Context, reader *event.Reader, endTime string) (met int, err error) {
 	for ; err == nil; met++ {
+		if !in.recognised && (met >= maxStrangeEvents || in.lastOffset > maxStrangeBytes) && in.strange > 0 {
+			return met, nil
+		}
 		e, readErr := reader.Next()
 		if readErr == nil {
 			err = in.add(ctx, e, endTime)
@@ -43,6 +61,10 @@ func (in *input) readEvents(ctx context.Context, reader *event.Reader, endTime s
 }
 
 func (in *input) add(ctx context.Context, e *event.Event, endTime string) error {
+	in.recognised, in.lastOffset = in.recognised || isFamiliar(e), e.Offset
+	if !in.recognised {
+		in.strange++
+	}
 	if in.pipeline == nil {
 		return ctx.Err()
 	}
@@ -51,7 +73,7 @@ func (in *input) add(ctx context.Context, e *event.Event, endTime string) error 
 	}
 	in.identities.give(e)
 	in.batch.Add(e)
-	if !event.ChunkFull(in.batch.Len(), e.Offset-in.batchStart) {
+	if !in.recognised || !event.ChunkFull(in.batch.Len(), e.Offset-in.batchStart) {
 		return nil
 	}
 	in.batchStart = e.Offset
@@ -59,7 +81,7 @@ func (in *input) add(ctx context.Context, e *event.Event, endTime string) error 
 }
 
 func (in *input) flush(ctx context.Context) error {
-	if in.batch.Len() == 0 {
+	if in.batch.Len() == 0 || !in.recognised {
 		return nil
 	}
 	in.batch.Late, in.batch.Undated = true, true

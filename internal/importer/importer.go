@@ -1,4 +1,4 @@
-// Package importer stores files of events or OTLP through the same components
+// Package importer stores files of events, OTLP or sessions through the same components
 // as a running Collector, so that an imported run equals one that was sent.
 package importer
 
@@ -13,10 +13,14 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/agentcol/agentcol/internal/drops"
 	"github.com/agentcol/agentcol/internal/event"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/sessionfile"
 	"github.com/agentcol/agentcol/internal/wiring"
 )
 
@@ -33,6 +37,11 @@ type Result struct {
 	MoreRejected int         `json:"more_rejected,omitempty"`
 	// SkippedMetrics counts OTLP metrics requests, which the store does not keep.
 	SkippedMetrics int `json:"skipped_metrics,omitempty"`
+	// SessionFiles counts the session files by their format, and PassedOver their records of unknown types.
+	SessionFiles map[string]int `json:"session_files,omitempty"`
+	PassedOver   map[string]int `json:"passed_over,omitempty"`
+	// SkippedFiles counts the files in folders that hold nothing to import.
+	SkippedFiles int `json:"skipped_files,omitempty"`
 	// Runs holds the refs of the runs met, in order, up to MaxRuns.
 	Runs []string `json:"runs"`
 }
@@ -59,8 +68,9 @@ type Importer struct {
 	receipt    *query.Import
 	attributes map[string]string
 	// arrival is when every untimed run of the import ends.
-	arrival time.Time
-	result  Result
+	arrival  time.Time
+	gathered gathered
+	result   Result
 }
 
 // Options are an import's choices.
@@ -101,30 +111,59 @@ func start(ctx context.Context, db query.Reader, opts Options) (*Importer, *comm
 
 // NewChecker gives an Importer that finds what would be rejected, and stores nothing.
 func NewChecker() *Importer {
-	return &Importer{arrival: time.Now(), result: Result{Rejected: []Rejection{}, Runs: []string{}}}
+	return &Importer{arrival: time.Now(), gathered: newGathered(), result: Result{Rejected: []Rejection{}, Runs: []string{}}}
 }
 
 // Import reads one input, whose format it tells from the content. Bad content
 // goes to the Result; an error means that r or the store failed. A SQLite file
 // must be given as an *os.File for the rows in its WAL to be found.
 func (im *Importer) Import(ctx context.Context, name string, r io.Reader) error {
-	in := &input{Importer: im, name: name, source: r}
-	content := bufio.NewReaderSize(in, 64<<10)
-	file, _ := r.(*os.File)
-	if startsWith(content, "\x1f\x8b") {
-		unzipped, err := gzip.NewReader(content)
+	return (&input{Importer: im, name: name, source: r}).read(ctx)
+}
+
+// ImportFound is Import for a file that was met in a folder, and so may be some other program's.
+func (im *Importer) ImportFound(ctx context.Context, name string, r io.Reader) error {
+	return (&input{Importer: im, name: name, source: r, optional: true}).read(ctx)
+}
+
+func (in *input) read(ctx context.Context) error {
+	content := bufio.NewReaderSize(in, sessionfile.HeadSize)
+	file, _ := in.source.(*os.File)
+	if startsWith(content, gzipMagic) || startsWith(content, zstdMagic) {
+		unpacked, err := unpack(content)
 		if err != nil {
 			return in.broken(0, err)
 		}
-		content, file = bufio.NewReaderSize(unzipped, 64<<10), nil
+		defer unpacked.Close()
+		content, file = bufio.NewReaderSize(unpacked, sessionfile.HeadSize), nil
 	}
 	switch {
 	case startsWith(content, sqliteMagic):
+		in.recognised = true
 		return in.readSQLite(ctx, content, file)
 	case isProtobuf(content):
 		return in.readProtobuf(ctx, content)
+	case startsWith(content, "\xff\xfe") || startsWith(content, "\xfe\xff"):
+		content = bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), sessionfile.HeadSize)
 	}
-	return in.readJSON(ctx, content)
+	head, _ := content.Peek(sessionfile.HeadSize) // A read error comes again with the next read.
+	if reader := sessionfile.Detect(in.name, head); reader != nil {
+		return in.readSession(ctx, reader, content)
+	}
+	return in.readJSON(ctx, content, bytes.Clone(head))
+}
+
+const gzipMagic, zstdMagic = "\x1f\x8b", "\x28\xb5\x2f\xfd"
+
+func unpack(content *bufio.Reader) (io.ReadCloser, error) {
+	if startsWith(content, gzipMagic) {
+		return gzip.NewReader(content)
+	}
+	decoder, err := zstd.NewReader(content, zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	return decoder.IOReadCloser(), nil
 }
 
 func startsWith(content *bufio.Reader, magic string) bool {
@@ -147,8 +186,9 @@ func (im *Importer) Close(ctx context.Context) (Result, error) {
 	if im.pipeline == nil {
 		return im.result, nil
 	}
+	sendErr := im.sendGathered(context.WithoutCancel(ctx))
 	added, err := im.addAttributes(context.WithoutCancel(ctx))
-	err = cmp.Or(im.pipeline.close(ctx), err)
+	err = cmp.Or(im.pipeline.close(ctx), sendErr, err)
 	receipt, result := im.receipt.Receipt(), &im.result
 	// The events that carry the attributes are no part of the input.
 	receipt.Counts[query.New] -= added
@@ -174,6 +214,12 @@ type input struct {
 	source io.Reader
 	// failure is the source's own error, as opposed to one in its content.
 	failure error
+	// optional is set for a file that nobody named, and damaged for one that could not be read to its end.
+	optional, damaged bool
+	// Until something is recognised, events are held back. strange counts those, and lastOffset is the latest's.
+	recognised bool
+	strange    int
+	lastOffset int64
 
 	identities identities
 	batch      event.Batch
@@ -207,6 +253,7 @@ func (in *input) reject(line int, cause event.Cause, message string) {
 
 // broken ends an input that cannot be read past a line.
 func (in *input) broken(line int, err error) error {
+	in.damaged = true
 	if in.failure == nil {
 		in.reject(line, "unreadable", "the file cannot be read: "+err.Error())
 	}

@@ -204,7 +204,7 @@ func TestImport_BadFiles(t *testing.T) {
 	if db.steps() != 3 {
 		t.Errorf("%d steps of the cut gzip file were stored", db.steps())
 	}
-	if got := db.importText(strings.Repeat("x\n", 1005)); len(got.Rejected) != 1000 || got.MoreRejected != 5 {
+	if got := db.importText(strings.Repeat("x\n", 1005) + events[0]); len(got.Rejected) != 1000 || got.MoreRejected != 5 {
 		t.Errorf("listed %d and counted %d", len(got.Rejected), got.MoreRejected)
 	}
 	lost := errors.New("connection lost")

@@ -22,6 +22,7 @@ const maxOTLPSize = 256 << 20
 const causeInvalidOTLP event.Cause = "invalid_otlp"
 
 func (in *input) takeOTLPJSON(ctx context.Context, line int, request *event.OTLP) error {
+	in.recognised = true
 	if request.Signal == "metrics" {
 		in.result.SkippedMetrics++
 		return nil
@@ -32,10 +33,10 @@ func (in *input) takeOTLPJSON(ctx context.Context, line int, request *event.OTLP
 	}
 	if request.Signal == "traces" {
 		if traces, err := (&ptrace.JSONUnmarshaler{}).UnmarshalTraces(request.Body); err == nil {
-			return in.pipeline.sendTraces(ctx, traces)
+			return in.addTraces(ctx, traces, int64(len(request.Body)))
 		}
 	} else if logs, err := (&plog.JSONUnmarshaler{}).UnmarshalLogs(request.Body); err == nil {
-		return in.pipeline.sendLogs(ctx, logs)
+		return in.addLogs(ctx, logs, int64(len(request.Body)))
 	}
 	in.reject(line, causeInvalidOTLP, httpguard.ExplainOTLPJSON(request.Signal, request.Body))
 	return nil
@@ -64,10 +65,10 @@ func (in *input) readProtobuf(ctx context.Context, content io.Reader) error {
 		return nil
 	}
 	if logs, err := (&plog.ProtoUnmarshaler{}).UnmarshalLogs(body); err == nil {
-		return in.pipeline.sendLogs(ctx, logs)
+		return in.addLogs(ctx, logs, int64(len(body)))
 	}
 	if traces, err := (&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(body); err == nil {
-		return in.pipeline.sendTraces(ctx, traces)
+		return in.addTraces(ctx, traces, int64(len(body)))
 	}
 	if _, err := (&pmetric.ProtoUnmarshaler{}).UnmarshalMetrics(body); err != nil {
 		return in.broken(0, errors.New("it is neither JSON nor a whole OTLP protobuf request"))

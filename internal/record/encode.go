@@ -126,8 +126,11 @@ func newOrigin(resource pcommon.Resource, resourceSchema string, scope pcommon.I
 	if service, ok := resource.Attributes().Get(attr.ServiceName); ok && service.Str() != attr.UnknownService {
 		o.service = label(service)
 	}
-	if scope.Name() == attr.LogScope {
+	switch scope.Name() {
+	case attr.LogScope:
 		o.flags = BuiltFromLogs
+	case attr.FileScope:
+		o.flags = Filed
 	}
 	return o
 }
@@ -159,6 +162,9 @@ func (b *Batch) addSpan(origin *Origin, span ptrace.Span) {
 	attrs := b.readAttributes(&rd, origin, span.Attributes())
 	rd.finish(status.Code() == ptrace.StatusCodeError, failureText(span))
 	rd.readTraits(span.Attributes())
+	if f.Has(Filed) {
+		f.readFiled(span.Attributes())
+	}
 	f.readEvaluationEvents(span.Events())
 	f.repairTimes()
 

@@ -78,6 +78,10 @@ type Facts struct {
 	// Echoes are the cause.Echoes of a tool's arguments in its Note.
 	Echoes string
 
+	// Revision, Within and Delegate are the attributes of those names, on a Filed record.
+	Revision         int64
+	Within, Delegate string
+
 	// envelope holds the span's kind, status code and flags.
 	envelope int64
 }
@@ -130,6 +134,7 @@ const (
 	CacheUnknown
 	ReasoningUnknown
 	Undated
+	Filed // the span was read from a session file
 )
 
 // Has reports whether any of the flags is set.
@@ -255,7 +260,7 @@ func (f *Facts) IsAgent() bool {
 
 // IsContainer reports whether the record is a span of a kind that can be a run's root.
 func (f *Facts) IsContainer() bool {
-	if f.EventType != "" || f.Has(Log|Moved|BuiltFromLogs) {
+	if f.EventType != "" || f.Has(Log|Moved|BuiltFromLogs|Filed) {
 		return false
 	}
 	return f.Kind == "" || f.Kind == model.KindAgent || f.Kind == model.KindNode || f.Kind == model.KindOther
@@ -317,6 +322,8 @@ func (f *Facts) fields(p *Packer) {
 	p.Strings(&f.Scope, &f.Guesses, (*string)(&f.Attributes), &f.Echoes)
 	p.Hashes(&f.Prompt, &f.Tools)
 	PackLabels(p, &f.Labels)
+	p.Ints(&f.Revision)
+	p.Strings(&f.Within, &f.Delegate)
 	if p.reading {
 		f.Kind = kinds[min(uint64(kind), uint64(len(kinds)-1))].kind
 		binary.BigEndian.PutUint64(f.Trace[:8], high)

@@ -89,6 +89,11 @@ func (p *placement) index(r *run, f *record.Facts) error {
 			}
 		}
 	}
+	if f.LeadsTrace() && !record.IsTraceID(r.name, f.Trace) {
+		if err := p.lead(r, f.Trace); err != nil {
+			return err
+		}
+	}
 	if isLone(f) && isLoneLike(f) {
 		if _, err := p.exec(`INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?)`, likesOf(f), f.End, f.Key, markCall, r.id); err != nil {
 			return err
@@ -103,6 +108,8 @@ func (p *placement) index(r *run, f *record.Facts) error {
 	case f.CanResume():
 		return p.markTurn(r, f, markPause, f.End)
 	case f.Session == "":
+	case f.Has(record.Filed):
+		return p.markFiled(r, f)
 	case f.Turn == record.TurnOpen:
 		return p.markTurn(r, f, markOpen, f.Start)
 	case f.Turn == record.TurnEcho:
@@ -141,6 +148,11 @@ func (p *placement) markTurn(r *run, f *record.Facts, mark int, at int64) error 
 	}
 	// The turn's members are so far in the turn before it, in none, or with an echo of its opening.
 	p.doubt(f.Session)
+	if !f.Has(record.Filed) || !record.IsTraceID(r.name, f.Trace) {
+		if err := p.doubtSubagents(f.Session, at); err != nil {
+			return err
+		}
+	}
 	return p.doubtAll(`SELECT run FROM turns WHERE session = ?1 AND at BETWEEN ?2 - ?3 AND ?2 + ?3 UNION
 		SELECT * FROM (SELECT run FROM turns WHERE session = ?1 AND at < ?2 AND mark <= ?4 ORDER BY at DESC, key LIMIT 1)`, f.Session, at, echoSlack, markEcho)
 }
@@ -151,7 +163,7 @@ func (p *placement) markCall(r *run, f *record.Facts) error {
 		return err
 	}
 	return p.doubtAll(`SELECT run FROM (SELECT run, mark FROM turns WHERE session = ?1 AND at <= ?2 AND mark <= ?3 ORDER BY at DESC, key LIMIT 1)
-		WHERE mark = ?3 AND run != ?4`, f.Session, memberTime(f), markEcho, r.id)
+		WHERE mark != ?5 AND run != ?4`, f.Session, memberTime(f), markEcho, r.id, markOpen)
 }
 
 // doubtTwins doubts the runs that hold lone copies of p.calls.

@@ -46,12 +46,20 @@ func (s *Store) writeBatch(ctx context.Context, batch *record.Batch) error {
 }
 
 func (p *placement) ingest(records []record.Record) error {
-	// Records that name their run go first, since the others may be placed by them.
+	// Records that name their run, or lead their trace, go first, since the others may be placed by them.
 	var unnamed []*record.Record
 	var facts []*record.Facts
 	for i := range records {
 		r := &records[i]
-		if name, ok := ownRun(r.Facts); !ok {
+		name, ok := ownRun(r.Facts)
+		if !ok && r.LeadsTrace() {
+			homes, err := p.homes([]*record.Facts{r.Facts}, "")
+			if err != nil {
+				return err
+			}
+			name, ok = homes[0], true
+		}
+		if !ok {
 			unnamed, facts = append(unnamed, r), append(facts, r.Facts)
 		} else if err := p.insert(r, name); err != nil {
 			return err

@@ -98,7 +98,7 @@ func (r *resolver) trace(f *record.Facts) (info traceInfo, err error) {
 	return info, err
 }
 
-// rootKey stands in anchors for the root of a trace, if that names its run.
+// rootKey stands in anchors for the root of a trace, if that names its run or leads the trace.
 func rootKey(trace pcommon.TraceID) []byte { return append(trace[:], 0) }
 
 // home gives the name of the run that f belongs in: that of the nearest record
@@ -119,7 +119,7 @@ func (r *resolver) home(f *record.Facts) (string, error) {
 			name = claimed
 			break
 		}
-		if f.Parent == 0 || !trace.spread {
+		if f.Parent == 0 || !trace.spread || f.Has(record.Filed) {
 			break
 		}
 		r.indexRecords()
@@ -171,7 +171,9 @@ func (t *txn) nameOf(id int64) (string, error) {
 
 // Values of turns.mark.
 const (
-	markOpen = iota
+	// markFiled is a turn's opening in a session file.
+	markFiled = iota - 1
+	markOpen
 	markEcho
 	markPause
 	markResume
@@ -213,16 +215,23 @@ func (r *resolver) claim(f *record.Facts) (name string, ok bool, err error) {
 		name, err = r.resumedRun(f)
 	case f.Session == "":
 		return "", false, nil
+	case f.Has(record.Filed):
+		name, err = r.filedRun(f)
 	case f.Turn == record.TurnMember:
 		name, err = r.turnRun(f.Session, memberTime(f))
 	case f.Turn == record.TurnEcho:
 		name, err = r.runName("", `SELECT run FROM turns WHERE session = ?1 AND at BETWEEN ?2 - ?3 AND ?2 + ?3 AND mark = ?4 ORDER BY abs(at - ?2), key LIMIT 1`,
 			f.Session, f.Start, echoSlack, markOpen)
-		if name == "" && err == nil { // Some versions of Claude Code log no prompt.
-			name, err = r.runName("", `SELECT run FROM turns WHERE session = ? AND at BETWEEN ? AND ? ORDER BY at, key LIMIT 1`, callsOf(f.Session), f.Start, f.End)
+		if name == "" && err == nil {
+			name, err = r.firstCallRun(f)
 		}
 	}
 	return name, name != "", err
+}
+
+// firstCallRun gives the run of the first call that was logged during f. Some versions of Claude Code log no prompt.
+func (t *txn) firstCallRun(f *record.Facts) (string, error) {
+	return t.runName("", `SELECT run FROM turns WHERE session = ? AND at BETWEEN ? AND ? ORDER BY at, key LIMIT 1`, callsOf(f.Session), f.Start, f.End)
 }
 
 // turn is a period in which a session's members join one run.

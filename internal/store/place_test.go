@@ -89,6 +89,27 @@ func placements() (spans []spantest.Span, want []string) {
 		inTrace(53, span(agent, 1, 0, 20, 30).With(turn("s6", attr.TurnResume)...), span(llm, 2, 1, 21, 22)),
 		inTrace(54, span(agent, 1, 0, 0, 10).With(attr.CallKey, "a", attr.MayWait, true), span(llm, 2, 1, 1, 2)),
 		inTrace(55, span(agent, 1, 0, 20, 30).With(attr.CallKey, "a", attr.Turn, attr.TurnResume), span(llm, 2, 1, 21, 22)))...)
+	// Session files. A prompt's trace follows it, with its copy in a fork, into the run that the client reported.
+	filed := func(trace uint64, key int64, s spantest.Span) spantest.Span {
+		return s.In(trace).From(attr.FileScope).With(attr.Key, key)
+	}
+	prompt := func(trace uint64, key int64, session string, at int64) spantest.Span {
+		return filed(trace, key, span(model.KindOther, trace, 0, at, at).With(turn(session, attr.TurnEcho)...).With(attr.Role, attr.RoleStart))
+	}
+	task := func(trace uint64, key int64, id, within string, start, end int64) spantest.Span {
+		return filed(trace, key, span(agent, trace, 0, start, end).With(turn(id, attr.TurnEcho)...).With(attr.Within, within))
+	}
+	add("f1 s7: 1 steps, 3 tokens", opening("s7", "f1", 70, 10000), prompt(112, 701, "s7", 10001).With(attr.Revision, 1), prompt(112, 702, "fork", 10001),
+		filed(112, 703, span(llm, 2, 112, 10001, 10100).Tokens(1, 0).With(attr.Revision, 1)), filed(112, 704, span(llm, 2, 112, 10001, 10200).Tokens(3, 0).With(attr.Revision, 2)))
+	// A sub-agent, and its own, join the turn that they started in, however long they last. One whose parent is missing does not.
+	add("7100 s8: 4 steps, 12 tokens; 7200 s8: 0 steps, 0 tokens; gone gone: 1 steps, 0 tokens", prompt(113, 711, "s8", 0), prompt(114, 712, "s8", 9000),
+		task(115, 713, "a1", "s8", 100, 9900), filed(115, 714, span(llm, 3, 115, 9500, 9900).Tokens(4, 0).With(turn("s8", attr.TurnMember)...)),
+		task(116, 715, "a2", "a1", 9100, 9300), filed(116, 716, span(llm, 4, 116, 9100, 9300).Tokens(8, 0)), task(117, 717, "a3", "gone", 0, 10))
+	// Where the client reports the turns, a sub-agent's call goes where the client has it.
+	add("f2 s9: 1 steps, 0 tokens; f3 s9: 0 steps, 0 tokens; f4 s9: 1 steps, 16 tokens",
+		opening("s9", "f2", 72, 0), opening("s9", "f3", 73, 5000), opening("s9", "f4", 74, 10000),
+		prompt(118, 721, "s9", 1), prompt(119, 722, "s9", 5001), prompt(120, 723, "s9", 10001),
+		task(121, 724, "a4", "s9", 100, 10900), filed(121, 725, span(llm, 5, 121, 9900, 10900).Tokens(16, 0).With(turn("s9", attr.TurnMember)...)))
 	// Spans of no known kind are a run if their client says so.
 	add("named -: 1 steps, 0 tokens", span("", 1, 0, 0, 9).In(23).With(attr.RunID, "named"), span("", 2, 1, 0, 5).In(23))
 	// Flat events, one of them with no run.

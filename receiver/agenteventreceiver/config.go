@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/config/configoptional"
 
 	"github.com/agentcol/agentcol/internal/httpguard"
+	"github.com/agentcol/agentcol/internal/sessionfile"
 )
 
 // Config is the configuration of agent_event.
@@ -29,8 +30,10 @@ type Config struct {
 	// Gateway is the OTLP HTTP port that is asked for requests to stop where there is no Store.
 	Gateway configoptional.Optional[confighttp.ClientConfig] `mapstructure:"gateway"`
 
-	// Files lists globs of event files to follow.
-	Files        []string      `mapstructure:"files"`
+	// Files lists globs of event files and session files to follow.
+	Files []string `mapstructure:"files"`
+	// CodingAgents adds to Files this user's sessions of Claude Code, Codex and Gemini CLI.
+	CodingAgents bool          `mapstructure:"coding_agents"`
 	PollInterval time.Duration `mapstructure:"poll_interval"`
 	// Storage names the extension that keeps the files' offsets in place of Store.
 	Storage *component.ID `mapstructure:"storage"`
@@ -40,7 +43,7 @@ type Config struct {
 func (c *Config) Validate() error {
 	endpoint := c.Server.NetAddr.Endpoint
 	switch {
-	case endpoint == "" && len(c.Files) == 0:
+	case endpoint == "" && !c.follows():
 		return errors.New("set endpoint, files or both")
 	case c.exposed() && !c.authenticates():
 		return httpguard.NoAuthError(endpoint)
@@ -62,6 +65,16 @@ func (c *Config) Validate() error {
 		}
 	}
 	return nil
+}
+
+func (c *Config) follows() bool { return len(c.Files) > 0 || c.CodingAgents }
+
+func (c *Config) globs() ([]string, error) {
+	if !c.CodingAgents {
+		return c.Files, nil
+	}
+	globs, err := sessionfile.LiveGlobs()
+	return append(globs, c.Files...), err
 }
 
 func (c *Config) exposed() bool {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.opentelemetry.io/otel/attribute"
@@ -42,9 +43,15 @@ func (o *outlet) Send(ctx context.Context, batch *event.Batch, arrival time.Time
 	if batch.Len() == 0 {
 		return nil
 	}
+	return o.SendSpans(ctx, batch.Traces(arrival))
+}
+
+// SendSpans is Send for what has been made into spans.
+func (o *outlet) SendSpans(ctx context.Context, spans ptrace.Traces) error {
+	count := spans.SpanCount()
 	ctx = o.report.StartTracesOp(context.WithoutCancel(ctx))
-	err := o.next.ConsumeTraces(ctx, batch.Traces(arrival))
-	o.report.EndTracesOp(ctx, "json", batch.Len(), err)
+	err := o.next.ConsumeTraces(ctx, spans)
+	o.report.EndTracesOp(ctx, "json", count, err)
 	return err
 }
 

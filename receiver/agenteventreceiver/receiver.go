@@ -41,7 +41,7 @@ func (r *eventReceiver) Start(ctx context.Context, host component.Host) (err err
 	if err == nil && r.config.Server.NetAddr.Endpoint != "" {
 		err = r.serve(ctx, host, stops)
 	}
-	if err == nil && len(r.config.Files) > 0 {
+	if err == nil && r.config.follows() {
 		err = r.follow(ctx, host, db)
 	}
 	return err
@@ -106,7 +106,11 @@ func (r *eventReceiver) follow(ctx context.Context, host component.Host, db quer
 	if err != nil {
 		return err
 	}
-	follower, err := follow.New(ctx, follow.Settings{Globs: r.config.Files, Pipeline: out, Store: offsets, Logger: r.settings.Logger})
+	globs, err := r.config.globs()
+	if err != nil {
+		return err
+	}
+	follower, err := follow.New(ctx, follow.Settings{Globs: globs, Pipeline: out, Store: offsets, Logger: r.settings.Logger})
 	if err != nil {
 		return err
 	}
