@@ -20,7 +20,7 @@ import (
 func init() { commands = append(commands, newExportCommand) }
 
 var exportFormats = map[string]func(context.Context, io.Writer, query.Reader, string) error{
-	"jsonl": export.JSONL, "otlp": export.OTLPJSON, "markdown": export.Markdown,
+	"jsonl": export.JSONL, "otlp": export.OTLPJSON, "markdown": export.Markdown, "atif": export.ATIF,
 }
 
 type exportOptions struct {
@@ -35,7 +35,7 @@ func newExportCommand(a *app) *cobra.Command {
 	o := exportOptions{format: "jsonl", requestBytes: export.DefaultRequestBytes}
 	cmd := &cobra.Command{
 		Use:   "export [RUN...]",
-		Short: "Write runs as events, OTLP or Markdown, or send them to an OTLP endpoint",
+		Short: "Write runs as events, OTLP, Markdown or ATIF, or send them to an OTLP endpoint",
 		Long:  "With no RUN, it exports every run that the filters match, oldest first.",
 		Example: "  agentcol export --session chat-7 -o chat-7.jsonl\n  agentcol export 3f2a --format markdown\n" +
 			"  agentcol export --since 24h --endpoint http://localhost:14318",
@@ -59,7 +59,7 @@ func newExportCommand(a *app) *cobra.Command {
 	addFilterFlags(cmd, &o.filter)
 	flags := cmd.Flags()
 	flags.StringVar(&o.filter.Session, "session", "", "only the runs of this `session`")
-	flags.Var(choice(&o.format, "jsonl", "otlp", "markdown"), "format", "what to write (default jsonl)")
+	flags.Var(choice(&o.format, "jsonl", "otlp", "markdown", "atif"), "format", "what to write (default jsonl)")
 	flags.StringVarP(&o.output, "output", "o", "", "write to this new `file` instead of standard output")
 	flags.StringVar(&o.dest.URL, "endpoint", "", "send to the OTLP endpoint at this `URL`")
 	flags.BoolVar(&o.dest.GRPC, "grpc", false, "send over gRPC instead of HTTP")

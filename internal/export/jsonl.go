@@ -1,5 +1,5 @@
-// Package export writes stored runs as events, OTLP or Markdown, or sends them
-// to an OTLP endpoint. It holds the content of only a few steps at a time.
+// Package export writes stored runs as events, OTLP, Markdown or ATIF, or sends
+// them to an OTLP endpoint. But for ATIF, it holds the content of only a few steps at a time.
 package export
 
 import (
