@@ -66,8 +66,8 @@ func TestMCP_DebugsARun(t *testing.T) {
 				t.Errorf("the server's version is %q, and --version prints %q", got, want)
 			}
 			tools, err := c.ListTools(t.Context(), nil)
-			if err != nil || len(tools.Tools) != 9 || slices.ContainsFunc(tools.Tools, func(tool *mcp.Tool) bool { return !tool.Annotations.ReadOnlyHint }) {
-				t.Fatalf("want 9 read-only tools, got %v, %v", tools, err)
+			if err != nil || len(tools.Tools) != 13 || slices.ContainsFunc(tools.Tools, func(tool *mcp.Tool) bool { return !tool.Annotations.ReadOnlyHint }) {
+				t.Fatalf("want 13 read-only tools, got %v, %v", tools, err)
 			}
 			hit := c.call("search_runs", mcpArgs{"query": "SHIPPED"}).Get("items.0")
 			for _, check := range []struct {

@@ -51,12 +51,16 @@ func TestParams_AreNeverIgnored(t *testing.T) {
 
 func TestSupport_CannotSelectByContent(t *testing.T) {
 	f := newFixture(t, closedGate).as(access.Support)
+	needed := map[string]string{"GET /api/compare": "at=2026-01-02&"}
 	for pattern, params := range routeParams {
 		for _, condition := range []string{"version=1", "version!=", "label.comment=x", "label.comment="} {
 			if strings.Contains(params, "where") {
-				f.want(http.StatusForbidden, pattern+"?where="+condition, "")
+				f.want(http.StatusForbidden, pattern+"?"+needed[pattern]+"where="+condition, "")
 			}
 		}
+	}
+	for _, path := range []string{"stats?by=version", "stats?by=label.comment", "overview?by=version", "compare?by=version&a=1&b=2", "compare?by=version"} {
+		f.want(http.StatusForbidden, "GET /api/"+path, "")
 	}
 	if runs := fetch[[]model.Run](f, "GET /api/runs?where=label.outcome=bad", ""); len(runs) != 1 || term.Pairs(runs[0].Labels) != "outcome=bad" {
 		t.Errorf("got %v", runs)

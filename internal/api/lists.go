@@ -1,11 +1,13 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/agentcol/agentcol/internal/insight"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 )
@@ -33,18 +35,13 @@ func facets(c *call) error {
 	return c.reply(map[string][]string{"agents": agents, "users": users, "findings": slices.Sorted(maps.Keys(model.Severities))}, err)
 }
 
-func overview(c *call) error {
-	period, err := c.period()
-	if err != nil {
-		return err
-	}
-	return c.reply(c.data.Overview(c.ctx, period))
-}
+func keys(c *call) error { return c.reply(insight.Keys(c.ctx, c.data)) }
 
 // search answers with an array, or sends each hit as it is found to a caller who accepts a stream.
 func search(c *call) error {
-	p, err := c.page(defaultLimit, maxLimit)
-	if err != nil {
+	p, pageErr := c.page(defaultLimit, maxLimit)
+	f, err := c.selection()
+	if err := cmp.Or(pageErr, err); err != nil {
 		return err
 	}
 	if strings.Contains(c.r.Header.Get("Accept"), "text/event-stream") {
@@ -52,8 +49,9 @@ func search(c *call) error {
 	}
 	var hits []model.Hit
 	seen := 0
-	err = c.data.Search(c.ctx, c.param("q"), func(hit model.Hit) bool {
-		if seen++; seen <= p.offset {
+	err = insight.Search(c.ctx, c.data, c.param("q"), f, func(hit model.Hit) bool {
+		seen++
+		if seen <= p.offset {
 			return true
 		}
 		hits = append(hits, hit)

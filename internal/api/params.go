@@ -39,9 +39,12 @@ var routeParams = map[string]string{
 	"GET /api/runs/{id}/tokens": "points",
 	"GET /api/token-use":        selectionParams + "limit sort points",
 	"GET /api/check":            selectionParams + "tools ignore_args max_cost max_tokens max_duration no_finding strict format",
-	"GET /api/compare":          "a b",
-	"GET /api/search":           pageParams + "q",
-	"GET /api/overview":         periodParams,
+	"GET /api/compare":          selectionParams + "a b by at",
+	"GET /api/search":           selectionParams + pageParams + "q",
+	"GET /api/overview":         periodParams + "by sort",
+	"GET /api/stats":            selectionParams + "by sort limit",
+	"GET /api/issues":           selectionParams + "state limit",
+	"GET /api/issues/{id}":      selectionParams,
 	"POST /api/import":          "name restore",
 }
 

@@ -40,7 +40,19 @@ func probes(f fixture) map[string]probe {
 	for _, step := range fetch[model.RunDetail](admin, "GET /api/runs/bad", "").Timeline {
 		steps = append(steps, "/api/runs/bad/steps/"+step.ID)
 	}
+	issue := fetch[model.Run](admin, "GET /api/runs/bad?view=summary", "").Issues[1]
+	decision := func(verb string) probe {
+		return probe{allowed: operators, payload: true, paths: []string{"/api/issues/" + issue + "/" + verb}}
+	}
 	return map[string]probe{
+		"GET /api/keys":                 {allowed: readers, payload: true},
+		"GET /api/stats":                {allowed: readers, paths: []string{"/api/stats", "/api/stats?by=issue", "/api/stats?by=tool&where=label.outcome=bad"}},
+		"GET /api/issues":               {allowed: readers, payload: true},
+		"GET /api/issues/{id}":          {allowed: readers, payload: true, paths: []string{"/api/issues/" + issue}},
+		"POST /api/issues/{id}/resolve": decision("resolve"),
+		"POST /api/issues/{id}/ignore":  decision("ignore"),
+		"POST /api/issues/{id}/reopen":  decision("reopen"),
+
 		"GET /":                  {allowed: everyone, paths: []string{"/", "/sessions/s1"}},
 		"GET /assets/{file}":     {allowed: everyone, paths: []string{"/assets/app.js"}},
 		"GET /healthz":           {allowed: everyone},
@@ -56,14 +68,15 @@ func probes(f fixture) map[string]probe {
 		"GET /api/runs/{id}/tokens": {allowed: readers, paths: []string{"/api/runs/bad/tokens?points=2"}},
 		"GET /api/token-use":        {allowed: readers},
 		"GET /api/check":            {allowed: viewers, payload: true, paths: []string{"/api/check?no_finding=error", "/api/check?no_finding=error&format=junit"}},
-		"GET /api/compare":          {allowed: readers, payload: true, paths: []string{"/api/compare?a=bad&b=good"}},
+		"GET /api/compare":          {allowed: readers, payload: true, paths: []string{"/api/compare?a=bad&b=good", "/api/compare?by=agent&a=desk&b=shop", "/api/compare?at=2026-01-02"}},
 		"GET /api/search":           {allowed: readers, payload: true, paths: []string{"/api/search?q=declined"}},
 		"GET /api/facets":           {allowed: readers},
 		"GET /api/overview":         {allowed: readers},
 		"GET /api/stream":           {allowed: readers},
 		"GET /mcp":                  {allowed: readers, status: http.StatusMethodNotAllowed},
 		"POST /mcp": {allowed: readers, payload: true, bodies: mcpCalls(`list_runs {}`, `search_runs {"query":"declined"}`, `get_run {"run":"bad"}`,
-			`get_step {"run":"bad","index":1}`, `get_findings {"run":"bad"}`, `diagnose_run {"run":"bad"}`, `check_runs {"no_finding":["error"]}`, `compare_runs {"a":"bad","b":"good"}`)},
+			`get_step {"run":"bad","index":1}`, `get_findings {"run":"bad"}`, `diagnose_run {"run":"bad"}`, `check_runs {"no_finding":["error"]}`, `compare_runs {"a":"bad","b":"good"}`,
+			`list_issues {}`, `get_issue {"id":"`+issue+`"}`, `compare_versions {"at":"2026-01-02"}`)},
 		"GET /metrics":                              {allowed: viewers, status: http.StatusNotFound}, // No Collector runs here.
 		"GET /api/runs/{id}/diagnosis":              {allowed: viewers, payload: true, paths: []string{"/api/runs/bad/diagnosis"}},
 		"POST /api/runs/{id}/diagnosis":             {allowed: operators, payload: true, paths: []string{"/api/runs/bad/diagnosis"}},

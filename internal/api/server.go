@@ -19,6 +19,7 @@ import (
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/httpguard"
 	"github.com/agentcol/agentcol/internal/importer"
+	"github.com/agentcol/agentcol/internal/insight"
 	"github.com/agentcol/agentcol/internal/mcpserver"
 	"github.com/agentcol/agentcol/internal/playground"
 	"github.com/agentcol/agentcol/internal/policy"
@@ -100,11 +101,15 @@ func (s *Server) routes() []route {
 		{"GET /api/runs/{id}/export", access.Support, slow(exportRun)},
 		{"GET /api/runs/{id}/tokens", access.Support, slow(runTokenUse)},
 		{"GET /api/token-use", access.Support, slow(tokenUse)},
-		{"GET /api/compare", access.Support, compareRuns},
+		{"GET /api/compare", access.Support, slow(compareEither)},
 		{"GET /api/search", access.Support, slow(search)},
 		{"GET /api/summary", access.Support, summary},
 		{"GET /api/facets", access.Support, facets},
-		{"GET /api/overview", access.Support, overview},
+		{"GET /api/overview", access.Support, slow(overview)},
+		{"GET /api/keys", access.Support, keys},
+		{"GET /api/stats", access.Support, slow(stats)},
+		{"GET /api/issues", access.Support, slow(listIssues)},
+		{"GET /api/issues/{id}", access.Support, slow(getIssue)},
 		{"GET /api/stream", access.Support, slow(s.changes)},
 		{"POST /mcp", access.Support, slow(serveMCP)},
 		// MCP clients ask for a stream, and must be told that there is none.
@@ -117,6 +122,9 @@ func (s *Server) routes() []route {
 		{"POST /api/runs/{id}/diagnosis", access.Operator, slow(s.diagnose)},
 		{"POST /api/runs/{id}/stop", access.Operator, s.stopRun},
 		{"POST /api/runs/{id}/labels", access.Operator, s.labelRun},
+		{"POST /api/issues/{id}/resolve", access.Operator, slow(s.decide(insight.Resolved))},
+		{"POST /api/issues/{id}/ignore", access.Operator, slow(s.decide(insight.Ignored))},
+		{"POST /api/issues/{id}/reopen", access.Operator, slow(s.decide(insight.Open))},
 		{"POST /api/import", access.Operator, slow(s.upload)},
 		{"GET /api/playground/sessions", access.Operator, s.chatting(listChats)},
 		{"GET /api/playground/sessions/{id}", access.Operator, s.chatting(getChat)},

@@ -13,7 +13,7 @@ import (
 )
 
 // pages are the first path segments that the page's own router knows.
-var pages = []string{"", "sessions", "runs", "search", "overview", "compare", "playground", "import", "access"}
+var pages = []string{"", "sessions", "runs", "search", "overview", "issues", "versions", "tokens", "compare", "playground", "import", "access"}
 
 var errNoRoute = refusal{http.StatusNotFound, "there is no such page or route"}
 

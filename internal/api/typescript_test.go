@@ -15,6 +15,7 @@ import (
 	"github.com/agentcol/agentcol/internal/compare"
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/importer"
+	"github.com/agentcol/agentcol/internal/insight"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/playground"
 	"github.com/agentcol/agentcol/internal/tokenuse"
@@ -27,7 +28,8 @@ const typesFile = "../../web/src/lib/types.ts"
 // replies are the objects that the UI reads, by its names for them. What they contain keeps its name in Go.
 var replies = map[string]any{
 	"Totals": model.Totals{}, "Run": model.Run{}, "Session": model.Session{}, "Step": model.Step{}, "Outline": leanRun{}, "LeanStep": leanStep{},
-	"Overview": model.Overview{}, "Summary": model.Summary{}, "Hit": model.Hit{}, "Diagnosis": diagnose.Result{}, "Comparison": compare.Result{},
+	"Overview": groupedOverview{}, "Summary": model.Summary{}, "Hit": model.Hit{}, "Diagnosis": diagnose.Result{}, "Comparison": compare.Result{},
+	"Stat": insight.Stat{}, "StatPoint": insight.Point{}, "Issue": insight.Issue{}, "IssueDetail": insight.IssueDetail{}, "Contrast": insight.Contrast{}, "SetupChange": insight.Change{}, "Figure": insight.Difference{},
 	"TokenUse": tokenuse.Report{}, "TokenPoint": tokenuse.Point{}, "ImportResult": importer.Result{}, "Me": profile{}, "Turn": playground.Turn{}, "ChatEvent": playground.Event{}, "Token": access.Grant{},
 }
 
@@ -36,6 +38,7 @@ func TestTypeScript_IsCurrent(t *testing.T) {
 	ts := typeScript{names: map[reflect.Type]string{reflect.TypeFor[time.Time](): "string", reflect.TypeFor[model.Payload](): "unknown"}, declared: map[string]string{}}
 	declareWords(&ts, "kinds", model.Kinds)
 	declareWords(&ts, "runStatuses", model.RunStatuses)
+	declareWords(&ts, "states", insight.States)
 	declareWords(&ts, "roles", access.Roles)
 	ts.names[reflect.TypeFor[access.Role]()] = `Role | ""` // Nobody's is empty.
 	declareWords(&ts, "severities", []model.Severity{model.SeverityError, model.SeverityWarn})

@@ -31,10 +31,22 @@ func (s *Sums) Fields() [15]*int64 {
 
 // Add adds other, times a factor.
 func (s *Sums) Add(other *Sums, factor int64) {
-	others := other.Fields()
-	for i, field := range s.Fields() {
-		*field += factor * *others[i]
-	}
+	// Going through Fields takes several times as long, and this is done for each step and each bucket.
+	s.Steps += factor * other.Steps
+	s.LLMCalls += factor * other.LLMCalls
+	s.ToolCalls += factor * other.ToolCalls
+	s.Runs += factor * other.Runs
+	s.Failures += factor * other.Failures
+	s.Micros += factor * other.Micros
+	s.Input += factor * other.Input
+	s.Output += factor * other.Output
+	s.CacheRead += factor * other.CacheRead
+	s.CacheWrite += factor * other.CacheWrite
+	s.Reasoning += factor * other.Reasoning
+	s.CostNano += factor * other.CostNano
+	s.Priced += factor * other.Priced
+	s.Unpriced += factor * other.Unpriced
+	s.Missing += factor * other.Missing
 }
 
 // Totals gives the sums as users see them.

@@ -50,6 +50,13 @@ request req_aBcDeFgHiJkLmNoPq failed | request req_011CabX9 failed
 error TS2304: cannot find it
 error TS2345: cannot find it
 lock held by owner=ann pid=12 | lock held by owner=bob pid=7
+bash: line 1: kiwi: command not found | bash: line 7: tango: command not found
+no such table: kiwi | no such table: delta_force
+ValueError: 'kiwi' is not in list | ValueError: 'tango' is not in list
+the run reached MaxTurns
+the run reached MaxTokens
+payment amount does not match
+payment currency does not match
 unknown ids [1, 2, 3] | unknown ids [4]`
 
 func id(text, arguments string) string {

@@ -124,13 +124,13 @@ func appendQuotation(tokens []token, inside, rest string, depth int) []token {
 	}
 	isKey := strings.HasPrefix(rest, ":") && (opening == "{" || opening == ",")
 	isName := oneWord && (isKey || before == "keyerror" || namesCode[before] && opening != ":" || hasAnyPrefix(rest, "object", "is a required", "is not defined"))
-	isMessage := messageKeys[before] || isErrorType(before) || !oneWord && (len(tokens) == 1 && rest == "" || opening == "(")
+	startsSentence := oneWord && rest != "" && isAlphanumeric(rest[0])
+	isMessage := (messageKeys[before] || isErrorType(before)) && !startsSentence || !oneWord && (len(tokens) == 1 && rest == "" || opening == "(")
 	switch {
 	case inside == "":
 		return tokens
-	case isName && !strings.ContainsAny(inside, "0123456789/@"):
-		name := strings.ReplaceAll(inside, echoed, "<value>")
-		return append(tokens, token{text: name, lower: strings.ToLower(name), kind: fixed})
+	case isName && !strings.ContainsAny(inside, "0123456789/@"+echoed):
+		return append(tokens, token{text: inside, lower: strings.ToLower(inside), kind: fixed})
 	case isMessage && depth < maxDepth:
 		return tokenise(tokens, unescape.Replace(inside), depth+1)
 	}

@@ -3,6 +3,8 @@ package cause
 import (
 	"net/http"
 	"path"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -137,24 +139,32 @@ func (p place) isName(t *token) bool {
 	case before.text == "=":
 		return !messageKeys[p.wordBefore(1)]
 	case before.text == ":":
-		return p.namesWhatIsMissing()
+		return p.isSubjectOfError()
 	case before.kind == mark:
 		return before.text == "," && p.at(-2).kind == variable && unicode.IsUpper(first) // "Paris, Texas"
 	case unicode.IsUpper(first):
-		// Not in a heading such as "Service Temporarily Suspended".
-		return before.kind == variable || things[before.lower] || before.text == before.lower
+		// Not in a heading such as "Service Temporarily Suspended", and not a name in the code such as "MaxTurns".
+		return things[before.lower] || (before.kind == variable || before.text == before.lower) && !camelCase.MatchString(t.text)
 	case before.text == "<value>" && p.at(-2).text == ":":
 		return p.at(1).kind == mark
 	}
 	return things[before.lower] && (strings.ContainsAny(t.text, "_.") || hasAnyPrefix(p.following(), saidOfOne...))
 }
 
-// namesWhatIsMissing recognises the last words of "city not found: paris" and "unknown user: bob".
-func (p place) namesWhatIsMissing() bool {
+// isSubjectOfError recognises what follows a colon in "city not found: new york", "invalid time zone: mars" and "bash: foo: command not found".
+func (p place) isSubjectOfError() bool {
 	before, earlier := p.wordBefore(1), p.wordBefore(2)
+	switch {
+	case p.at(1).text == ":":
+		return !isErrorType(before)
+	case p.at(1).kind == mark && slices.ContainsFunc([]int{2, 3, 4}, func(n int) bool { return unacceptable[p.wordBefore(n)] }):
+		return true
+	}
 	short := p.at(1).kind == mark || p.at(2).kind == mark || p.at(3).kind == mark
 	return short && (things[before] && p.i > 2 || before == "for" || before == "found" && earlier == "not" || before == "exist" || before == "exists")
 }
+
+var camelCase = regexp.MustCompile(`^[A-Z][a-z]{2,}[A-Z][a-z]`)
 
 func isErrorType(lower string) bool {
 	return strings.HasSuffix(lower, "error") || strings.HasSuffix(lower, "exception")

@@ -27,8 +27,11 @@ var (
 		quota rate read refused rejected request requests required reset response result server service settings sql ssl status tcp time timed timeout tls token too true
 		type unauthorized unavailable undefined unknown unprocessable unsupported url value write xml yaml`)
 
-	// saidOfOne follows the name of one thing.
-	saidOfOne = []string{"not ", "does not", "doesn't", "is ", "was ", "has ", "already ", "could not", "cannot "}
+	// saidOfOne follows the name of one thing, and seldom that of a part of it, as in "payment amount".
+	saidOfOne = []string{"not found", "not exist", "does not exist", "doesn't exist", "is not found", "was not found", "already exists", "could not be", "has no "}
+
+	// unacceptable start a phrase that ends with the value which was.
+	unacceptable = setOf(`bad invalid such unknown unrecognized unsupported`)
 
 	// namesCode come before a name that is part of the program, so that another name is another fault.
 	namesCode = setOf(`argument attribute column field function import method module named parameter property reading relation table tool variable`)

@@ -28,7 +28,7 @@ func newDemoCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Run everything on a throwaway database, with a scripted agent",
-		Long: "Starts the Collector with a day of made-up history and an agent that keeps adding to it.\n" +
+		Long: "Starts the Collector with a day of made-up history, which holds a bad release, and an agent that adds to it.\n" +
 			"The agent calls no model. The database is removed on exit.",
 		Args: cobra.NoArgs,
 	}
@@ -88,7 +88,7 @@ func (a *app) runDemo(ctx context.Context, source *configSource, w io.Writer) er
 		defer server.Close()
 		go func() { _ = server.Serve(listener) }()
 
-		fmt.Fprintf(w, "%s  %-13s %s\n\nOpen the web UI, or try: agentcol show --db %s\nCtrl-C ends the demo and removes its database.\n", &banner, "Demo agent", chatURL, a.db)
+		fmt.Fprintf(w, "%s  %-13s %s\n\nOpen the web UI, or try: agentcol issues --db %s\nCtrl-C ends the demo and removes its database.\n", &banner, "Demo agent", chatURL, a.db)
 		demo.Live(ctx, eventsURL)
 	})
 	return errors.Join(err, agentErr)

@@ -48,7 +48,7 @@ func newIssuesCommand(a *app) *cobra.Command {
 				cmd.PrintErrf("These are the %d issues with the most runs; filters show others.\n", insight.MaxRows)
 			}
 			if err == nil && !a.json && len(issues) > 0 {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "\nNext: agentcol issues show %s\n", issues[0].ID)
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "\nNext: %s\n", term.Text(a.suggest(cmd, "issues", "show", issues[0].ID)))
 			}
 			return err
 		}),
@@ -112,7 +112,7 @@ func newShowIssueCommand(a *app) *cobra.Command {
 				return printJSON(cmd.OutOrStdout(), issue)
 			}
 			w := bufio.NewWriter(cmd.OutOrStdout())
-			printIssue(w, terminalWidth(cmd.OutOrStdout()), issue)
+			printIssue(w, terminalWidth(cmd.OutOrStdout()), issue, func(words ...string) string { return a.suggest(cmd, words...) })
 			return w.Flush()
 		}),
 	}
@@ -120,7 +120,7 @@ func newShowIssueCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func printIssue(w io.Writer, width int, d insight.IssueDetail) {
+func printIssue(w io.Writer, width int, d insight.IssueDetail, suggest func(words ...string) string) {
 	local := func(t time.Time) string { return t.Local().Format("2006-01-02 15:04 MST") }
 	state := string(d.State)
 	if d.State == insight.Regressed {
@@ -139,7 +139,7 @@ func printIssue(w io.Writer, width int, d insight.IssueDetail) {
 	var cameWith, compare string
 	if rise := d.BroughtBy; rise != nil {
 		cameWith = fmt.Sprintf("%s %s, after %s", rise.Version.Key, rise.Version.Value, rise.Previous.Value)
-		compare = shellLine("agentcol", "compare", "--by", rise.Version.Key, rise.Previous.Value, rise.Version.Value, "--where", "agent="+d.Agent)
+		compare = suggest("compare", "--by", rise.Version.Key, rise.Previous.Value, rise.Version.Value, "--where", "agent="+d.Agent)
 	}
 	printFields(w, width, "Issue", d.ID, "Title", d.Title, "State", state, "Agent", d.Agent, "Finding", d.Finding,
 		"Runs", fmt.Sprintf("%s, of which %s failed", humanize.Comma(d.Runs), humanize.Comma(d.FailedRuns)),
@@ -156,7 +156,7 @@ func printIssue(w io.Writer, width int, d insight.IssueDetail) {
 	}
 	_ = term.Table(w, fitTable([]string{"RUN", ">STEP", "WHEN", "STATUS", "FINDING"}, rows, nil, width), rows) // Flush reports a failed write.
 	fmt.Fprintln(w)
-	printNext(w, compare, shellLine("agentcol", "show", ref(d.Cases[0]), "--step", fmt.Sprint(d.Cases[0].StepIndex)))
+	printNext(w, compare, suggest("show", ref(d.Cases[0]), "--step", fmt.Sprint(d.Cases[0].StepIndex)))
 }
 
 // printNext prints commands, each whole on a line so that it can be copied.
@@ -168,12 +168,15 @@ func printNext(w io.Writer, commands ...string) {
 	}
 }
 
-// shellLine quotes words for a POSIX shell, since a run's id or a version is its sender's text.
-func shellLine(words ...string) string {
+// suggest writes a command on the same database. It quotes for a POSIX shell, since a run's id or a version is its sender's text.
+func (a *app) suggest(cmd *cobra.Command, words ...string) string {
+	if cmd.Flags().Changed("db") {
+		words = append(words, "--db", a.db)
+	}
 	for i, word := range words {
 		if word == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.=_-/:") != "" {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
-	return strings.Join(words, " ")
+	return "agentcol " + strings.Join(words, " ")
 }

@@ -15,7 +15,7 @@ import (
 // windDown is how long a step takes to give up once asked to stop, so that one can see a run stopping.
 const windDown = 1200 * time.Millisecond
 
-// instructionTokens stands for the instructions and tool schemas that open every prompt.
+// instructionTokens stands for the instructions and tool schemas that open every prompt of an agent which reports none.
 const instructionTokens = 1400
 
 type object = map[string]any
@@ -36,6 +36,8 @@ func textMessage(role, text string) message {
 type actor struct {
 	clock
 	history []message
+	system  string
+	tools   []object
 	// cached is the length in tokens of the previous prompt, which a provider would have cached.
 	cached int64
 	// onText, if set, is given the answer as it is produced.
@@ -139,10 +141,16 @@ func (a *actor) say(ctx context.Context, model, text, finishReason string) (stri
 
 func (a *actor) generate(ctx context.Context, model client.Model, answer message, finishReason string, work func(context.Context) error) error {
 	_, err := client.CallModel(ctx, model, a.history, func(ctx context.Context) ([]message, client.Reply, error) {
+		instructions := int64(instructionTokens)
+		if a.system != "" {
+			instructions = tokens(a.system) + tokens(a.tools)
+			client.Set(ctx, "system", a.system)
+			client.Set(ctx, "tools", a.tools)
+		}
 		if err := work(ctx); err != nil {
 			return nil, client.Reply{}, err
 		}
-		reply := client.Reply{InputTokens: instructionTokens + tokens(a.history), OutputTokens: tokens(answer), FinishReason: finishReason}
+		reply := client.Reply{InputTokens: instructions + tokens(a.history), OutputTokens: tokens(answer), FinishReason: finishReason}
 		reply.CacheReadTokens = min(a.cached, reply.InputTokens) / 128 * 128
 		a.history, a.cached = append(a.history, answer), reply.InputTokens
 		return []message{answer}, reply, nil

@@ -16,7 +16,11 @@ import (
 type session struct {
 	agent, topic, user string
 	limits             client.Limits
-	turns              []turn
+	attributes         client.Attributes
+	// system and tools, if set, are reported with each model call.
+	system string
+	tools  []object
+	turns  []turn
 }
 
 // turn is one run of a session.
@@ -27,8 +31,8 @@ type turn struct {
 
 // play reports one session to the collector at eventsURL, under an id numbered n.
 func (s session) play(ctx context.Context, eventsURL string, clock clock, n int) error {
-	tracer := client.New(client.Config{URL: eventsURL, Agent: s.agent, Now: clock.now})
-	a := &actor{clock: clock}
+	tracer := client.New(client.Config{URL: eventsURL, Agent: s.agent, Now: clock.now, Attributes: s.attributes})
+	a := &actor{clock: clock, system: s.system, tools: s.tools}
 	for _, t := range s.turns {
 		if ctx.Err() != nil {
 			break
@@ -45,6 +49,9 @@ const seedRounds = 3
 
 // Seed writes a day of history, and returns once the collector has stored it.
 func Seed(ctx context.Context, eventsURL string) error {
+	if err := seedRelease(ctx, eventsURL); err != nil {
+		return fmt.Errorf("seeding the demo: %w", err)
+	}
 	count := seedRounds * len(sessions)
 	for i := range count {
 		// Closer together towards the present. The last starts early enough to be over by now.
@@ -57,7 +64,7 @@ func Seed(ctx context.Context, eventsURL string) error {
 	return nil
 }
 
-// Live plays sessions in real time, two at once, until ctx ends.
+// Live plays sessions in real time, two at once and now and then one of the shop's, until ctx ends.
 func Live(ctx context.Context, eventsURL string) {
 	var players sync.WaitGroup
 	for first := range 2 {
@@ -69,6 +76,12 @@ func Live(ctx context.Context, eventsURL string) {
 			}
 		})
 	}
+	players.Go(func() {
+		for n := shopSessions + 1; ctx.Err() == nil; n++ {
+			realClock{}.wait(ctx, 45*time.Second)
+			_ = shopSession(badVersion, n).play(ctx, eventsURL, realClock{}, n)
+		}
+	})
 	players.Wait()
 }
 
@@ -111,7 +124,8 @@ func (c *pastClock) together(branches ...func()) {
 	start, end := c.at, c.at
 	for _, branch := range branches {
 		c.at = start
-		if branch(); c.at.After(end) {
+		branch()
+		if c.at.After(end) {
 			end = c.at
 		}
 	}

@@ -34,56 +34,80 @@ const (
 	changed = "changed"
 )
 
-// maxRoles is how many agents' prompts and tools are read.
-const maxRoles = 8
+// maxReads is about how many steps are read for their prompts and tools.
+const maxReads = 100
 
 func (c *Contrast) addChanges(ctx context.Context, db query.Reader, a, b *setups) error {
 	c.PromptChanges = []Change{}
 	rolesA, rolesB := a.byName(), b.byName()
-	var sawPrompts, sawTools bool
-	read := 0
+	reader := changeReader{Reader: db}
 	for _, name := range slices.Sorted(maps.Keys(rolesA)) {
-		x, y := rolesA[name], rolesB[name]
-		if y == nil && len(rolesA) == 1 && len(rolesB) == 1 { // It was renamed, or two agents are compared.
-			y = slices.Collect(maps.Values(rolesB))[0]
+		other := rolesB[name]
+		if len(rolesA) == 1 && len(rolesB) == 1 { // It may have been renamed, or two agents may be compared.
+			other = slices.Collect(maps.Values(rolesB))[0]
 		}
-		if y == nil {
+		if other == nil {
 			continue
 		}
-		for _, part := range []struct {
-			a, b    *variants
-			saw     *bool
-			changes func(of string, a, b []sampled) []Change
-		}{{&x.prompts, &y.prompts, &sawPrompts, promptChanges}, {&x.tools, &y.tools, &sawTools, toolChanges}} {
-			if len(part.a.all()) == 0 || len(part.b.all()) == 0 {
-				continue
-			}
-			*part.saw = true
-			if !part.a.own(part.b) && !part.b.own(part.a) {
-				continue
-			}
-			if read == 2*maxRoles {
-				c.Notes = append(c.Notes, "More agents' prompts or tools differ than are shown; select one agent to see its own.")
-				return nil
-			}
-			read++
-			inA, errA := part.a.sample(ctx, db, part.b)
-			inB, errB := part.b.sample(ctx, db, part.a)
-			if err := cmp.Or(errA, errB); err != nil {
-				return err
-			}
-			c.PromptChanges = append(c.PromptChanges, part.changes(ofAgent(name), inA, inB)...)
+		if reader.reads >= maxReads {
+			c.Notes = append(c.Notes, "Not every agent's prompts and tools were read; select one agent to see its own.")
+			break
 		}
+		changes, err := reader.changes(ctx, ofAgent(name), rolesA[name], other)
+		if err != nil {
+			return err
+		}
+		c.PromptChanges = append(c.PromptChanges, changes...)
 	}
-	if !sawPrompts {
+	if !reader.sawPrompts {
 		c.Notes = append(c.Notes, "No agent shows its system prompt in both sets of runs, so a change in it would not be seen.")
 	}
-	if !sawTools {
+	if !reader.sawTools {
 		c.Notes = append(c.Notes, "No agent shows its tools' definitions in both sets of runs, so only the tools that were called are compared.")
 		c.addUses("tool", a.tools.all(), b.tools.all())
 	}
 	c.addUses("model", a.models.all(), b.models.all())
 	return nil
+}
+
+// changeReader reads the texts that differ between two sides, and notes what both were seen to have.
+type changeReader struct {
+	query.Reader
+	reads                int
+	sawPrompts, sawTools bool
+}
+
+func (r *changeReader) sample(ctx context.Context, a, b *variants) (inA, inB []sampled, err error) {
+	inA, errA := a.sample(ctx, r, b)
+	inB, errB := b.sample(ctx, r, a)
+	r.reads += len(inA) + len(inB)
+	return inA, inB, cmp.Or(errA, errB)
+}
+
+func (r *changeReader) changes(ctx context.Context, of string, a, b *role) (changes []Change, _ error) {
+	both := func(x, y *variants) bool { return len(x.all()) > 0 && len(y.all()) > 0 }
+	differ := func(x, y *variants) bool { return both(x, y) && (x.own(y) || y.own(x)) }
+	hasPrompts, hasTools := both(&a.prompts, &b.prompts), both(&a.tools, &b.tools)
+	r.sawPrompts, r.sawTools = r.sawPrompts || hasPrompts, r.sawTools || hasTools
+	if differ(&a.prompts, &b.prompts) || hasPrompts && !hasTools {
+		inA, inB, err := r.sample(ctx, &a.prompts, &b.prompts)
+		if err != nil {
+			return nil, err
+		}
+		if differ(&a.prompts, &b.prompts) {
+			changes = promptChanges(of, inA, inB)
+		}
+		// Some clients have the tools only within a copy of the whole request, which has no hash.
+		offersTools := func(s sampled) bool { return len(trait.Tools(s.content)) > 0 }
+		if !hasTools && slices.ContainsFunc(inA, offersTools) && slices.ContainsFunc(inB, offersTools) {
+			r.sawTools, changes = true, append(changes, toolChanges(of, inA, inB)...)
+		}
+	}
+	if !differ(&a.tools, &b.tools) {
+		return changes, nil
+	}
+	inA, inB, err := r.sample(ctx, &a.tools, &b.tools)
+	return append(changes, toolChanges(of, inA, inB)...), err
 }
 
 func ofAgent(name string) string {

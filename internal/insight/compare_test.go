@@ -108,6 +108,9 @@ func TestCompare_ShowsWhatChangedInTheSetup(t *testing.T) {
 			"The tool new of shop was added", "+{", `+  "name": "new"`, "+}", "The tool old of shop was removed", "-{", `-  "name": "old"`, "-}",
 			"The tool pay of shop was changed", `-  "description": "In euros",`, `+  "description": "In cents",`,
 		}},
+		"tools within a copy of the request": {func(second bool, _ int) []string {
+			return []string{system("Be brief.") + `,"request":{"tools":[{"name":"same"}` + pick(second, `,"old"`, "") + "]}"}
+		}, []string{"The tool old of shop was removed"}},
 		"the model and the tools called": {func(second bool, i int) []string {
 			return []string{call(pick(second, "big", "small"), 1, 1, 0), querytest.Tool(pick(second, "ask", pick(i == 50, "guess", "rare")), "1", "1")}
 		}, []string{"The tool ask is no longer called; 40 of 40 runs called it", "The tool guess is now called, by 39 of 40 runs", "The model changed from big to small"}},

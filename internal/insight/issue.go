@@ -72,22 +72,36 @@ type Trend struct {
 }
 
 const (
-	trendParts  = 24
-	maxExamples = 5
+	maxTrendParts = 31
+	maxExamples   = 5
 )
 
-// period is that of a Trend, in Unix seconds.
-type period struct{ from, to int64 }
+// period is that of a Trend: so many parts of a width, in Unix seconds.
+type period struct{ from, width, parts int64 }
+
+// newPeriod covers a time with parts of a round width.
+func newPeriod(from, to int64) period {
+	const minute, hour, day = 60, 3600, 86400
+	widths := []int64{minute, 2 * minute, 5 * minute, 10 * minute, 15 * minute, 30 * minute, hour, 2 * hour, 3 * hour, 6 * hour, 12 * hour, day}
+	for i := 0; ; i++ {
+		width := widths[min(i, len(widths)-1)] << max(0, i+1-len(widths))
+		p := period{from: from / width * width, width: width}
+		p.parts = max(1, (to-p.from+width-1)/width)
+		if p.parts <= maxTrendParts {
+			return p
+		}
+	}
+}
 
 func (p period) part(nanos int64) int64 {
-	return min(max(0, (nanos/int64(time.Second)-p.from)*trendParts/max(1, p.to-p.from)), trendParts-1)
+	return min(max(0, (nanos/int64(time.Second)-p.from)/p.width), p.parts-1)
 }
 
 // issueTally adds up an Issue.
 type issueTally struct {
 	agent                            string
 	runs, steps, failed, first, last int64
-	trend                            [trendParts]int64
+	trend                            [maxTrendParts]int64
 	// users holds their hashes, some more than once.
 	users    []uint64
 	versions capped[int64]
@@ -141,7 +155,7 @@ func (t *issueTally) issue(over period, versions []Version) Issue {
 	issue := Issue{
 		ID: latest.Issue, Title: title(latest), Finding: latest.Finding, Severity: model.Severities[latest.Finding], Agent: t.agent, Subject: latest.Subject, State: Open,
 		Runs: t.runs, Steps: t.steps, FailedRuns: t.failed, Users: t.countUsers(), FirstSeen: timeOf(t.first), LastSeen: timeOf(t.last),
-		Trend: Trend{time.Unix(over.from, 0).UTC(), time.Unix(over.to, 0).UTC(), slices.Clone(t.trend[:])},
+		Trend: Trend{time.Unix(over.from, 0).UTC(), time.Unix(over.from+over.parts*over.width, 0).UTC(), slices.Clone(t.trend[:over.parts])},
 	}
 	issue.Versions, issue.BroughtBy = history(versions, t.versions.all())
 	issue.LikelyCause, issue.SuggestedFix = diagnose.Advise(model.Finding{Code: issue.Finding, Severity: issue.Severity, Detail: issue.Title})

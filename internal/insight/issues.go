@@ -98,7 +98,7 @@ func one(*query.Profile, string) int64 { return 1 }
 // periodOf gives the filter's period, with the first or last activity for a bound that it lacks.
 func periodOf(ctx context.Context, db query.Reader, f query.Filter) (period, error) {
 	o, err := db.Overview(ctx, query.Period{Since: f.Since, Until: f.Until})
-	return period{o.From.Unix(), o.To.Unix()}, err
+	return newPeriod(o.From.Unix(), o.To.Unix()), err
 }
 
 // FindIssue gives the issue whose id starts with prefix, as it shows in the runs that the filter selects.

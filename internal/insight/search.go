@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
@@ -52,6 +53,16 @@ func Keys(ctx context.Context, db query.Reader) ([]string, error) {
 	for key := range keys {
 		names = append(names, key.String())
 	}
-	slices.Sort(names)
+	// The version, and then the other attributes, are what is most often wanted.
+	rank := func(name string) int {
+		switch {
+		case slices.Contains(VersionKeys, name):
+			return 0
+		case strings.HasPrefix(name, "label."):
+			return 2
+		}
+		return 1
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
 	return names[:min(len(names), latest)], err
 }

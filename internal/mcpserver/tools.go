@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/compare"
 	"github.com/agentcol/agentcol/internal/diagnose"
+	"github.com/agentcol/agentcol/internal/insight"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/term"
@@ -72,6 +73,7 @@ func listRuns(ctx context.Context, s query.Reader, in listArgs) (any, error) {
 
 type searchArgs struct {
 	Query string `json:"query" jsonschema:"the text to find, as it is: no pattern"`
+	selectionArgs
 	paging
 }
 
@@ -83,11 +85,15 @@ func searchRuns(ctx context.Context, s query.Reader, in searchArgs) (any, error)
 	if strings.TrimSpace(in.Query) == "" {
 		return nil, errors.New("query must not be empty")
 	}
+	f, err := in.filter()
+	if err != nil {
+		return nil, err
+	}
 	limited, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
 	var hits []model.Hit
 	skip := in.Offset
-	err = s.Search(limited, in.Query, func(hit model.Hit) bool {
+	err = insight.Search(limited, s, in.Query, f, func(hit model.Hit) bool {
 		if skip--; skip < 0 {
 			hits = append(hits, hit)
 		}

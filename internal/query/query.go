@@ -39,7 +39,7 @@ type Reader interface {
 	Search(ctx context.Context, text string, found func(model.Hit) bool) error
 
 	// Profiles calls visit for each run that the filter selects, in any order; its sort and page do not apply.
-	// visit must be quick, must not use the database, and may keep the Profile's strings but not its lists.
+	// visit may keep the Profile's strings but not its lists.
 	Profiles(ctx context.Context, f Filter, parts Parts, visit func(*Profile)) error
 	// Decisions gives what has been decided about issues, by their ids.
 	Decisions(ctx context.Context) (map[string]Decision, error)

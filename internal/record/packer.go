@@ -74,12 +74,15 @@ func (p *Packer) take(n uint64) string {
 }
 
 func (p *Packer) uvarint() (v uint64) {
-	for shift := 0; ; shift += 7 {
-		b := p.take(1)[0]
-		if v |= uint64(b&0x7f) << shift; b < 0x80 {
+	for i := range len(p.in) {
+		v |= uint64(p.in[i]&0x7f) << (7 * i)
+		if p.in[i] < 0x80 {
+			p.in = p.in[i+1:]
 			return v
 		}
 	}
+	p.in, p.damaged = "", true
+	return v
 }
 
 // Ints packs numbers that are mostly small and positive.

@@ -27,7 +27,7 @@ const (
 // reader gathers a record's Facts from its attributes.
 type reader struct {
 	*Facts
-	inferred, evaluates                        bool
+	inferred, evaluates, hasTraits             bool
 	requestModel, tool, errorType, message     string
 	responseID, toolCallID                     string
 	inputMessages, outputMessages, input, args string
@@ -173,6 +173,8 @@ func (r *reader) read(key string, v pcommon.Value) {
 		r.Guesses, r.Flags = Clip(v.Str(), 4*maxLabel), r.Flags|Unrecognised
 	case attr.UnrecognisedScope:
 		r.Scope = label(v)
+	default:
+		r.hasTraits = r.hasTraits || trait.MayHold(key)
 	}
 }
 

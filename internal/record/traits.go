@@ -14,7 +14,9 @@ func (r *reader) readTraits(attrs pcommon.Map) {
 	switch {
 	case r.Role == RoleRoot:
 	case r.EventType == "":
-		r.Attributes = trait.OfRecord(attrs, !r.Has(Log|BuiltFromLogs) && (r.Parent == 0 || r.IsContainer()))
+		if mayBeOutermost := !r.Has(Log|BuiltFromLogs) && (r.Parent == 0 || r.IsContainer()); mayBeOutermost || r.hasTraits {
+			r.Attributes = trait.OfRecord(attrs, mayBeOutermost)
+		}
 		r.readEvaluation(attrs)
 	case r.Role != RoleAnnotation:
 		r.Attributes = trait.OfEvent(attrs, trait.OfRun)
@@ -25,7 +27,10 @@ func (r *reader) readTraits(attrs pcommon.Map) {
 		}
 	}
 	if r.Kind == model.KindLLM || r.Role == RoleContent {
-		r.Prompt, r.Tools = trait.PromptHash(r.system, r.inputMessages), trait.ToolsHash(attrs)
+		r.Prompt = trait.PromptHash(r.system, r.inputMessages)
+		if r.hasTraits {
+			r.Tools = trait.ToolsHash(attrs)
+		}
 	}
 	if r.Kind == model.KindTool && r.Note != "" {
 		r.Echoes = cause.Echoes(r.Note, r.args)
@@ -39,7 +44,7 @@ func (r *reader) readEvaluation(attrs pcommon.Map) {
 	}
 	r.Labels = trait.LabelsOfEvaluation(attrs)
 	if r.Kind == "" && (r.Has(Log) || r.SpanName == trait.Evaluation) {
-		r.Role, r.Call = RoleAnnotation, hashText(r.responseID)
+		r.Role = RoleAnnotation
 	}
 }
 

@@ -5,6 +5,12 @@ import (
 	"strings"
 )
 
+// MayHold reports whether an attribute may be metadata, tags or tool definitions. Most records have none, and need not be read again.
+func MayHold(key string) bool {
+	_, rank := metadataName(key)
+	return rank != 0 || definesTools(key)
+}
+
 // metadataName gives the name and rank of an attribute in which a framework
 // passes on its user's metadata or tags, or rank 0. An object of them has no name.
 func metadataName(key string) (name string, rank Rank) {
@@ -20,8 +26,8 @@ func metadataName(key string) (name string, rank Rank) {
 	case "langfuse.trace.metadata":
 		return "", OfRun
 	}
-	if len(key) < len("mastra.metadata.") || key[0] == 'g' && key[3] == '_' {
-		return "", 0 // Most keys are short, or GenAI's.
+	if len(key) < len("mastra.metadata.") || strings.HasPrefix(key, "llm.") {
+		return "", 0 // A flattened history has hundreds of these.
 	}
 	for _, source := range metadataPrefixes {
 		if key[0] == source.prefix[0] && strings.HasPrefix(key, source.prefix) {

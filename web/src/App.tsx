@@ -1,4 +1,7 @@
 import { useRef, useState } from "preact/hooks";
+import { IssuePage } from "./insight/IssuePage";
+import { IssuesPage } from "./insight/IssuesPage";
+import { VersionsPage } from "./insight/VersionsPage";
 import { get } from "./lib/api";
 import { useEvent, useLoad } from "./lib/live";
 import { MeContext } from "./lib/me";
@@ -63,6 +66,10 @@ function Page({ section, id }: { section: string; id: string | undefined }) {
       return <SearchPage />;
     case "overview":
       return <OverviewPage />;
+    case "issues":
+      return id ? <IssuePage key={id} id={id} /> : <IssuesPage />;
+    case "versions":
+      return <VersionsPage />;
     case "compare":
       return <ComparePage />;
     case "playground":

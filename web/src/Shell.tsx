@@ -64,7 +64,9 @@ export function Shell({ section, children }: { section: string; children: Compon
         <nav aria-label="Pages">
           {link("sessions", "Sessions")}
           {link("runs", "Runs")}
+          {link("issues", "Issues")}
           {link("overview", "Overview")}
+          {link("versions", "Compare")}
           {operator && link("playground", "Playground")}
           {admin && link("access", "Access")}
         </nav>

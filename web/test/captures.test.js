@@ -42,12 +42,12 @@ async function walk(agentcol, sessions) {
 
 test("every session of the demo opens, and new ones keep coming", async (t) => {
   const agentcol = await startAgentcol(t, "demo");
-  const sessions = await agentcol.api("/api/sessions");
+  const sessions = await agentcol.api("/api/sessions?limit=1000");
   await walk(
     agentcol,
     sessions.filter(({ ref }) => ref.endsWith("-1")),
   );
-  await eventually(async () => assert.ok((await agentcol.api("/api/sessions")).length > sessions.length));
+  await eventually(async () => assert.ok((await agentcol.api("/api/sessions?limit=1000")).length > sessions.length));
 });
 
 test("captures from real clients", { skip: noCorpus }, async (t) => {
@@ -55,7 +55,7 @@ test("captures from real clients", { skip: noCorpus }, async (t) => {
     await t.test(capture, async (t) => {
       const agentcol = await startAgentcol(t);
       await agentcol.replay(capture);
-      const page = await walk(agentcol, (await agentcol.api("/api/sessions")).slice(0, 3));
+      const page = await walk(agentcol, (await agentcol.api("/api/sessions?limit=1000")).slice(0, 3));
       const [longest] = (await agentcol.api("/api/runs"))
         .flatMap(({ prompt }) => prompt.match(/[A-Za-z]{4,}/g) ?? [])
         .sort((a, b) => b.length - a.length);

@@ -118,7 +118,7 @@ test("each message keeps its own runs, though they come late, and a sub-agent's 
   await say(page, "two");
   await lists(page.locator(".bubble"), said);
   await agentcol.send(unsent[0]);
-  await page.locator(".turn").first().getByRole("button").waitFor();
+  await page.locator(".turn").first().getByRole("button", { name: /step/ }).waitFor();
   await shows(page.getByLabel("Traces"), /No run has arrived for this message/);
   await agentcol.send(unsent[1]);
   await lists(stepNames(page), ["for-two"]);

@@ -11,11 +11,13 @@ export class ApiError extends Error {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-export type Params = Record<string, string | number | null | undefined>;
+export type Params = Record<string, string | string[] | number | null | undefined>;
 
-/** Appends the parameters that have a value. */
+/** Appends the parameters that have a value, and a list's once for each item. */
 export function withQuery(path: string, params: Params): string {
-  const pairs = Object.entries(params).filter(([, value]) => value != null && value !== "");
+  const pairs = Object.entries(params)
+    .flatMap(([key, values]) => [values].flat().map((value) => [key, value] as const))
+    .filter(([, value]) => value != null && value !== "");
   const query = new URLSearchParams(pairs.map(([key, value]) => [key, String(value)])).toString();
   return query ? `${path}?${query}` : path;
 }

@@ -19,6 +19,15 @@ export const count = (n: number): string => whole.format(n);
 export const compact = (n: number): string => short.format(n);
 export const plural = (n: number, one: string, many = `${one}s`): string => `${count(n)} ${n === 1 ? one : many}`;
 
+/** A mean or a score: to three digits, or whole if it has more. */
+export const figure = (n: number): string => (Math.abs(n) >= 100 ? count(Math.round(n)) : String(+n.toPrecision(3)));
+
+/** A part of 1. Only 0 and 1 read as 0% and 100%. */
+export function share(part: number): string {
+  if (part > 0 && part < 0.001) return "<0.1%";
+  return part > 0.999 && part < 1 ? ">99.9%" : `${+(100 * part).toFixed(1)}%`;
+}
+
 export function money(usd: number | null): string {
   if (usd === null) return "unknown";
   return `$${usd.toFixed(usd === 0 || usd >= 1 ? 2 : usd >= 0.01 ? 4 : 6)}`;

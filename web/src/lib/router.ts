@@ -19,9 +19,12 @@ export function navigate(url: string, replace = false): void {
 
 export const query = (): Record<string, string | undefined> => Object.fromEntries(new URLSearchParams(location.search));
 
+/** The one parameter that may be repeated. */
+export const whereParams = (): string[] => new URLSearchParams(location.search).getAll("where");
+
 /** Changes some parameters of the current URL; an empty value removes one. */
 export function setQuery(params: Params, replace = true): void {
-  navigate(withQuery(location.pathname, { ...query(), ...params }), replace);
+  navigate(withQuery(location.pathname, { ...query(), where: whereParams(), ...params }), replace);
 }
 
 export const sessionUrl = (ref: string, params: Params = {}): string => withQuery(`/sessions/${encodeURIComponent(ref)}`, params);

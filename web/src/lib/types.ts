@@ -5,6 +5,17 @@ export interface Advice {
   text: string;
 }
 
+export interface Case {
+  step_index: number;
+  session_ref: string;
+  status: RunStatus;
+  prompt: string;
+  detail: string;
+  run_ref: string;
+  step_id: string;
+  at: string;
+}
+
 export interface Changes {
   duration_ms: number;
   active_ms: number;
@@ -42,6 +53,19 @@ export interface Comparison {
   rows: Array<Row>;
 }
 
+export interface Contrast {
+  by: string;
+  at?: string;
+  a: Stat;
+  b: Stat;
+  differences: Array<Figure>;
+  new_issues: Array<IssueChange>;
+  gone_issues: Array<IssueChange>;
+  changed_issues: Array<IssueChange>;
+  prompt_changes: Array<SetupChange>;
+  notes: Array<string>;
+}
+
 export const countings = ["counted", "below", "missing"] as const;
 export type Counted = (typeof countings)[number];
 
@@ -74,6 +98,25 @@ export interface Divergence {
   a: number | null;
   b: number | null;
   reason: string;
+}
+
+export interface Example {
+  run_ref: string;
+  step_id: string;
+  at: string;
+}
+
+export interface Figure {
+  metric: string;
+  title: string;
+  unit: string;
+  a: number;
+  b: number;
+  of_a: number;
+  of_b: number;
+  p_value: number;
+  within_noise: boolean;
+  direction: string;
 }
 
 export interface Finding {
@@ -125,6 +168,84 @@ export interface ImportResult {
   runs: Array<string>;
 }
 
+export interface Issue {
+  id: string;
+  title: string;
+  finding: string;
+  severity: Severity;
+  agent: string;
+  subject: string;
+  state: State;
+  decided_at?: string;
+  runs: number;
+  steps: number;
+  failed_runs: number;
+  users: number;
+  first_seen: string;
+  last_seen: string;
+  trend: Trend;
+  versions: Array<Version>;
+  brought_by: Rise | null;
+  examples: Array<string>;
+  example_steps: Array<Example>;
+  likely_cause: string;
+  suggested_fix: string;
+}
+
+export interface IssueChange {
+  runs_a: number;
+  runs_b: number;
+  p_value: number;
+  within_noise: boolean;
+  id: string;
+  title: string;
+  finding: string;
+  severity: Severity;
+  agent: string;
+  subject: string;
+  state: State;
+  decided_at?: string;
+  runs: number;
+  steps: number;
+  failed_runs: number;
+  users: number;
+  first_seen: string;
+  last_seen: string;
+  trend: Trend;
+  versions: Array<Version>;
+  brought_by: Rise | null;
+  examples: Array<string>;
+  example_steps: Array<Example>;
+  likely_cause: string;
+  suggested_fix: string;
+}
+
+export interface IssueDetail {
+  top_users: Array<UserCount>;
+  cases: Array<Case>;
+  id: string;
+  title: string;
+  finding: string;
+  severity: Severity;
+  agent: string;
+  subject: string;
+  state: State;
+  decided_at?: string;
+  runs: number;
+  steps: number;
+  failed_runs: number;
+  users: number;
+  first_seen: string;
+  last_seen: string;
+  trend: Trend;
+  versions: Array<Version>;
+  brought_by: Rise | null;
+  examples: Array<string>;
+  example_steps: Array<Example>;
+  likely_cause: string;
+  suggested_fix: string;
+}
+
 export const kinds = ["llm", "tool", "memory", "retrieval", "context", "guardrail", "policy", "agent", "node", "review", "error", "other"] as const;
 export type Kind = (typeof kinds)[number];
 
@@ -149,6 +270,11 @@ export interface LeanStep {
   estimated?: boolean;
   noise?: boolean;
   findings?: Array<Finding>;
+}
+
+export interface Line {
+  op: string;
+  text: string;
 }
 
 export interface Me {
@@ -217,6 +343,7 @@ export interface Outline {
 }
 
 export interface Overview {
+  groups?: Array<Stat>;
   from: string;
   to: string;
   bucket_seconds: number;
@@ -251,6 +378,11 @@ export interface Rejection {
   file: string;
   line: number;
   error: string;
+}
+
+export interface Rise {
+  version: Version;
+  previous: Version;
 }
 
 export const roles = ["support", "viewer", "operator", "admin"] as const;
@@ -326,6 +458,11 @@ export interface Saving {
   step_id: string;
 }
 
+export interface Score {
+  mean: number;
+  runs: number;
+}
+
 export interface Session {
   session_id: string | null;
   ref: string;
@@ -354,6 +491,15 @@ export interface Session {
   cost_usd: number | null;
   usage_missing: number;
   unpriced_calls: number;
+}
+
+export interface SetupChange {
+  kind: string;
+  change: string;
+  summary: string;
+  diff?: Array<Line>;
+  a?: Example;
+  b?: Example;
 }
 
 export const severities = ["error", "warn"] as const;
@@ -385,6 +531,46 @@ export interface Slowest {
   name: string;
   duration_ms: number;
 }
+
+export interface Stat {
+  key: string;
+  where?: string;
+  runs: number;
+  calls?: number;
+  failed: number;
+  failure_rate: number | null;
+  runs_with_errors: number;
+  p50_ms: number | null;
+  p95_ms: number | null;
+  cache_rate: number | null;
+  good: number;
+  bad: number;
+  scores: Partial<Record<string, Score>>;
+  first_run?: string;
+  last_run?: string;
+  series?: Array<StatPoint>;
+  llm_calls: number;
+  tool_calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  total_tokens: number;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  reasoning_tokens: number;
+  cost_usd: number | null;
+  usage_missing: number;
+  unpriced_calls: number;
+}
+
+export interface StatPoint {
+  runs: number;
+  failed: number;
+  total_tokens: number;
+  cost_usd: number;
+}
+
+export const states = ["open", "regressed", "resolved", "ignored"] as const;
+export type State = (typeof states)[number];
 
 export interface Step {
   index: number;
@@ -493,6 +679,12 @@ export interface Totals {
   unpriced_calls: number;
 }
 
+export interface Trend {
+  from: string;
+  to: string;
+  runs: Array<number>;
+}
+
 export interface Turn {
   prompt: string;
   reply: string;
@@ -516,6 +708,19 @@ export interface Usage {
   cache_read_tokens?: number;
   cache_write_tokens?: number;
   reasoning_tokens?: number;
+}
+
+export interface UserCount {
+  user_id: string;
+  runs: number;
+}
+
+export interface Version {
+  key: string;
+  value: string;
+  runs: number;
+  of_runs: number;
+  first_run: string;
 }
 
 export interface Wait {

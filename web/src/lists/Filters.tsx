@@ -1,18 +1,19 @@
 import { X } from "lucide-preact";
 import { useState } from "preact/hooks";
+import { Where } from "../insight/Where";
 import { get, type Params } from "../lib/api";
 import { words } from "../lib/format";
 import { useLoad } from "../lib/live";
-import { query, setQuery } from "../lib/router";
+import { query, setQuery, whereParams } from "../lib/router";
 import { runStatuses } from "../lib/types";
 import { type Options, Select } from "../parts/basics";
 import { TimeRange } from "./TimeRange";
 
-const names = ["id", "agent", "status", "user", "finding", "since", "until"];
+const names = ["id", "agent", "status", "user", "finding", "since", "until", "where"];
 
 export function filterParams(): Params {
   const params = query();
-  return Object.fromEntries(names.map((name) => [name, params[name]?.trim()]));
+  return { ...Object.fromEntries(names.map((name) => [name, params[name]?.trim()])), where: whereParams() };
 }
 
 export const isFiltered = (): boolean => names.some((name) => query()[name]);
@@ -47,6 +48,7 @@ export function Filters() {
         ...listed(data?.findings),
       ])}
       <TimeRange key={cleared} />
+      <Where />
       {isFiltered() && (
         <button type="button" class="quiet" onClick={clear}>
           <X />

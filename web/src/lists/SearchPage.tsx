@@ -1,8 +1,9 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { Where } from "../insight/Where";
 import { events, messageOf, withQuery } from "../lib/api";
 import { plural } from "../lib/format";
 import { useCan } from "../lib/me";
-import { query, runUrl, setQuery, useTitle, visit } from "../lib/router";
+import { query, runUrl, setQuery, useTitle, visit, whereParams } from "../lib/router";
 import type { Hit } from "../lib/types";
 import { Ago, Empty, Notice } from "../parts/basics";
 import { KindIcon } from "../parts/kinds";
@@ -16,7 +17,7 @@ export function SearchPage() {
   useTitle(`Search: ${text}`);
   useRowKeys();
   if (!useCan("viewer")) return <Empty title="Search needs the viewer role" />;
-  return text ? <Results key={visit() + text} text={text} /> : <Empty title="Type in the search box above" />;
+  return text ? <Results key={visit() + text + whereParams()} text={text} /> : <Empty title="Type in the search box above" />;
 }
 
 function Results({ text }: { text: string }) {
@@ -35,7 +36,9 @@ function Results({ text }: { text: string }) {
         for (let offset = hits.length, expected = offset; offset === expected && offset < wanted; ) {
           const limit = Math.min(maxBatch, wanted - offset);
           expected += limit;
-          for await (const hit of events<Hit>(withQuery("/api/search", { q: text, limit, offset }), { signal })) {
+          for await (const hit of events<Hit>(withQuery("/api/search", { q: text, limit, offset, where: whereParams() }), {
+            signal,
+          })) {
             setHits((old) => [...old, hit]);
             offset++;
           }
@@ -69,6 +72,9 @@ function Results({ text }: { text: string }) {
           </button>
         )}
       </header>
+      <div class="toolbar">
+        <Where />
+      </div>
       <Notice tone="bad">{error}</Notice>
       <div class="sheet">
         {hits.map((hit, i) => (

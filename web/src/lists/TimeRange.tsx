@@ -52,7 +52,7 @@ function localTime(at: string | undefined): string {
 }
 
 /** While a date is being typed it is incomplete, or in the year 2 and then 20. Only a whole one is passed on. */
-function Instant({ label, at, onChange }: { label: string; at: string | undefined; onChange(at: string): void }) {
+export function Instant({ label, at, onChange }: { label: string; at: string | undefined; onChange(at: string): void }) {
   const field = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => {
     if (field.current && field.current !== document.activeElement) field.current.value = localTime(at);

@@ -1,9 +1,12 @@
 import { useState } from "preact/hooks";
+import { GroupBy, Grouped } from "../insight/Grouped";
+import { runsUrl, selection } from "../insight/links";
+import { Where } from "../insight/Where";
 import { get, withQuery } from "../lib/api";
 import { compact, cost, count, duration, percent, plural, tokens } from "../lib/format";
 import { useLoad } from "../lib/live";
 import { useMe } from "../lib/me";
-import { query, useTitle } from "../lib/router";
+import { query, useTitle, whereParams } from "../lib/router";
 import type { Group, Overview } from "../lib/types";
 import { rangeFault, TimeRange } from "../lists/TimeRange";
 import { Card, Empty, Notice } from "../parts/basics";
@@ -12,22 +15,26 @@ import { type Column, Table } from "../parts/Table";
 
 export function OverviewPage() {
   useTitle("Overview");
-  const { since, until } = query();
-  const url = withQuery("/api/overview", { since, until, tz: Intl.DateTimeFormat().resolvedOptions().timeZone });
+  const { by, sort } = query();
+  const url = withQuery("/api/overview", { ...selection(), by, sort, tz: Intl.DateTimeFormat().resolvedOptions().timeZone });
   const fault = rangeFault();
   const { data, error } = useLoad(url, async (signal) => (fault ? undefined : get<Overview>(url, signal)));
   return (
     <div class="page">
       <header class="page-head">
         <h1>Overview</h1>
-        <TimeRange />
       </header>
+      <div class="toolbar filters">
+        <TimeRange />
+        <GroupBy />
+        <Where />
+      </div>
       <Notice tone="bad">{fault ?? error}</Notice>
       {data &&
         (data.total.runs + data.total.llm_calls + data.total.tool_calls + data.total.total_tokens > 0 ? (
           <Figures overview={data} />
         ) : (
-          <Empty title="No runs in this time range" />
+          <Empty title={whereParams().length > 0 ? "No runs match" : "No runs in this time range"} />
         ))}
     </div>
   );
@@ -38,7 +45,6 @@ const meanRun = ({ runs, mean_ms }: { runs: number; mean_ms: number }): string =
 function Figures({ overview }: { overview: Overview }) {
   const { total } = overview;
   const { prices } = useMe();
-  const { since, until } = query();
   const unknown = total.unpriced_calls + total.usage_missing;
   return (
     <>
@@ -52,6 +58,7 @@ function Figures({ overview }: { overview: Overview }) {
         />
         <Card label="Mean run time" value={meanRun(total)} note={plural(total.tool_calls, "tool call")} />
       </div>
+      {overview.groups && <Grouped overview={overview} groups={overview.groups} />}
       <div class="charts">
         <Chart
           title="Tokens"
@@ -89,13 +96,7 @@ function Figures({ overview }: { overview: Overview }) {
       </div>
       <Groups title="Model" unit="Calls" groups={overview.models} size={(group) => group.llm_calls} />
       <Groups title="Tool" unit="Calls" groups={overview.tools} size={(group) => group.tool_calls} />
-      <Groups
-        title="Agent"
-        unit="Runs"
-        groups={overview.agents}
-        size={(group) => group.runs}
-        href={(agent) => withQuery("/runs", { agent, since, until })}
-      />
+      <Groups title="Agent" unit="Runs" groups={overview.agents} size={(group) => group.runs} />
       <p class="muted">Prices: {prices}</p>
     </>
   );
@@ -106,19 +107,23 @@ interface GroupsProps {
   unit: string;
   groups: Group[] | null;
   size(group: Group): number;
-  href?(name: string): string;
 }
 
 const topGroups = 10;
 
-function Groups({ title, unit, groups, size, href }: GroupsProps) {
+function Groups({ title, unit, groups, size }: GroupsProps) {
   const [all, setAll] = useState(false);
   if (!groups?.length) return null;
   const max = groups.reduce((most, group) => Math.max(most, size(group)), 0);
   const used = (group: Group) => group.llm_calls > 0 || group.total_tokens > 0;
+  const href = (name: string) => runsUrl(`${title.toLowerCase()}=${name}`);
   const figure = (label: string, cell: Column<Group>["cell"]) => ({ label, layout: "number wide", cell });
   const columns: Column<Group>[] = [
-    { label: title, layout: "main", cell: ({ name }) => (href && name ? <a href={href(name)}>{name}</a> : name || "(unnamed)") },
+    {
+      label: title,
+      layout: "main",
+      cell: ({ name }) => (name && name !== "(other)" ? <a href={href(name)}>{name}</a> : name || "(unnamed)"),
+    },
     { label: "", layout: "share", cell: (group) => <i style={{ width: percent(size(group), max) }} /> },
     figure(unit, (group) => count(size(group))),
     figure("Failures", ({ failures }) => <span data-tone={failures > 0 ? "bad" : undefined}>{count(failures)}</span>),

@@ -10,7 +10,7 @@ import { Section } from "./parts";
 
 export function DiagnosisSection({ run, onStep }: { run: Run; onStep(id: string): void }) {
   const url = `${runApi(run.ref)}/diagnosis`;
-  const version = `${run.status} ${run.steps} ${run.errors} ${run.warnings}`;
+  const version = `${run.status} ${run.steps} ${run.errors} ${run.warnings} ${run.labels.outcome}`;
   const loaded = useLoad(version, (signal) => get<Diagnosis>(url, signal), false);
   const [asked, setAsked] = useState<{ version: string; diagnosis: Diagnosis }>();
   const diagnosis = asked?.version === version ? asked.diagnosis : loaded.data;

@@ -1,4 +1,5 @@
 import { Download, GitCompareArrows } from "lucide-preact";
+import { Labels, RunAttributes } from "../insight/Labels";
 import { download, request, runApi, withQuery } from "../lib/api";
 import { cost, dateTime, plural, runTitle, tokens } from "../lib/format";
 import { parseExact } from "../lib/json";
@@ -91,6 +92,7 @@ export function RunPanel({ run, outline, onSelect, onDeleted }: Props) {
         </Section>
       )}
       {viewer && <DiagnosisSection run={run} onStep={(step) => onSelect({ run: run.ref, step })} />}
+      <Labels key={run.ref} run={run} />
       {flagged.length > 0 && (
         <Section title="Findings">
           {flagged.slice(0, maxListed).map((step) => (
@@ -131,6 +133,7 @@ export function RunPanel({ run, outline, onSelect, onDeleted }: Props) {
           Usage: counting.filter(Boolean).join(", "),
         }}
       />
+      <RunAttributes run={run} />
       {exchange?.input != null && (
         <Section title="Prompt">
           <Payload value={exchange.input} foldHistory />

@@ -1,4 +1,5 @@
 import { useEffect } from "preact/hooks";
+import { issueUrl } from "../insight/links";
 import { request, runApi } from "../lib/api";
 import { atLeast, duration, money } from "../lib/format";
 import { asText, isRecord, parseExact } from "../lib/json";
@@ -78,6 +79,7 @@ function Details({ run, step }: { run: Run; step: Step }) {
         <div key={i} class="callout" data-tone={finding.severity === "error" ? "bad" : "warn"}>
           <FindingBadge finding={finding} />
           {finding.detail && <p>{finding.detail}</p>}
+          {finding.issue && <a href={issueUrl(finding.issue)}>Its issue, across all runs</a>}
         </div>
       ))}
       <Facts

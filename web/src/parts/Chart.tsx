@@ -1,26 +1,37 @@
 import { useState } from "preact/hooks";
 import { withQuery } from "../lib/api";
 import { duration, percent, plural } from "../lib/format";
-import type { Kind, Overview, Point } from "../lib/types";
+import { whereParams } from "../lib/router";
+import type { Kind } from "../lib/types";
 import { roundStep } from "../timeline/axis";
 
-interface ChartProps {
+interface Period {
+  at: string;
+  until: string;
+}
+
+interface ChartProps<Point> {
   title: string;
   /** Lends its colour. */
   kind: Kind;
-  overview: Overview;
-  value(point: Point): number;
-  text(point: Point): string;
+  overview: { series: Point[] | null; bucket_seconds: number };
+  /** What a bar's runs meet, besides the conditions in the URL. */
+  where?: string[];
+  /** The least that the scale reaches, for charts that share one. */
+  peak?: number;
+  value(point: NoInfer<Point>): number;
+  text(point: NoInfer<Point>): string;
   scale(value: number): string;
   /** Set for a count, whose scale has no fractions. */
   whole?: boolean;
 }
 
 /** One figure of an overview over time. Each bar leads to its runs, and the arrow keys move along them. */
-export function Chart({ title, kind, overview, value, text, scale, whole }: ChartProps) {
+export function Chart<Point extends Period>(props: ChartProps<Point>) {
+  const { title, kind, overview, where = [], value, text, scale, whole } = props;
   const series = overview.series ?? [];
   const [pointed, setPointed] = useState(-1);
-  const peak = Math.max(0, ...series.map(value)) || 1;
+  const peak = Math.max(props.peak ?? 0, ...series.map(value)) || 1;
   const step = roundStep(Math.max(peak / 5, whole ? 1 : 0));
   const max = Math.ceil(peak / step) * step;
   const daily = overview.bucket_seconds >= 86_400;
@@ -28,10 +39,11 @@ export function Chart({ title, kind, overview, value, text, scale, whole }: Char
     point &&
     new Date(point.at).toLocaleString(undefined, daily ? { dateStyle: "medium" } : { dateStyle: "medium", timeStyle: "short" });
   const period = daily
-    ? plural(overview.bucket_seconds / 86_400, "day")
+    ? plural(+(overview.bucket_seconds / 86_400).toFixed(1), "day")
     : duration(overview.bucket_seconds * 1000).replace(/ 0.$/, "");
   const shown = series[pointed];
-  const runsIn = ({ at, until }: Point) => withQuery("/runs", { since: at, until });
+  const runsIn = ({ at, until }: Point) =>
+    withQuery("/runs", { since: at, until, where: [...new Set([...whereParams(), ...where])] });
   function moveAlong({ key, currentTarget: bar }: KeyboardEvent & { currentTarget: HTMLElement }) {
     const next = { ArrowLeft: bar.previousElementSibling, ArrowRight: bar.nextElementSibling }[key];
     (next as HTMLElement | null | undefined)?.focus();

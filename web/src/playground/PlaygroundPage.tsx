@@ -1,5 +1,6 @@
 import { ListTree, MessagesSquare, PanelRight, Plus, SendHorizontal } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Outcome } from "../insight/Labels";
 import { get } from "../lib/api";
 import { ago, atLeast, duration, plural, sessionTitle } from "../lib/format";
 import { useLoad } from "../lib/live";
@@ -140,6 +141,7 @@ function Exchange({ turn, shown, onShow }: { turn: Turn; shown: boolean; onShow(
           <Status status={run.status} />
         </button>
       )}
+      {run && !turn.pending && <Outcome run={run} />}
     </div>
   );
 }
