@@ -53,6 +53,9 @@ func TestAlerts_ANewIssueAndItsReturnArePostedOnce(t *testing.T) {
 	if link := first.Get("link").Str; link != "http://"+a.UI+"/issues/"+id || first.Get("issue.suggested_fix").Str == "" {
 		t.Errorf("got %s", first.Raw)
 	}
+	if status, _ := fetch(http.DefaultClient, first.Get("link").Str, ""); status != http.StatusOK {
+		t.Errorf("the link gives status %d", status)
+	}
 
 	a.Stop()
 	a.Start(settings...)

@@ -164,7 +164,7 @@ func (a *analysis) notes(shares []Share) (notes []string) {
 	note(a.Calls > 0 && a.usageMissing > 0, "Left out, for want of usage: %s.", term.Count(a.usageMissing, "call"))
 	note(a.CallsWithoutContent > 0, "The content of %d of %s was not captured, or is withheld, so their input cannot be split. Turn on content capture in the client.",
 		a.CallsWithoutContent, term.Count(a.Calls, "call"))
-	note(uncaptured && a.bareTools, "The client does not report its tools' definitions with its model calls, so they are part of what is not captured.")
+	note(uncaptured && a.bareTools, "A client that does not report its tools' definitions with its model calls accounts for some of what is not captured.")
 	note(uncaptured && !a.bareTools && a.CallsWithoutContent == 0, "More was billed than the recorded text accounts for: images, files, or parts of the prompt that the client leaves out.")
 	note(a.stepless > 0, "Some calls left no step. Their %s are counted as not captured, and have no dollars.", term.Count(a.stepless, "input token"))
 	note(a.unpriced > 0, "The dollars are too low, as there is no full price for %s.", term.Count(a.unpriced, "call"))

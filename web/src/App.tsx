@@ -20,6 +20,7 @@ import { SessionPage } from "./pages/SessionPage";
 import { Empty, Notice } from "./parts/basics";
 import { PlaygroundPage } from "./playground/PlaygroundPage";
 import { Shell } from "./Shell";
+import { TokensPage } from "./tokens/TokensPage";
 
 export function App() {
   const [attempt, setAttempt] = useState(0);
@@ -70,6 +71,8 @@ function Page({ section, id }: { section: string; id: string | undefined }) {
       return id ? <IssuePage key={id} id={id} /> : <IssuesPage />;
     case "versions":
       return <VersionsPage />;
+    case "tokens":
+      return <TokensPage />;
     case "compare":
       return <ComparePage />;
     case "playground":

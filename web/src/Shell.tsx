@@ -66,6 +66,7 @@ export function Shell({ section, children }: { section: string; children: Compon
           {link("runs", "Runs")}
           {link("issues", "Issues")}
           {link("overview", "Overview")}
+          {link("tokens", "Tokens")}
           {link("versions", "Compare")}
           {operator && link("playground", "Playground")}
           {admin && link("access", "Access")}

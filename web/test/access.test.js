@@ -20,7 +20,7 @@ test("an admin grants support access, which shows no payload and ends when revok
   const support = await agentcol.open(link.slice(agentcol.url.length), { expected: /401/ });
   await shows(support.getByRole("note"), /Support access until \w+ \d+, \d{4}/);
   assert.equal(support.url(), `${agentcol.url}/`);
-  await lists(support.locator("nav a"), ["Sessions", "Runs", "Issues", "Overview", "Compare"]);
+  await lists(support.locator("nav a"), ["Sessions", "Runs", "Issues", "Overview", "Tokens", "Compare"]);
   await support.getByText("Session s").click();
   await stepRow(support, "pay").click();
   await shows(panel(support), /tool_error.*withheld/s);

@@ -29,6 +29,13 @@ export async function startViews(t) {
     ["search", demo, "/search?q=lisbon"],
     ["hit", demo, "/search?q=lisbon", (page) => page.locator(".hit").first().click()],
     ["overview", demo, "/overview"],
+    ["tokens", demo, "/tokens"],
+    [
+      "run-tokens",
+      demo,
+      `/runs/${await runOf("shop-48")}`,
+      (page) => page.getByLabel("Estimated shares").scrollIntoViewIfNeeded(),
+    ],
     ["compare", demo, `/compare?a=${await runOf("weather-1")}&b=${await runOf("refund-1")}`],
     ["issues", demo, "/issues"],
     ["issue", demo, `/issues/${(await demo.api("/api/issues?where=tool=issue_refund&where=status=failed"))[0].id}`],

@@ -12,6 +12,7 @@ import { DeleteButton } from "../parts/Dialog";
 import { cannotStop } from "../parts/StopButton";
 import { runTimes } from "../timeline/RunHeader";
 import type { Selection } from "../timeline/rows";
+import { TokensSection } from "../tokens/TokensSection";
 import { Payload } from "./Conversation";
 import { DiagnosisSection } from "./Diagnosis";
 import { Facts, Frame, Section, usageFacts } from "./parts";
@@ -144,6 +145,7 @@ export function RunPanel({ run, outline, onSelect, onDeleted }: Props) {
           <Payload value={exchange.output} foldHistory />
         </Section>
       )}
+      {run.input_tokens > 0 && <TokensSection run={run} onStep={(step) => onSelect({ run: run.ref, step })} />}
     </Frame>
   );
 }

@@ -26,6 +26,12 @@ interface ChartProps<Point> {
   whole?: boolean;
 }
 
+/** Lets the arrow keys move from bar to bar. */
+export function moveAlong({ key, currentTarget: bar }: KeyboardEvent & { currentTarget: HTMLElement }) {
+  const next = { ArrowLeft: bar.previousElementSibling, ArrowRight: bar.nextElementSibling }[key];
+  (next as HTMLElement | null | undefined)?.focus();
+}
+
 /** One figure of an overview over time. Each bar leads to its runs, and the arrow keys move along them. */
 export function Chart<Point extends Period>(props: ChartProps<Point>) {
   const { title, kind, overview, where = [], value, text, scale, whole } = props;
@@ -44,10 +50,6 @@ export function Chart<Point extends Period>(props: ChartProps<Point>) {
   const shown = series[pointed];
   const runsIn = ({ at, until }: Point) =>
     withQuery("/runs", { since: at, until, where: [...new Set([...whereParams(), ...where])] });
-  function moveAlong({ key, currentTarget: bar }: KeyboardEvent & { currentTarget: HTMLElement }) {
-    const next = { ArrowLeft: bar.previousElementSibling, ArrowRight: bar.nextElementSibling }[key];
-    (next as HTMLElement | null | undefined)?.focus();
-  }
   return (
     <figure class="chart" data-kind={kind} aria-label={`${title} over time`} onMouseLeave={() => setPointed(-1)}>
       <figcaption class="line">
