@@ -33,7 +33,9 @@ type call struct {
 // sent is what a call's content and attributes show.
 type sent struct {
 	// blocks is nil if the input is not on record.
-	blocks                 []*block
+	blocks []*block
+	// reply is what the model answered, which its next prompt repeats.
+	reply                  []*block
 	provider, requestModel string
 	// cacheUnknown is set if the client is known to drop the count of cached tokens.
 	cacheUnknown bool
@@ -75,6 +77,9 @@ func (r *reader) calls(ctx context.Context) (calls []*call, err error) {
 	for _, calls := range threads {
 		if err := r.readThread(ctx, calls); err != nil {
 			return nil, err
+		}
+		for _, c := range calls[1:] {
+			c.complete()
 		}
 	}
 	return calls, nil
@@ -120,7 +125,7 @@ func (r *reader) read(ctx context.Context, calls []*call) error {
 				found.cacheUnknown = value.Bool()
 			}
 		}
-		found.blocks = readPrompt(s)
+		found.blocks, found.reply = readPrompt(s), readMessage(gjson.Get(string(s.Output), "0"))
 		calls[slices.Index(indexes, s.Index)].sent = found
 	})
 }
@@ -144,9 +149,20 @@ func infer(stretch []*call) bool {
 	}
 	for i, c := range stretch[1 : len(stretch)-1] {
 		c.sent = last.sent
-		c.blocks = last.blocks[:ends[i+1]]
+		c.blocks, c.reply = slices.Clip(last.blocks[:ends[i+1]]), nil
 	}
 	return true
+}
+
+// complete puts the history back into a prompt that records only what is new in it, as in a coding agent's
+// session file, or where the provider keeps the conversation. Such a prompt answers a call of a tool that it does not hold.
+func (c *call) complete() {
+	start := slices.IndexFunc(c.blocks, func(b *block) bool { return b.part != Definitions && b.part != System })
+	p := c.previous
+	// A count that fell shows that the history was compacted, and what became of it is not known.
+	if start >= 0 && c.blocks[start].part == Results && len(p.blocks) > 0 && c.input() >= p.input() {
+		c.blocks = append(append(p.blocks, p.reply...), c.blocks[start:]...)
+	}
 }
 
 const (

@@ -83,7 +83,7 @@ func readMessage(message gjson.Result) (blocks []*block) {
 }
 
 func readPart(role string, part gjson.Result) *block {
-	b := &block{part: History, tool: part.Get("name").Str, callID: part.Get("id").Str}
+	b := &block{part: History, tool: strings.Clone(part.Get("name").Str), callID: strings.Clone(part.Get("id").Str)}
 	text := part.Get("content").String()
 	switch partType := part.Get("type").Str; {
 	case partType == "tool_call":

@@ -159,7 +159,7 @@ func (a *analysis) notes(shares []Share) (notes []string) {
 		}
 	}
 	uncaptured := slices.ContainsFunc(shares, func(s Share) bool { return s.Part == NotCaptured })
-	note(a.MoreRuns, "Only %s were read, and more match.", term.Count(a.Runs, "run"))
+	note(a.MoreRuns, "The figures are those of %s, and more match.", term.Count(a.Runs, "run"))
 	note(a.InputTokens == 0 && a.Runs > 0, "No model call reported its tokens.")
 	note(a.Calls > 0 && a.usageMissing > 0, "Left out, for want of usage: %s.", term.Count(a.usageMissing, "call"))
 	note(a.CallsWithoutContent > 0, "The content of %d of %s was not captured, or is withheld, so their input cannot be split. Turn on content capture in the client.",
