@@ -90,12 +90,15 @@ func (c *cleaner) attributes(m pcommon.Map, at place, own bool) (exposed kindSet
 func (c *cleaner) siblingsIn(m pcommon.Map) siblings {
 	others := siblings{read: true}
 	for k, v := range m.All() {
-		if v.Type() != pcommon.ValueTypeSlice {
+		switch v.Type() {
+		case pcommon.ValueTypeSlice:
+			for i, e := range v.Slice().All() {
+				others.see(c, k, e.Str(), i+1)
+			}
+		case pcommon.ValueTypeBool:
+			others.see(c, k, v.AsString(), 0)
+		default:
 			others.see(c, k, v.Str(), 0)
-			continue
-		}
-		for i, e := range v.Slice().All() {
-			others.see(c, k, e.Str(), i+1)
 		}
 	}
 	return others

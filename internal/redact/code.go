@@ -35,7 +35,7 @@ func isCode(s string, start, end int, n name) bool {
 	to := pathEnd(s, from)
 	switch path := s[from:to]; {
 	case is(path, 0, digit): // a count, a constant, or the number of a field
-		return n.link != tight && n.quote == "" && lookOf(v) == wordy && (len(v) < 4 || byteAt(s, to) == ';' || inProgram(s, start))
+		return n.link != tight && n.quote == "" && lookOf(v) == wordy && (len(v) < 4 || byteAt(s, to) == ';' || strings.HasPrefix(s[to:], "<<") || inProgram(s, start))
 	case path == "":
 		return among(s, start, "({[<") && !n.isVariable() && lookOf(v) < scrambled
 	case among(s, to, "([<{") || hasAnyPrefix(s[to:], "!(", "?.(", "?.["):

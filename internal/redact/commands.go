@@ -10,6 +10,8 @@ type invocation struct {
 	// expected describes the next word, if the last was an option that takes a secret.
 	expected secretWord
 	hasUser  bool
+	// inProse is set once a word of a sentence is met, which may only name the command.
+	inProse bool
 	// readsPipe is set once the command is known to read a secret from its standard input.
 	readsPipe bool
 }
@@ -20,6 +22,8 @@ type secretWord struct {
 	// offset passes an option that the secret is attached to. The secret starts after the first of any separators.
 	offset     int
 	separators string
+	// guess is set where no table says that a secret stands, so that the word must look like a password.
+	guess bool
 }
 
 // in finds the secret in the text of a word, past its offset.
@@ -31,6 +35,12 @@ func (w secretWord) in(text string) (start, end int) {
 		}
 	}
 	end = len(text)
+	if w.separators == ":" && start == end && vague.hides(text[:end-1]) { // a key as the user, and no password
+		return 0, end - 1
+	}
+	if w.guess && !looksLikePassword(text[start:]) {
+		return 0, 0
+	}
 	if at := strings.LastIndexByte(text, '@'); w.separators == "/" && at >= start { // scott/tiger@orcl
 		end = at
 	}
@@ -70,26 +80,47 @@ func (c *invocation) next(w string, last bool) secretWord {
 		*c = invocation{program: p, previous: w, readsPipe: c.readsPipe || p.stdin == "-"}
 		return secretWord{}
 	}
-	c.arguments++
-	if c.program != nil && c.program.argument == anyArgument {
-		return secretWord{class: vague}
+	if c.program == nil {
+		c.hasUser = c.hasUser || isUserOption(previous)
+		return guessAfter(previous, w)
 	}
-	if p := c.program; p != nil && (p.argument == c.arguments || p.argument == lastArgument && last && c.hasUser) {
-		if p.separators == "" {
-			return secretWord{class: likely} // it may be a sentence that names the command
-		}
+	c.arguments++
+	c.inProse = c.inProse || proseWords[w]
+	switch p := c.program; {
+	case p.argument == anyArgument:
+		return secretWord{class: vague}
+	case p.argument != c.arguments && (p.argument != lastArgument || !last || !c.hasUser):
+		return secretWord{}
+	case p.separators == "" && (c.inProse || c.arguments == 1 || !last):
+		return secretWord{class: likely}
+	default:
 		return secretWord{class: certain, separators: p.separators}
+	}
+}
+
+// guessAfter describes a word of a program that the table lacks: user:password, or the value of an option that often takes a secret.
+func guessAfter(previous, w string) secretWord {
+	if user, _, ok := strings.Cut(w, ":"); ok {
+		if !only(user, lower|digit|dash|dot|plusSlash) || identities.has(user) || classifyBuiltIn(user) == public {
+			return secretWord{}
+		}
+		return secretWord{class: vague, separators: ":", guess: true}
+	}
+	if len(previous) == 2 && previous[0] == '-' && among(previous, 1, "aksStw") {
+		return secretWord{class: vague, guess: true}
 	}
 	return secretWord{}
 }
+
+func isUserOption(w string) bool { return hasField("-u -U /u --user --username", w) }
 
 func isWindowsOption(w string) bool { return w == "/u" || w == "/p" || strings.HasPrefix(w, "/p:") }
 
 func findProgram(previous, w string) *program {
 	var buf [2 * maxGap]byte
 	w = strings.TrimSuffix(w[strings.LastIndexAny(w, `/\=`)+1:], ".exe")
-	if len(previous) < maxGap && len(w) < maxGap {
-		if p := programs[string(append(append(append(buf[:0], previous...), '/'), w...))]; p != nil {
+	if verb, _, _ := strings.Cut(w, "."); len(previous) < maxGap && len(w) < maxGap {
+		if p := programs[string(append(append(append(buf[:0], previous...), '/'), verb...))]; p != nil {
 			return p
 		}
 	}
@@ -98,10 +129,11 @@ func findProgram(previous, w string) *program {
 
 func (c *invocation) option(w string) secretWord {
 	name, _, joined := strings.Cut(w, "=")
-	c.hasUser = c.hasUser || hasField("-u -U /u --user --username", name)
 	p := c.program
 	if p == nil {
 		p = &program{}
+	} else {
+		c.hasUser = c.hasUser || isUserOption(name)
 	}
 	if p.argument == lastArgument { // htpasswd takes a password only with -b
 		c.hasUser = c.hasUser || strings.Contains(w, "b")
@@ -123,7 +155,8 @@ func (c *invocation) option(w string) secretWord {
 		return secretWord{class: certain, offset: len(short), separators: p.separators}
 	case name == "-u" || name == "--user":
 		found = secretWord{class: likely, separators: ":"}
-	case hasField("-p -P /p", name) && (c.hasUser || c.program == nil): // a client that the table lacks
+	case name == "-p" && c.hasUser && c.program == nil: // a client that the table lacks
+	case hasField("-p -P /p", name) && (c.hasUser || c.program == nil):
 		found.class = vague
 	default:
 		return secretWord{}
@@ -191,7 +224,7 @@ func (sc *scanner) commandWord(s string, i int, c *invocation, echoed *span) int
 	}
 	piped := c.previous == "<<<" || (c.previous == "echo" || c.previous == "printf") && !among(s, i, "-%")
 	previous := c.previous
-	w := c.next(s[i:end], endsLine(s, end) || is(s, end, quote) || among(s, skip(s, end, blank), "|;&"))
+	w := c.next(s[i:end], endsLine(s, end) || is(s, end, quote) || open < i || among(s, skip(s, end, blank), "|;&"))
 	if (previous == "echo" || previous == "printf") && !piped {
 		c.previous = previous // echo -n, printf %s
 	}
@@ -227,7 +260,7 @@ func (sc *scanner) commandWord(s string, i int, c *invocation, echoed *span) int
 
 // option masks the argument of an option that is named for a secret, which is s[start:end].
 func (sc *scanner) option(s string, start, end int) {
-	if start < sc.valueEnd || end-start > maxKeyLen || end-start < len("-pass") {
+	if start < sc.valueEnd || end-start > maxKeyLen || end-start < len("-pw") {
 		return
 	}
 	n := name{text: s[start:end], start: start, class: sc.classOf(s[start:end]), link: apart}

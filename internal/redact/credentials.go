@@ -43,13 +43,16 @@ func (sc *scanner) addressPassword(s string, at int) {
 		start = min(marginEnd(s[:at], start), at)
 	}
 	login, separator := s[start:at], ":"
-	if i := strings.Index(login, "oracle:thin:"); i >= 0 {
+	host := skip(clip(s, at, maxJudged), skipAny(s, at+1, "/("), keyChar)
+	switch i := strings.Index(login, "oracle:thin:"); {
+	case i >= 0:
 		start, separator = start+i+len("oracle:thin:"), "/"
-	} else if strings.Contains(login, "://") {
+	case strings.Contains(login, "://"):
 		return
+	case !strings.Contains(login, ":") && (hasAnyPrefix(s[host:], ":152") || hasAnyPrefix(s[at:], "@localhost")): // Oracle's user/password@host
+		separator = "/"
 	}
 	n := strings.Index(s[start:at], separator)
-	host := skip(clip(s, at, maxJudged), at+1, keyChar)
 	if n <= 0 || host == at+1 || !only(s[start:start+n], keyChar|plusSlash) || notUsers.has(s[start:start+n]) || terms.has(s[at+1:host]) {
 		return
 	}
@@ -94,6 +97,20 @@ func (sc *scanner) pgpass(s string, i int) {
 	}
 	if host := s[back(s, i, keyChar, maxKeyLen):i]; !hasExtension(host) || hasAnySuffix(host, ".com", ".org", ".net", ".io", ".db") {
 		sc.judge(s, end+1, backAny(s, last, `"'`), cl)
+	}
+}
+
+// userList masks the passwords in the lines of "user" "password" that follow the name of PgBouncer's file.
+func (sc *scanner) userList(s string, _, end int) {
+	if end < sc.tableEnd || !endsLine(s, skipAny(s, end, `"'`)) {
+		return
+	}
+	for l, ok := lineAround(s, end).next(s); ok && byteAt(s, l.body) == '"'; l, ok = l.next(s) {
+		sc.tableEnd = l.end
+		_, user, _ := quotedValue(s[:l.end], l.body)
+		if start, stop, quoted := quotedValue(s[:l.end], skip(s, user+1, blank)); quoted {
+			sc.judge(s, start, stop, certain)
+		}
 	}
 }
 

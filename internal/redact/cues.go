@@ -20,7 +20,7 @@ type cue struct {
 // cues finds any of a few hundred words, in any case, at the cost of one multiplication for two bytes of text.
 // Each word is filed under the four bytes at both an even and an odd offset, so every other position can be passed over.
 type cues struct {
-	filter [1 << 16 / 64]uint64
+	filter [1 << 16]uint8
 	byGram map[uint32][]cue
 }
 
@@ -31,7 +31,7 @@ func newCues(extraKeys []string) *cues {
 	c := &cues{byGram: map[uint32][]cue{}}
 	names := strings.Fields(`secret token apikey api_key api-key credential authorization cookie requirepass masterauth rootpw bindpw mnemonic
 		_key -key .key _pass -pass _pwd _auth`)
-	for _, w := range slices.Concat(names, []string{" key", " pwd", "skey", "ekey", "pass", "auth"}, passwordWords, extraKeys) {
+	for _, w := range slices.Concat(names, []string{" key", " pwd", `"pwd`, "'pwd", ",pwd", ";pwd", "\tpwd", "rpwd", "totp", "skey", "ekey", "pass", "auth"}, passwordWords, extraKeys) {
 		c.add(w, (*scanner).mention)
 	}
 	for _, w := range slices.Sorted(maps.Keys(passwordArguments)) {
@@ -40,8 +40,15 @@ func newCues(extraKeys []string) *cues {
 	for _, w := range flaglessCommands {
 		c.add(w, func(sc *scanner, s string, start, _ int) { sc.command(s, start) })
 	}
+	for _, w := range generators {
+		c.add(w, (*scanner).request)
+	}
+	c.add("userlist.txt", (*scanner).userList)
 	c.add("bearer ", (*scanner).bearer)
 	c.add("identified ", (*scanner).identified)
+	for _, w := range secretFlags {
+		c.add(w, (*scanner).flagged)
+	}
 	c.add("securestring", (*scanner).mention)
 	return c
 }
@@ -58,11 +65,15 @@ func (c *cues) add(text string, rule func(*scanner, string, int, int)) {
 	}
 	first, size := utf8.DecodeRuneInString(text)
 	for _, form := range [...]string{text, strings.ToUpper(text), string(unicode.ToUpper(first)) + text[size:]} {
-		for offset := 0; offset < 2 && offset+gramLen <= len(form); offset++ {
+		from := 0
+		if strings.HasSuffix(form, "(") { // a function's name may start with a common word
+			from = max(len(form)-gramLen-1, 0)
+		}
+		for offset := from; offset < from+2 && offset+gramLen <= len(form); offset++ {
 			g := gramAt(form, offset)
 			if !slices.ContainsFunc(c.byGram[g], func(o cue) bool { return o.offset == offset && strings.EqualFold(o.text, form) }) {
 				c.byGram[g] = append(c.byGram[g], cue{form, offset, rule})
-				c.filter[gramHash(g)/64] |= 1 << (gramHash(g) % 64)
+				c.filter[gramHash(g)] = 1
 			}
 		}
 	}
@@ -78,8 +89,14 @@ func gramHash(g uint32) uint32 { return g * 0x9E3779B1 >> 16 }
 // next returns the next position from i, in steps of two, that may be in a cue.
 func (c *cues) next(s string, i int) int {
 	filter := &c.filter
+	for ; i <= len(s)-10; i += 8 {
+		b := s[i : i+10]
+		if filter[gramHash(gramAt(b, 0))]|filter[gramHash(gramAt(b, 2))]|filter[gramHash(gramAt(b, 4))]|filter[gramHash(gramAt(b, 6))] != 0 {
+			break
+		}
+	}
 	for ; i <= len(s)-4; i += 2 {
-		if h := gramHash(gramAt(s, i)); filter[h/64]&(1<<(h%64)) != 0 {
+		if filter[gramHash(gramAt(s, i))] != 0 {
 			return i
 		}
 	}

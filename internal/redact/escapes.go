@@ -25,8 +25,12 @@ func (sc *scanner) noteEscape(s string, i int) {
 	}
 }
 
-// scanUnescaped scans s as it reads once its escapes are decoded. Such text is a URL, HTML, terminal output, or a string
-// of JSON or of a program within other text. The quotes around such strings read as line breaks, so each stands alone.
+// endsLinesWithCR reports whether a line ends in a carriage return alone, as Excel for the Mac writes them.
+func endsLinesWithCR(s string) bool { return strings.Count(s, "\r") > strings.Count(s, "\r\n") }
+
+// scanUnescaped scans s as it reads once its escapes are decoded and its lines end in line feeds.
+// Such text is a URL, HTML, terminal output, or a string of JSON or of a program within other text.
+// The quotes around such strings read as line breaks, so each stands alone.
 func (sc *scanner) scanUnescaped(s string) {
 	plain, origins := sc.plain[:0], sc.origins[:0]
 	for i := 0; i < len(s); {
@@ -48,6 +52,11 @@ func (sc *scanner) scanUnescaped(s string) {
 	}
 	origins = append(origins, int32(len(s)))
 
+	for i, c := range plain {
+		if c == '\r' && byteAt(view(plain), i+1) != '\n' {
+			plain[i] = '\n'
+		}
+	}
 	first := len(sc.spans)
 	sc.scan(view(plain))
 	for i := first; i < len(sc.spans); i++ {

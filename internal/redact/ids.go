@@ -5,6 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/agentcol/agentcol/internal/attr"
@@ -82,11 +83,14 @@ func isPseudonym(s string) bool {
 	return ok && len(digest) == 2*pseudonymBytes && only(digest, hexChar)
 }
 
-// isCallID recognises the id of a tool call, in which no rule would find anything. A flattened history repeats hundreds.
-func isCallID(s string) bool {
-	rest, ok := strings.CutPrefix(s, "call_")
-	_, _, isKey := providerAt(rest, 0)
-	return ok && !isKey && len(rest) < minRandom && only(rest, alnum)
+// isProviderID recognises the id of a call or a response, in which no rule would find anything. A flattened history repeats hundreds.
+func isProviderID(s string) bool {
+	rest := skipAny(s, skip(s, 0, lower), "_-")
+	if len(s) > maxProviderID || !slices.Contains(idPrefixes, s[:rest]) {
+		return false
+	}
+	_, _, isKey := providerAt(s, rest)
+	return !isKey && only(s[rest:], alnum)
 }
 
 // id cleans the value of an id or a group. One that cannot be stored as it is
@@ -95,7 +99,7 @@ func (c *cleaner) id(s string, d duty) string {
 	if s == "" || isPseudonym(s) {
 		return s
 	}
-	if d == dutyID && isCallID(s) {
+	if d == dutyID && isProviderID(s) {
 		return s
 	}
 	valid := repair(s)

@@ -198,7 +198,11 @@ func (d *document) siblingsAt(i int) siblings {
 	for more := true; more && byteAt(d.s, i) == '"'; {
 		key := d.rawText(i)
 		i = skip(d.s, min(skip(d.s, i+len(key)+2, space)+1, len(d.s)), space)
-		others.see(d.cleaner, key, d.rawText(i), 0)
+		text := d.rawText(i)
+		if strings.HasPrefix(d.s[i:], "true") {
+			text = "true"
+		}
+		others.see(d.cleaner, key, text, 0)
 		for e, n := skip(d.s, i+1, space), 1; byteAt(d.s, i) == '[' && byteAt(d.s, e) == '"'; n++ {
 			text := d.rawText(e)
 			others.see(d.cleaner, key, text, n)

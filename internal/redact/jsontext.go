@@ -20,6 +20,11 @@ func (d *document) text(i int) (text string, end int) {
 	if strings.IndexByte(text, '\\') < 0 {
 		return text, end
 	}
+	var simple bool
+	d.decoded, simple = appendUnescaped(d.decoded[:0], text)
+	if simple {
+		return view(d.decoded), end
+	}
 	raw := unsafe.Slice(unsafe.StringData(d.s[i:]), end-i) // only read
 	var err error
 	// A lone surrogate is an error too, but decodes to U+FFFD.
@@ -28,6 +33,23 @@ func (d *document) text(i int) (text string, end int) {
 		return "", invalid
 	}
 	return view(d.decoded), end
+}
+
+// appendUnescaped decodes the inside of a string whose escapes all have one letter, as most have, and else reports false.
+// It is several times faster than the library, which checks the text's UTF-8 once more.
+func appendUnescaped(dst []byte, text string) ([]byte, bool) {
+	for {
+		plain, rest, escaped := strings.Cut(text, `\`)
+		dst = append(dst, plain...)
+		if !escaped {
+			return dst, true
+		}
+		n := strings.IndexByte(`n"\tr/`, byteAt(rest, 0))
+		if n < 0 {
+			return dst, false
+		}
+		dst, text = append(dst, "\n\"\\\t\r/"[n]), rest[1:]
+	}
 }
 
 // literal passes a number or a bare word.

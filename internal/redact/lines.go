@@ -62,6 +62,15 @@ func (l line) previous(s string) (line, bool) {
 	return lineAround(s, l.start-1), true
 }
 
+// skipLines passes white space and, if that leads to another line, what a tool has put before the line's text.
+func skipLines(s string, i int) int {
+	next := skip(s, i, space)
+	if n := strings.LastIndexByte(s[i:next], '\n'); n >= 0 {
+		return lineFrom(s, i+n+1).body
+	}
+	return next
+}
+
 // marginEnd passes what cat -n, grep -n and the file tools of coding agents put before a line.
 func marginEnd(s string, start int) int {
 	i := skip(s, start, blank)

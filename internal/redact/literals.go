@@ -4,7 +4,7 @@ import "strings"
 
 // carriers pass a literal on unchanged: types, wrappers, defaults, and the ways of typing into a field.
 var carriers = words(`str string byte bytes char const static optional secretstr secret some new from securestring
-	or default unwrapor orelse getorelse fill type sendkeys presssequentially setvalue val value`)
+	or default unwrapor unwraporelse orelse orelseget getorelse fill type sendkeys presssequentially setvalue val value`)
 
 // expression masks the literals in the code at i that go to a name of the class. linked says that an operator has
 // joined the two already. A literal that passes through anything but carriers must look like a secret by itself.
@@ -21,7 +21,7 @@ func (sc *scanner) expression(s string, i int, cl class, linked bool) {
 			continue
 		case is(s, i, alnum) || c == '_':
 			end = skip(s, i, word)
-			if !carriers.has(s[i:end]) {
+			if !carriers.has(s[i:end]) && s[i:end] != "_" {
 				if !linked && depth < 0 {
 					return
 				}
@@ -89,6 +89,7 @@ func (sc *scanner) collection(s string, i int, n name) {
 var passwordArguments = map[string]int{
 	"basicauth": 1, "digestauth": 1, "ntlmauth": 1, "networkcredential": 1, "passwordcredentials": 1, "plaincredentials": 1,
 	"passwordauthentication": 1, "userpassword": 1, "awscredentials": 1, "basic_auth": 1, "login": 1, "authenticate": 1, "auth=": 1,
+	" crypt": 0, "hashpw": 0, "checkpw": 0, "bcrypt.hash": 0, "bcrypt.hashsync": 0, "password_hash": 0, "make_password": 0, "hash_password": 0,
 	"createhmac": 1, "jwt.sign": 1, "jwt.verify": 1, "jwt.encode": 1, "jwt.decode": 1,
 	"store.load": 1, "dbi->connect": 2, "getconnection": 2, "plainauth": 2, "mysqli": 2, "mysqli_connect": 2, "mysql_connect": 2, "new pdo": 2, "new sequelize": 2,
 }

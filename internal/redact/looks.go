@@ -84,7 +84,7 @@ func withoutScheme(value string) string {
 // terms have digits in them and are no one's password.
 var terms = words(`sha1 sha224 sha256 sha384 sha512 sha3 md5 base32 base58 base64 base64url oauth1 oauth2 argon2 argon2i argon2id pbkdf2
 	aes128 aes192 aes256 hs256 hs384 hs512 rs256 rs384 rs512 es256 es384 es512 ps256 ed25519 x25519 curve25519 secp256k1 secp256r1
-	chacha20 poly1305 blake2b blake2s rsa2048 rsa4096 pkcs11 pkcs12 latin1 auth1 auth2 utf8 utf16 x509 int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64 python3 sqlite3 varchar2`)
+	chacha20 poly1305 blake2b blake2s rsa2048 rsa4096 pkcs11 pkcs12 latin1 auth1 auth2 utf8 utf16 x509 int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64 python3 sqlite3 varchar2 xf86 route53 win32 win64 amd64 arm64`)
 
 const passwordSymbols = "!#$%^*?@&"
 
@@ -155,7 +155,7 @@ func isGenerated(v string) bool {
 		}
 		end := skip(v, i, alnum)
 		if piece := v[i:end]; len(piece) >= minGenerated && only(piece, hexChar) && setsIn(piece)&letter != 0 && setsIn(piece)&digit != 0 {
-			return true
+			return !isLabel(v[:i])
 		}
 		i = end
 	}
@@ -163,12 +163,23 @@ func isGenerated(v string) bool {
 	return only(v, runChar|equals) && p.odd >= minOdd && p.score >= len(v)/2 && (p.sets&letter == letter || only(v, alnum))
 }
 
+// isLabel reports whether what precedes a hash is two words or more, as in the key of a cache: Linux-node-.
+func isLabel(prefix string) bool {
+	return strings.Count(prefix, "-") >= 2 && strings.HasSuffix(prefix, "-") && len(prefix) >= 8 && !hasWord(prefix, keyMarks)
+}
+
+// keyMarks are in the prefixes of keys.
+var keyMarks = words("sk pk api key secret token live test")
+
 // isMeasure reports whether v is a number with at most a unit, a version or a time.
 func isMeasure(v string) bool {
 	if digits, ok := strings.CutPrefix(v, "0x"); ok {
 		return len(digits) <= 8 && only(digits, hexChar)
 	}
 	end := skipAny(v, skipAny(v, 0, "v^~<>=-"), "0123456789.:,_-+TZ")
+	if v[0] == 'v' && strings.Count(v[:end], ".") == 2 { // with a pre-release or a commit after it
+		return true
+	}
 	return setsIn(v[:end])&digit != 0 && !only(v, digit) && (end == len(v) || len(v)-end <= 3 && only(v[end:], lower))
 }
 

@@ -20,8 +20,9 @@ type memory struct {
 // A result is what cleaning made of a text.
 type result struct {
 	// done is nil if the text stayed as it was.
-	done *tally
-	text string
+	done  *tally
+	text  string
+	notes notes
 	// broken says that what looked like an item is not JSON.
 	broken bool
 }
@@ -49,7 +50,7 @@ func (r *Redactor) remember(text string, clean func(*cleaner) (string, bool)) (r
 	defer c.release()
 	out, ok := clean(c)
 	if !ok || out == text {
-		return result{broken: !ok}, 0
+		return result{broken: !ok, notes: c.notes}, 0
 	}
 	done := c.tally
 	return result{done: &done, text: out}, len(out) + tallyBytes
@@ -58,6 +59,7 @@ func (r *Redactor) remember(text string, clean func(*cleaner) (string, bool)) (r
 // recall returns what text cleans to, and counts what was done as if it were done now.
 func (c *cleaner) recall(r result, text string) string {
 	if r.done == nil {
+		c.notes |= r.notes
 		return text
 	}
 	c.add(r.done)
@@ -65,29 +67,27 @@ func (c *cleaner) recall(r result, text string) string {
 }
 
 // isResent reports whether an attribute is a long text, such as a system prompt, which is likely to come again. Remembering
-// short ones would cost more than it saves, and JSON is remembered by its items. Originals make a result depend on its record.
+// short ones would cost more than it saves, and JSON is remembered by its items.
 func (c *cleaner) isResent(text string) bool {
-	return len(text) >= history.Worthwhile && !opensJSON(text) && len(c.originals) == 0
+	return len(text) >= history.Worthwhile && !opensJSON(text) && !c.dependsOnRecord()
 }
 
 // flattenedValue cleans v if it is a string of a flattened history, which a record of so many attributes holds.
 func (c *cleaner) flattenedValue(v pcommon.Value, attributes int) bool {
 	const leastAttributes = 24
 	text := v.Str()
-	if text == "" || attributes < leastAttributes || len(c.originals) > 0 {
+	if text == "" || attributes < leastAttributes || c.dependsOnRecord() {
 		return false
 	}
 	if !c.isOneWord(text) || c.tooLong(text, place{}) {
-		if r := c.memory.texts.Get(text); r.done != nil {
-			v.SetStr(c.recall(r, text))
-		}
+		setStr(v, c.recall(c.memory.texts.Get(text), text))
 	}
 	return true
 }
 
 // itemsAt starts on a list whose elements are at the place, in a document of the size, if they are worth remembering.
 func (c *cleaner) itemsAt(at place, size int) (items history.Cursor[result], ok bool) {
-	if size < history.Worthwhile || len(c.originals) > 0 || at != (place{depth: at.depth, encodings: 1}) || int(at.depth) > len(c.memory.items) {
+	if size < history.Worthwhile || c.dependsOnRecord() || at != (place{depth: at.depth, encodings: 1}) || int(at.depth) > len(c.memory.items) {
 		return items, false
 	}
 	return c.memory.items[at.depth-1].Cursor(), true
@@ -99,6 +99,7 @@ func (d *document) item(i int, items *history.Cursor[result]) (end int) {
 	if r.broken {
 		return invalid
 	}
+	d.notes |= r.notes
 	if r.done != nil {
 		d.edits = append(d.edits, span{start: i, end: i + n, with: d.recall(r, "")})
 	}

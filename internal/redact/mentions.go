@@ -8,7 +8,7 @@ func (sc *scanner) mention(s string, start, end int) {
 		return
 	}
 	sc.named = true
-	start = skip(s, start, blank)
+	start = skipAny(s, start, " \t\"',;|")
 	start, end = back(s, start, keyChar, maxKeyLen), skip(clip(s, end, maxKeyLen), end, keyChar)
 	if first := skip(s, start, keyChar); first < end && is(s, first, wide) && is(s, end-1, keyChar) && isUnspaced(runeAt(s, first)) {
 		end = back(s, end, keyChar, maxKeyLen) // 密码abc123
@@ -18,6 +18,9 @@ func (sc *scanner) mention(s string, start, end int) {
 	n := sc.nameAt(s, start, end)
 	if n.text == "SecureString" { // the type of a parameter in AWS
 		n.class = certain
+	}
+	if next := skipAny(s, end, "\"' :="); max(n.class, sc.classOf(strings.TrimSuffix(n.text, ".txt"))) >= likely && (endsLine(s, next) || !strings.ContainsAny(s[end:next], ":=")) {
+		sc.request(s, n.start, end)
 	}
 	if n.class < vague || hasExtension(n.text) && !strings.HasSuffix(n.text, ".key") {
 		return
@@ -55,7 +58,7 @@ func (sc *scanner) mention(s string, start, end int) {
 
 var (
 	// setters take a name and then its value, or a default for it.
-	setters = words("set add put append get getenv fetch env define setenv putenv setdefault header property fill type string config default with")
+	setters = words("set add put append get getenv fetch env define setenv putenv setdefault header property fill type string config default with setopt")
 	// directives come before a name and its value, with only spaces between the three.
 	directives = words("env arg define set setx setenv export config proxysetheader addheader requestheader fastcgiparam")
 	// settings are followed by their value, and are no words of prose.
@@ -67,8 +70,8 @@ func (sc *scanner) adjacent(s string, end int, n name) {
 	after := end + len(n.quote)
 	next := skip(s, after, blank)
 	switch {
-	case n.quote != "" && byteAt(s, next) == ',':
-		sc.nextInList(s, skip(s, next+1, space), n)
+	case byteAt(s, next) == ',' && (n.quote != "" || isConstant(n.text)):
+		sc.nextInList(s, skipLines(s, next+1), n)
 	case byteAt(s, after) == '(': // setPassword("…")
 		if leaf := n.text[strings.LastIndexByte(n.text, '.')+1:]; !setters.has(firstWord(leaf)) && !isPasswordWord(leaf) {
 			n.class = min(n.class, vague)
@@ -95,6 +98,12 @@ func (sc *scanner) adjacent(s string, end int, n name) {
 	}
 }
 
+// isConstant reports whether a name is written as one in code, as CURLOPT_PASSWORD and Context.SECURITY_CREDENTIALS are.
+func isConstant(name string) bool {
+	leaf := name[strings.LastIndexByte(name, '.')+1:]
+	return setsIn(leaf)&letter == upper && strings.ContainsAny(name, "._")
+}
+
 func isPasswordWord(w string) bool {
 	return len(w) > 5 && strings.EqualFold(w[:5], "passw") || strings.EqualFold(w, "passphrase")
 }
@@ -102,8 +111,14 @@ func isPasswordWord(w string) bool {
 // isNetrc reports whether "password" follows a login or a machine, as in a .netrc file.
 func isNetrc(s string, n name) bool {
 	before := s[max(n.start-maxJudged, 0):n.start]
-	return n.text == "password" && (strings.Contains(before, "machine ") || strings.Contains(before, "default")) && strings.Contains(before, "login ") &&
-		!hasWord(before[strings.LastIndex(before, "login "):], proseWords)
+	if n.text != "password" || !strings.Contains(before, "machine") && !strings.Contains(before, "default") {
+		return false
+	}
+	if host := wordBefore(s, n.start, " \t\r\n"); strings.Contains(host, ".") && wordBefore(before, strings.LastIndex(before, host), " \t") == "machine" {
+		return true
+	}
+	login := max(strings.LastIndex(before, "login "), strings.LastIndex(before, "login\t"))
+	return login >= 0 && !hasWord(before[login:], proseWords)
 }
 
 // nextInList masks the literal at i, which follows a quoted name among a call's arguments or in a list.
@@ -115,9 +130,11 @@ func (sc *scanner) nextInList(s string, i int, n name) {
 		callee = callee[strings.LastIndexByte(callee, '.')+1:]
 	}
 	start, end, quoted := quotedValue(clip(s, i, maxLine), i)
+	keyword := s[i:skip(clip(s, i, maxGap), i, word)]
 	switch {
-	case !quoted && strings.HasPrefix(s[i:], "default"):
-		sc.expression(s, i, n.class, false)
+	case !quoted && (isValueField(keyword) || keyword == "with") && n.quote != "": // default="…", with: "…"
+		next := skip(s, i+len(keyword), blank)
+		sc.expression(s, next, n.class, byteAt(s, next) == ':')
 	case !quoted || byteAt(s, skipAny(s, end, "\\\"' ")) == ':':
 	case setters.has(firstWord(callee)) || setters.has(lastWord(callee)):
 		sc.judge(s, start, end, n.class)

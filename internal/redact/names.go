@@ -63,8 +63,9 @@ var endings = func() map[string]class {
 		}
 	}
 	add(public, "", "id ids uuid guid sha md hash hashes digest checksum sum h integrity etag fingerprint thumbprint commit cursor marker pubkey")
-	add(public, "page next continuation pagination paging starting sync resume skip delta cursor idempotency request forward backward", "token")
+	add(public, "page next sequence continuation pagination paging starting sync resume skip delta cursor idempotency request forward backward", "token")
 	add(public, "public pub cache idempotency partition sort row object primary foreign lookup dedup host site", "key")
+	add(public, "recv receive", "key keys")
 	add(ordinary, "first last per max min num eos bos pad unk sep cls mask stop start end cancel cancellation", "token")
 	add(ordinary, "first second third next single one two multi render boarding", "pass")
 	add(pin, "", "pin pincode cvv cvc")
@@ -76,10 +77,10 @@ var endings = func() map[string]class {
 	add(likely, "account admin app application client consumer deploy license licence service shared ssh write stream webhook", "key")
 	add(likely, "api access auth", "keys tokens")
 	add(holder, "", "authorization cookie cookies credential credentials creds secrets passwords pw pswd psk")
-	add(certain, "", "secret pwd requirepass masterauth rootpw bindpw storepass keypass sshpass mnemonic")
+	add(certain, "", "secret pwd userpwd requirepass masterauth rootpw bindpw storepass keypass sshpass mnemonic")
 	add(certain, "api access auth private secret master signing encryption crypto hmac subscription preshared role", "key")
 	add(certain, "api access auth refresh bearer session security secret private personal bot oauth admin app deploy", "token")
-	add(certain, "admin auth become database db ftp key login mail mysql pg proxy rabbitmq redis root smtp ssh store sudo user wifi default", "pass pw")
+	add(certain, "admin auth become database db email ftp key ldap login mail mailserver mongo mqtt mysql pg proxy rabbitmq redis root smtp ssh store sudo user wifi default", "pass pw")
 	add(certain, "seed recovery", "phrase")
 	add(certain, "key", "data content")
 	return t
@@ -152,6 +153,9 @@ func classifyBuiltIn(name string) class {
 			return holder
 		}
 	}
+	if isChecksumOf(name[:strings.LastIndexByte(name, '/')+1]) {
+		return public
+	}
 	rest, last := splitLastWord(name)
 	for rest != "" && qualifiers.has(last) {
 		rest, last = splitLastWord(rest)
@@ -185,6 +189,9 @@ func classifyBuiltIn(name string) class {
 	}
 	return cl
 }
+
+// isChecksumOf reports whether what precedes a name makes it that of a digest, as in Helm's checksum/secret.
+func isChecksumOf(before string) bool { return strings.HasSuffix(before, "checksum/") }
 
 // findPart reports whether a folded name ends in one of the secretParts, and whether it has one at all.
 func findPart(folded []byte) (ends, has bool) {

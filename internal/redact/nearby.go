@@ -44,14 +44,16 @@ func endsWord(s string, i int) bool {
 // isLonePassword reports whether s[start:end] is scrambled, and not a path, a piece of code or the value of another name.
 func isLonePassword(s string, start, end int) bool {
 	w := s[start:end]
-	if len(w) > maxGap || setsIn(w)&(letter|digit) != letter|digit || strings.ContainsAny(w, "/.") || lookOf(w) < scrambled ||
-		among(w, skip(w, 0, lower), "_-") && len(w) > minGenerated || among(w, 0, "-_$#@") || isMask(w[:len(Mask)]) || among(s, end, "(=:") {
-		return false
-	}
-	if hasWord(w, secretWords) && only(w, word) || identities.has(lastWord(wordBefore(s, start, labelGap))) && !strings.ContainsAny(w, passwordSymbols) {
+	if !looksLikePassword(w) || among(s, end, "(=:") || identities.has(lastWord(wordBefore(s, start, labelGap))) && !strings.ContainsAny(w, passwordSymbols) {
 		return false
 	}
 	return is(s, start-1, quote) || !only(w, word) || !inProgram(s, start)
+}
+
+// looksLikePassword reports whether a word has both cases and digits, as no hash has, and is no path, id or name.
+func looksLikePassword(w string) bool {
+	return len(w) >= 8 && len(w) <= maxGap && setsIn(w)&alnum == alnum && !strings.ContainsAny(w, "/. \t\"'(),:;<=>[]{}|") && !among(w, 0, "-_$#@") && !isMask(w[:len(Mask)]) &&
+		(len(w) <= minGenerated || !among(w, skip(w, 0, lower), "_-")) && lookOf(w) >= scrambled && (!only(w, word) || !hasWord(w, secretWords))
 }
 
 // commonUsers are the accounts that user:password is most often written for.

@@ -122,8 +122,11 @@ func (sc *scanner) assignment(s string, sep int, n name) {
 	if n.quote == "" && s[backAny(s, sep, " \t")-1] == ']' && n.link == spaced { // cache[key] = …
 		n.class = n.class.weaker()
 	}
-	if n.class == likely && isLogin(s, start, n) {
+	switch {
+	case n.class == likely && isLogin(s, start, n):
 		n.class = holder
+	case describersOf(n.text) != nil && n.class < holder && isDescribed(s, start, n), n.text == "PASS" && n.link == colon && n.quote == "": // a test's verdict
+		n.class = faint
 	}
 	if endsLine(s, start) && byteAt(s, start) != '#' {
 		sc.below(s, start, n)
@@ -131,6 +134,8 @@ func (sc *scanner) assignment(s string, sep int, n name) {
 	}
 	sc.value(s, start, n)
 }
+
+var userWords = words("user username login")
 
 // isLogin reports whether the surroundings of a likely name leave little doubt: STRIPE_KEY=, ?token=, or a pass after a user.
 func isLogin(s string, value int, n name) bool {
@@ -140,7 +145,7 @@ func isLogin(s string, value int, n name) bool {
 	case n.link == tight && among(s, n.start-1, "?&"):
 		return skip(clip(s, value, maxGap), value, lower|dash)-value >= len("secret")
 	}
-	return n.text == "pass" && strings.Contains(s[max(n.start-maxGap, 0):n.start], "user")
+	return strings.EqualFold(n.text, "pass") && hasWord(s[max(n.start-maxGap, 0):n.start], userWords)
 }
 
 // classAtColon allows for the other uses of a colon: a line number, a path in a message, a scope, a resource's name.
@@ -150,6 +155,8 @@ func classAtColon(s string, sep, value int, n name) class {
 		return ordinary
 	case n.class == custom:
 		return custom
+	case isChecksumOf(s[:n.start]):
+		return ordinary
 	case n.quote != "" && byteAt(s, backAny(s, n.start, "\"' ")-1) == '?': // shown ? "password" : "text"
 		return ordinary
 	case joined && byteAt(s, n.start-1) == ':' && !opensLine(s, n.start), hasExtension(n.text) && !strings.HasSuffix(n.text, ".key"):

@@ -43,7 +43,10 @@ var (
 	// routeLeads come before the path of a web page or an API.
 	routeLeads = words("get post put patch delete head options href action route to navigate redirect goto url fetch")
 	// pages are what such a path goes on with, and no one's name.
-	pages = words("dashboard index settings profile login about feed page search overview shared public")
+	pages = words(`dashboard index settings profile login about feed page search overview shared public account activity analytics billing
+		calendar cart checkout contact details discover edit explore faq favorites help history inbox landing latest list logout main me
+		messages new news notifications offers orders preferences pricing privacy products recent register reports signin signup start
+		tabs terms timeline trending welcome`)
 )
 
 // isRoute reports whether the /home or /Users at i, which the name follows, is a site's and not a file system's.

@@ -28,10 +28,12 @@ var programTable = []program{
 	{names: "db2 SETUSER setuser", argument: anyArgument},
 	{names: "nodetool", options: "-pw"},
 	{names: "sqlplus expdp impdp sqlldr rman", argument: 1, separators: "/"},
-	{names: "add_user change_password authenticate_user cf/auth wpa_passphrase", argument: 2},
+	{names: "add_user change_password authenticate_user cf/auth wpa_passphrase config/http-basic LOGIN", argument: 2},
 	{names: "mysqladmin/password reset-admin-password set-initial-password vault/login vault/auth operator/unseal authtoken add-authtoken", argument: 1},
+	{names: "wandb/login cargo/login zrok/enable", argument: 1},
 	// Registries and clouds: docker, podman, helm, oc, az, cf and many more have "login -p".
 	{names: "login", options: "-p", stdin: "--password-stdin --with-token --stdin"},
+	{names: "auth/login token/add uv/publish", options: "-p -t", stdin: "--password-stdin --with-token --stdin"},
 	{names: "twine publish rabbitmqadmin", options: "-p"},
 	{names: "nuget choco", options: "-k"},
 	{names: "secret/set variable/set secrets/set", options: "-b --body --value", stdin: "-"},
@@ -66,7 +68,7 @@ var programTable = []program{
 	{names: "passwd", stdin: "--stdin"},
 	{names: "sudo", stdin: "-S"},
 	// These take no secret, and end the reach of the program before them.
-	{names: "ssh scp rsync mkdir cp tar git grep ps psql docker kubectl"},
+	{names: "ssh scp rsync mkdir cp tar git grep ps psql docker kubectl journalctl diff patch pytest go mvn gradle"},
 }
 
 const (
@@ -78,7 +80,7 @@ const (
 // flaglessCommands are cues to the commands that may have no option, by which the others are found.
 var flaglessCommands = []string{
 	"sqlplus", "expdp", "impdp", "rabbitmqctl", "wpa_passphrase", "admin-password", "initial-password", "vault ", "authtoken",
-	"alias set", "net use", "db2 connect", "cf auth", "setuser", "chpasswd", "secret put",
+	"alias set", "net use", "db2 connect", "cf auth", "setuser", "chpasswd", "secret put", "http-basic", " login ", "zrok enable",
 }
 
 var programs = func() map[string]*program {

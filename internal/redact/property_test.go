@@ -12,7 +12,8 @@ import (
 func checkString(t *testing.T, r *Redactor, in string) {
 	t.Helper()
 	c := r.cleaner()
-	out := c.clean(in, place{})
+	out := in
+	c.whole(func() { out = c.clean(out, place{}) })
 	if stats := c.release(); stats.Dropped[Unsettled]+stats.Dropped[Unreadable] > 0 {
 		t.Fatalf("limit %d: %q was dropped: %v", r.maxLen, in, stats.Dropped)
 	}

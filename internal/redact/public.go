@@ -11,7 +11,7 @@ var (
 	// mangled symbol, or an address with an id in it.
 	publicPrefixes = []string{
 		"sha1-", "sha256-", "sha384-", "sha512-", "AAAAB3Nza", "AAAAC3Nza", "AAAAE2Vj", "_Z", "__Z", "_RN",
-		"/nix/store/", "//Qm", "//bafy", "//docs.google.com/", "//drive.google.com/", "//www.youtube.com/", "//www.notion.so/",
+		"/nix/store/", "/_next/static/", "//Qm", "//bafy", "//docs.google.com/", "//drive.google.com/", "//www.youtube.com/", "//www.notion.so/",
 	}
 )
 

@@ -5,10 +5,25 @@ import "strings"
 // In a record such as {"name": "DB_PASSWORD", "value": "…"}, one field names another. The
 // same two tables serve JSON and attributes, in siblings.go, and YAML, XML and the rest here.
 var (
-	namingFields = words(`name key id type label variable field fieldname header parameterkey parametername optionname keyname secretname
+	namingFields = words(`name key id type label variable field fieldname header setting option
 		selector element locator target placeholder xpath css autocomplete`)
-	valueFields = words("value values val text default defaultvalue currentvalue parametervalue secretvalue stringvalue inputvalue payload")
+	valueFields = words("value values val text default defaultvalue payload")
+	// secretFlags say, when true, that their record's value is a secret.
+	secretFlags = []string{"sensitive", "secured", "masked", "issecret", "is_secret", "noecho"}
+	// These stand beside a key that is only a label or an object's name, and a token that is a piece of text.
+	keyDescribers   = words("value values operator effect etag lastmodified summary modifiers")
+	tokenDescribers = words("logprob logprobs toplogprobs startoffset tokenstr")
 )
+
+func isNamingField(field string) bool {
+	return namingFields.has(field) || endsInWord(field, "name") || endsInWord(field, "key")
+}
+func isValueField(field string) bool { return valueFields.has(field) || endsInWord(field, "value") }
+
+// endsInWord reports whether a field, other than a constant or a variable of the environment, has a last word.
+func endsInWord(name, last string) bool {
+	return len(name) > len(last) && is(name, len(name)-1, lower) && strings.EqualFold(name[len(name)-len(last):], last) && len(lastWord(name)) == len(last)
+}
 
 // maxRecord bounds the look from a name to the other fields of its record.
 const maxRecord = 400
@@ -28,7 +43,7 @@ func (sc *scanner) record(s string, end int, n name) bool {
 	}
 	gap := backAny(s, from, "\"'\\#:= ")
 	field := wordBefore(s, gap, "")
-	if !namingFields.has(field) || (inPhrase && !strings.Contains(s[gap:from], "=") || only(s[gap:from], blank)) && !strings.HasPrefix(field, "--") {
+	if !isNamingField(field) || (inPhrase && !strings.Contains(s[gap:from], "=") || only(s[gap:from], blank)) && !strings.HasPrefix(field, "--") {
 		return false
 	}
 	fieldStart := gap - len(field)
@@ -37,12 +52,50 @@ func (sc *scanner) record(s string, end int, n name) bool {
 	}
 	to := recordEnd(clip(s, end, maxRecord), end, field)
 	if byteAt(s, to) == '>' && s[to-1] != '/' {
+		if inner := skipLines(s, to+1); strings.HasPrefix(s[inner:], "<value>") {
+			to = inner + len("<value")
+		}
 		sc.text(s, to+1, n.class)
 	}
 	if !sc.valueFields(s, end, to, n) {
 		sc.valueFields(s, recordStart(s, fieldStart), fieldStart, n)
 	}
 	return strings.ContainsAny(s[gap:from], "=:") && byteAt(s, fieldStart-1) != '[' // not a selector, after which code goes on
+}
+
+// flagged masks the value field of a record in which the flag at s[start:end] is true.
+func (sc *scanner) flagged(s string, start, end int) {
+	value := skipAny(s, end, "\\\"' :=")
+	if is(s, start-1, word) || !strings.ContainsAny(s[end:value], ":=") || !hasAnyPrefix(s[value:], "true", "True") || end < sc.valueEnd {
+		return
+	}
+	n := name{class: holder}
+	if !sc.valueFields(s, end, recordEnd(clip(s, end, maxRecord), end, s[start:end]), n) {
+		sc.valueFields(s, recordStart(s, start), start, n)
+	}
+}
+
+// describersOf gives the fields that take the doubt from a name, which only key and token have.
+func describersOf(name string) wordSet {
+	switch {
+	case strings.EqualFold(name, "key"):
+		return keyDescribers
+	case strings.EqualFold(name, "token"):
+		return tokenDescribers
+	}
+	return nil
+}
+
+// isDescribed reports whether the field after the value at i shows it to be no secret.
+func isDescribed(s string, i int, n name) bool {
+	s = clip(s, i, maxJudged)
+	_, end, quoted := quotedValue(s, i)
+	if !quoted {
+		end = bareEnd(s, i, n)
+	}
+	next := skipAny(s, end, "\\\"', \r\n")
+	end = skip(s, next, word)
+	return describersOf(n.text).has(s[next:end]) && among(s, skipAny(s, end, "\\\"' "), ":=")
 }
 
 // recordEnd finds the end of the record that goes on at i, before its naming field comes again.
@@ -85,7 +138,7 @@ func (sc *scanner) valueFields(s string, from, to int, n name) (found bool) {
 		end := skip(s[:to], i, word)
 		field := s[i:end]
 		i = end
-		if !valueFields.has(field) {
+		if !isValueField(field) {
 			continue
 		}
 		sep := skipAny(s, end, "\\\"' ")
@@ -108,11 +161,15 @@ func (sc *scanner) valueFields(s string, from, to int, n name) (found bool) {
 	return found
 }
 
-var valueTags = words("value string")
+var (
+	valueTags = words("value string")
+	// noteTags may stand between a name and its value.
+	noteTags = words("description type label comment")
+)
 
 // nextElement masks the text that follows the element which holds a name, and whose end tag is at i.
 func (sc *scanner) nextElement(s string, i int, n name) {
-	const maxTags = 4
+	const maxTags = 6
 	s = clip(s, i, maxRecord)
 	cl := n.class.weaker()
 	for range maxTags {
@@ -123,10 +180,11 @@ func (sc *scanner) nextElement(s string, i int, n name) {
 		if valueTags.has(lastWord(s[i+1 : skip(s, i+1, word)])) {
 			cl = n.class
 		}
-		next := skip(s, i+end+1, space)
-		if strings.Contains(s[i+end:next], "\n") {
-			next = lineAround(s, next).body
+		if n := strings.IndexByte(s[i+end:], '<'); n > 0 && noteTags.has(s[i+1:i+end]) && s[i+1] != '/' {
+			i += end + n
+			continue
 		}
+		next := skipLines(s, i+end+1)
 		if byteAt(s, next) != '<' || strings.HasPrefix(s[next:], cdata) {
 			if !sc.text(s, next, cl) {
 				sc.judge(s, next, bareEnd(s, next, name{}), n.class.weaker())

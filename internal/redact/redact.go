@@ -10,8 +10,8 @@
 // looks.go says how much a value must look like a secret under that class.
 // The other rules only find which value belongs to which name: pairs.go after a
 // separator; mentions.go, from a word in cues.go, in records, tables, code and
-// sentences; commands.go in commands; and siblings.go in data. Where one of
-// them is unsure, it asks for the weaker class.
+// sentences; commands.go in commands; siblings.go in data; and printed.go in
+// what a command prints. Where one of them is unsure, it asks for the weaker class.
 package redact
 
 import (
@@ -126,18 +126,22 @@ func New(o Options) (*Redactor, error) {
 func (r *Redactor) String(s string) string {
 	c := r.cleaner()
 	defer c.release()
-	return c.clean(s, place{})
+	c.whole(func() { s = c.clean(s, place{}) })
+	return s
 }
 
 // A cleaner holds the caches and buffers of one goroutine's use of a Redactor.
 type cleaner struct {
 	*Redactor
 	tally
-	scanner scanner
-	keys    keyCache
-	lastKey *keyInfo
+	scanner  scanner
+	keys     keyCache
+	lastKey  *keyInfo
+	harmless harmlessCache
 	// originals are the values that extra_secret_keys hides in the current record.
 	originals []string
+	// answering is set while a record that asks for a secret is cleaned of the answer.
+	answering bool
 	// heading is the column that the latest list would give a table, as its first row.
 	heading uint8
 	docs    [MaxEncodings]document // one for each level of encoding
@@ -159,6 +163,8 @@ type place struct {
 	role      role
 	// allowed turns off the random-run rule.
 	allowed bool
+	// isID marks the value of a name such as id or sha.
+	isID bool
 	// label marks a name that others match on, which a small max_value_len must not cut.
 	label bool
 	// remembered marks the inside of a value whose result is being kept, so that its parts need not be.
@@ -204,7 +210,7 @@ func (c *cleaner) settle(s string, at place) string {
 // once takes s one step towards clean. It cuts only text in which it found
 // nothing to mask, so that no cut goes through a secret.
 func (c *cleaner) once(s string, at place) string {
-	if s == Mask || (!c.mask || c.isOneWord(s)) && !c.tooLong(s, at) {
+	if s == Mask || (!c.mask || c.isOneWord(s) || len(c.originals) == 0 && c.harmless.has(s)) && !c.tooLong(s, at) {
 		return s
 	}
 	if at.role != roleKey && opensJSON(s) && !slices.Contains(c.originals, s) {
@@ -220,6 +226,15 @@ func (c *cleaner) once(s string, at place) string {
 		if head, tail := c.maskText(text.head, at), c.maskText(text.tail, at); head != text.head || tail != text.tail {
 			return head + s[len(text.head):len(s)-len(text.tail)] + tail
 		}
+		start, end := lastPrintedWord(s)
+		switch {
+		case start < end:
+			if out := c.answer(s, start, end, at); out != s {
+				return out
+			}
+		case !at.allowed && !c.scanner.asks && text.head == s && !opensJSON(s):
+			c.harmless.add(s)
+		}
 	}
 	if c.exceeds(text, at) {
 		c.Truncated++
@@ -230,7 +245,7 @@ func (c *cleaner) once(s string, at place) string {
 
 // isOneWord reports whether s is too short and plain for any rule, as most roles and types are.
 func (c *cleaner) isOneWord(s string) bool {
-	return len(s) < minRun && skip(s, 0, alnum) == len(s) && len(c.patterns)+len(c.originals) == 0 && c.pii == 0
+	return len(s) < minRun && skip(s, 0, alnum) == len(s) && setsIn(s)&alnum != alnum && len(c.patterns)+len(c.originals) == 0 && c.pii == 0
 }
 
 func (c *cleaner) drop(cause Cause) string {

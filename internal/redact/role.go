@@ -86,6 +86,7 @@ func (at place) member(key *keyInfo, isMap bool) (place, class) {
 
 // holding returns the place of a string under a name of the class.
 func (at place) holding(cl class, text string) place {
-	at.allowed = at.allowed || cl == public && len(text) >= minRandom && only(text, runChar|equals)
+	at.isID = cl == public
+	at.allowed = at.allowed || at.isID && len(text) >= minRandom && only(text, runChar|equals)
 	return at
 }

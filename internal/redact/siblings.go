@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // In data, what makes a value secret may stand beside it and not above it. JSON text and attributes share these rules.
 
@@ -16,6 +19,8 @@ const (
 	needsColumns
 	// needsProgram is the arguments in {"command": "mysql", "args": […]}.
 	needsProgram
+	// needsDescriber is the token in {"token": "…", "logprob": -0.5}.
+	needsDescriber
 )
 
 var (
@@ -28,7 +33,9 @@ func needOf(key string) need {
 	switch {
 	case strings.Contains(key, "."): // flattened, so its siblings are not the map's other members
 		return needsNothing
-	case valueFields.has(key):
+	case describersOf(key) != nil:
+		return needsDescriber
+	case isValueField(key):
 		return needsName
 	case secretFields.has(key):
 		return needsKind
@@ -45,14 +52,20 @@ type siblings struct {
 	read     bool
 	class    class
 	isSecret bool
-	column   uint8
-	program  *program
+	// keyDescribed and tokenDescribed are set by a member that is among the describers of each.
+	keyDescribed, tokenDescribed bool
+	column                       uint8
+	program                      *program
 }
 
-// see takes a member that is a string, or the nth string of one that is a list, from 1.
+// see takes a member that is a string or true, or the nth string of one that is a list, from 1.
 func (sb *siblings) see(c *cleaner, key, text string, nth int) {
+	sb.keyDescribed = sb.keyDescribed || keyDescribers.has(key)
+	sb.tokenDescribed = sb.tokenDescribed || tokenDescribers.has(key)
 	switch {
 	case !isName(text):
+	case text == "true" && (key == "secret" || slices.Contains(secretFlags, strings.ToLower(key))):
+		sb.class = max(sb.class, holder)
 	case nth > 0 && columnFields.has(key):
 		if sb.column == 0 && nth <= maxColumns && c.classOf(text) >= likely {
 			sb.column = uint8(nth)
@@ -61,7 +74,7 @@ func (sb *siblings) see(c *cleaner, key, text string, nth int) {
 		sb.program = findProgram("", text)
 	case key == "kind":
 		sb.isSecret = text == "Secret"
-	case nth > 0 || !namingFields.has(key):
+	case nth > 0 || !isNamingField(key):
 	case text == "SecureString", strings.Contains(text, "/secrets/") && (key == "id" || key == "name"):
 		sb.class = max(sb.class, certain)
 	case !only(text, keyChar|plusSlash) && mentionsPassword(text): // a selector, or what a field is called on a page
@@ -89,6 +102,10 @@ func mentionsPassword(text string) bool {
 func (sb *siblings) apply(key *keyInfo, at place, cl class, text string) (place, class) {
 	switch {
 	case cl == allowed:
+	case key.needs == needsDescriber:
+		if cl == key.class && (cl == vague && sb.keyDescribed || cl == likely && sb.tokenDescribed) {
+			cl = faint
+		}
 	case key.needs == needsName && sb.class > allowed && (key.name != "text" || len(text) <= maxKeyLen || sb.class == custom):
 		cl = max(cl, sb.class)
 	case key.needs == needsKind && sb.isSecret:

@@ -18,7 +18,7 @@ func (r *Redactor) Traces(td ptrace.Traces) Stats {
 		for _, ss := range rs.ScopeSpans().All() {
 			c.scope(ss)
 			for _, s := range ss.Spans().All() {
-				c.span(s)
+				c.whole(func() { c.span(s) })
 			}
 		}
 	}
@@ -50,7 +50,7 @@ func (r *Redactor) Logs(ld plog.Logs) Stats {
 		for _, sl := range rl.ScopeLogs().All() {
 			c.scope(sl)
 			for _, l := range sl.LogRecords().All() {
-				c.log(l)
+				c.whole(func() { c.log(l) })
 			}
 		}
 	}

@@ -49,7 +49,7 @@ var (
 	// nonValues are what code and configuration put where a value would be.
 	nonValues = words(`true false yes no on off null none nil undefined empty unset notset n/a nan unknown required optional enabled disabled
 		str string text int integer number bool boolean bytes any object array list dict char varchar void function never always
-		include omit sameorigin inherit read write auto bearer basic changeme example todo tbd`)
+		include omit sameorigin inherit read write auto bearer basic files compat changeme example todo tbd`)
 	// placeholderWords mark a value that the reader is to replace, or that someone else has hidden.
 	placeholderWords = words("your yours here placeholder redacted masked hidden filtered removed sensitive insert replace xxx xxxx")
 	secretWords      = words("password passwords passwd passphrase pass pwd secret secrets token tokens key keys apikey credential credentials auth authorization cookie")

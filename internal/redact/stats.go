@@ -70,6 +70,7 @@ type tally struct {
 	Stats
 	// credentials are the kinds of the masked values that are likely to open something.
 	credentials kindSet
+	notes       notes
 }
 
 // count notes that value was masked.
@@ -89,4 +90,5 @@ func (t *tally) add(other *tally) {
 	}
 	t.Truncated += other.Truncated
 	t.credentials |= other.credentials
+	t.notes |= other.notes
 }

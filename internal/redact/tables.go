@@ -55,6 +55,9 @@ func (sc *scanner) table(s string, end int, n name) bool {
 	if delimiter == "," && is(s, next.start-1, blank|quote) || strings.ContainsAny(s[next.start:next.end], "=()[]{}") || inProgram(s, end) {
 		return sc.judge(s, next.start, next.end, min(n.class.weaker(), vague)) // more likely a list in code
 	}
+	if !first && headsValues(s, row, numbered, delimiter, column+1, count) {
+		return sc.judge(s, next.start, next.end, n.class)
+	}
 	// With only a name and one word in it, a row is a setting, unless it heads the rows below.
 	below, more := row.next(s)
 	heads := first && (delimiter != "|" || more && (isRule(s, below) || continuesTable(s, below, numbered, delimiter, count)))
@@ -132,6 +135,26 @@ func isFirstRow(s string, row line, numbered bool, delimiter string, count int) 
 		above, ok = above.previous(s)
 	}
 	return !ok || !continuesTable(s, above, numbered, delimiter, count)
+}
+
+// headsValues reports whether a column above a row is headed "value", as in a table of settings.
+func headsValues(s string, row line, numbered bool, delimiter string, column, count int) bool {
+	const maxRows = 64
+	for range maxRows {
+		above, ok := row.previous(s)
+		if !ok || !isRule(s, above) && !continuesTable(s, above, numbered, delimiter, count) {
+			return false
+		}
+		row = above
+		n := 0
+		for cell := range cells(s, row, numbered, delimiter) {
+			if n == column && strings.EqualFold(lastWord(s[cell.start:cell.end]), "value") {
+				return true
+			}
+			n++
+		}
+	}
+	return false
 }
 
 // isExported reports whether a delimiter is that of a spreadsheet's file, and not of a table drawn for reading.

@@ -35,6 +35,9 @@ func (c *cleaner) maskText(s string, at place) string {
 		return s
 	}
 	spans := c.findSecrets(s, c.rulesAt(at))
+	if c.scanner.asks && at.role != roleKey {
+		c.notes |= asked
+	}
 	if len(spans) == 0 {
 		return s
 	}
@@ -73,7 +76,7 @@ func (c *cleaner) findSecrets(s string, use rules) (found []span) {
 	sc := &c.scanner
 	sc.Redactor, sc.rules, sc.spans = c.Redactor, use, sc.spans[:0]
 	sc.scan(s)
-	if sc.escaped || sc.stringQuote != 0 && (sc.named || sc.commandEnd > 0 || use.pii != 0) {
+	if sc.escaped || sc.stringQuote != 0 && (sc.named || sc.commandEnd > 0 || use.pii != 0) || sc.named && endsLinesWithCR(s) {
 		sc.scanUnescaped(s)
 	}
 	if len(sc.spans) < 2 {
@@ -111,10 +114,12 @@ type scanner struct {
 type progress struct {
 	// escaped is set on meeting an escape that could hide a secret, and named on a secret's name.
 	escaped, named bool
+	// asks is set if the text is a command that prints a secret.
+	asks bool
 	// stringQuote is the quote around the first string met that has an escaped line break, tab or quote.
 	stringQuote byte
 	// Each of these is how far a rule has read. It does not start again before that, which keeps a scan linear.
-	valueEnd, mentionEnd, collectionEnd, columnsEnd, nearbyEnd, objectEnd, tagEnd, commandStart, commandEnd int
+	valueEnd, mentionEnd, collectionEnd, columnsEnd, nearbyEnd, objectEnd, tagEnd, commandStart, commandEnd, requestEnd int
 	// publicEnd is the end of a certificate, whose lines are not judged as random runs.
 	publicEnd int
 	// row is the last line that was taken for a table's.
@@ -237,7 +242,7 @@ func (sc *scanner) run(s string, start, end int) int {
 		switch {
 		case ok:
 			ok = kind != Random || !sc.rules.opaque && !sc.isPublic(s, first, end)
-		case s[i] == '-':
+		case strings.HasPrefix(s[i:], "-----"):
 			secretEnd, ok = pemAt(s, i)
 			sc.publicEnd = max(sc.publicEnd, certificateEnd(s, i))
 			kind = PrivateKey

@@ -80,7 +80,7 @@ var (
 	proseWords = words(`a an and are as at be been but by can cannot could did do does for from has have how i if in into is it its may
 		must never no not of on only or our should so than that the their them then these they this to was we what when where which will with you your
 		argument cannot confirm current denied empty enter error expired failed flag forgot found given incorrect invalid missing name new
-		option parameter please provided required see set too unable use used using`)
+		option parameter please provided required see set too unable use used using changed expiry success successful successfully unchanged updated`)
 	// owners are the words that can precede a secret's name when its value follows. Others make it part of a message.
 	owners = words(`my your the our his her their new old and with admin root user db database account login temporary temp initial default
 		generated api access secret private auth client master wifi export set`)
