@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // An invocation follows the words of a command, from a shell or a list, and tells which hold secrets.
 type invocation struct {
@@ -89,6 +92,8 @@ func (c *invocation) next(w string, last bool) secretWord {
 	switch p := c.program; {
 	case p.argument == anyArgument:
 		return secretWord{class: vague}
+	case p.argument == everyPair:
+		return secretWord{class: likely, separators: "="}
 	case p.argument != c.arguments && (p.argument != lastArgument || !last || !c.hasUser):
 		return secretWord{}
 	case p.separators == "" && (c.inProse || c.arguments == 1 || !last):
@@ -119,8 +124,11 @@ func isWindowsOption(w string) bool { return w == "/u" || w == "/p" || strings.H
 func findProgram(previous, w string) *program {
 	var buf [2 * maxGap]byte
 	w = strings.TrimSuffix(w[strings.LastIndexAny(w, `/\=`)+1:], ".exe")
-	if verb, _, _ := strings.Cut(w, "."); len(previous) < maxGap && len(w) < maxGap {
-		if p := programs[string(append(append(append(buf[:0], previous...), '/'), verb...))]; p != nil {
+	if dot := strings.IndexByte(w, '.'); dot > 0 {
+		return cmp.Or(programs[w], programs[w[:dot+1]])
+	}
+	if len(previous) < maxGap && len(w) < maxGap {
+		if p := programs[string(append(append(append(buf[:0], previous...), '/'), w...))]; p != nil {
 			return p
 		}
 	}
@@ -196,6 +204,8 @@ func (sc *scanner) command(s string, i int) {
 		case among(s, i, "|;&") || strings.HasPrefix(s[i:], `\n`) && !among(s, i-1, `\`):
 			if s[i] != '|' {
 				echoed = span{}
+			} else if byteAt(s, i+1) != '|' && looksLikePassword(s[echoed.start:echoed.end]) { // whatever reads it
+				sc.add(echoed.start, echoed.end, SecretField)
 			}
 			c, i = invocation{}, i+1+escapeTail(s, i+1)
 		case hasAnyPrefix(s[i:], `""`, "''") && !is(s, i+2, alnum|quote): // an empty word

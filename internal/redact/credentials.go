@@ -95,7 +95,11 @@ func (sc *scanner) pgpass(s string, i int) {
 	for last < len(s) && last < end+maxJudged && !is(s, last, space) && !hasAnyPrefix(s[last:], `\n`, `" `, "' ") {
 		last++
 	}
-	if host := s[back(s, i, keyChar, maxKeyLen):i]; !hasExtension(host) || hasAnySuffix(host, ".com", ".org", ".net", ".io", ".db") {
+	host := s[back(s, i, keyChar, maxKeyLen):i]
+	if (host == "localhost" || strings.Contains(host, ".")) && opensLine(s, i-len(host)) && endsLine(s, last) {
+		cl = certain
+	}
+	if !hasExtension(host) || hasAnySuffix(host, ".com", ".org", ".net", ".io", ".db") {
 		sc.judge(s, end+1, backAny(s, last, `"'`), cl)
 	}
 }

@@ -91,7 +91,7 @@ func (sc *scanner) adjacent(s string, end int, n name) {
 	case wordBefore(s, n.start, " ") == "ENV": // all the rest of the line, in a Dockerfile
 		n.link, n.start = colon, backAny(s, n.start, " ")-len("ENV")
 		sc.value(s, next, n)
-	case settings.has(n.text), isNetrc(s, n), directives.has(wordBefore(s, n.start, " \t")) && !only(n.text[1:], lower):
+	case settings.has(n.text), isNetrc(s, n), followsUser(s, next, n), directives.has(wordBefore(s, n.start, " \t")) && !only(n.text[1:], lower):
 		sc.value(s, next, n)
 	case is(s, skipAny(s, next, `\NE`), quote) && isPasswordWord(lastWord(n.text)): // WITH PASSWORD '…'
 		sc.value(s, next, n)
@@ -121,6 +121,16 @@ func isNetrc(s string, n name) bool {
 	return login >= 0 && !hasWord(before[login:], proseWords)
 }
 
+// followsUser reports whether a name and one word, at i, make up a line of settings below one such as "user ann".
+func followsUser(s string, i int, n name) bool {
+	if n.class < certain || !opensLine(s, n.start) || !endsLine(s, bareEnd(clip(s, i, maxJudged), i, n)) {
+		return false
+	}
+	above, ok := lineAround(s, n.start).previous(s)
+	user, value, _ := strings.Cut(s[above.body:above.end], " ")
+	return ok && userWords[user] && only(strings.TrimSpace(value), keyChar) && !nonValues.has(value) && !inProgram(s, i)
+}
+
 // nextInList masks the literal at i, which follows a quoted name among a call's arguments or in a list.
 func (sc *scanner) nextInList(s string, i int, n name) {
 	open := backAny(s, back(s, n.start, runChar, maxKeyLen), "\"'`\\#b \n")
@@ -131,10 +141,13 @@ func (sc *scanner) nextInList(s string, i int, n name) {
 	}
 	start, end, quoted := quotedValue(clip(s, i, maxLine), i)
 	keyword := s[i:skip(clip(s, i, maxGap), i, word)]
-	switch {
-	case !quoted && (isValueField(keyword) || keyword == "with") && n.quote != "": // default="…", with: "…"
+	call := clip(s, i, maxJudged)[i:]
+	switch def := strings.Index(call, "default="); {
+	case n.quote != "" && (isValueField(keyword) || keyword == "with"): // value="…", with: "…"
 		next := skip(s, i+len(keyword), blank)
 		sc.expression(s, next, n.class, byteAt(s, next) == ':')
+	case callee != "" && def > 0 && !strings.Contains(call[:def], ")"):
+		sc.expression(s, i+def, n.class, false)
 	case !quoted || byteAt(s, skipAny(s, end, "\\\"' ")) == ':':
 	case setters.has(firstWord(callee)) || setters.has(lastWord(callee)):
 		sc.judge(s, start, end, n.class)
@@ -150,7 +163,7 @@ func classInList(name string, cl class, next string) class {
 		return ordinary
 	case !hasAnyPrefix(name, "--") && only(next, lower|digit|dash) && len(next) <= maxKeyLen && classifyBuiltIn(next) >= likely:
 		return ordinary
-	case hasAnyPrefix(name, "--"), hasAnyPrefix(name, "x-", "X-") && is(next, 0, lower) && !strings.Contains(next, "-"),
+	case hasAnyPrefix(name, "-"), hasAnyPrefix(name, "x-", "X-") && is(next, 0, lower) && !strings.Contains(next, "-"),
 		withoutScheme(next) != next, cl == holder && isAssignment(next, 0):
 		return cl
 	}

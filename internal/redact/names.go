@@ -62,13 +62,14 @@ var endings = func() map[string]class {
 			}
 		}
 	}
-	add(public, "", "id ids uuid guid sha md hash hashes digest checksum sum h integrity etag fingerprint thumbprint commit cursor marker pubkey")
-	add(public, "page next sequence continuation pagination paging starting sync resume skip delta cursor idempotency request forward backward", "token")
+	add(public, "", "id ids uuid guid sha md hash hashes digest checksum sum h integrity etag fingerprint thumbprint commit cursor marker continue pubkey")
+	add(public, "page next sequence continuation pagination paging starting sync resume skip delta cursor idempotency request forward backward lock change update version", "token")
 	add(public, "public pub cache idempotency partition sort row object primary foreign lookup dedup host site", "key")
 	add(public, "recv receive", "key keys")
 	add(ordinary, "first last per max min num eos bos pad unk sep cls mask stop start end cancel cancellation", "token")
 	add(ordinary, "first second third next single one two multi render boarding", "pass")
 	add(pin, "", "pin pincode cvv cvc")
+	add(ordinary, "gpg pgp rsa dsa ecdsa eddsa", "key keys") // a fingerprint, or else long enough for the other rules
 	add(ordinary, "existing", "secret")
 	add(ordinary, "update", "password")
 	add(faint, "", "session sessionid sid salt seed signature hmac appid license dsn")
@@ -165,8 +166,8 @@ func classifyBuiltIn(name string) class {
 	if !known {
 		cl = endings[string(fold(buf[:0], last))]
 	}
-	// A name in capitals is an environment variable's, and those seldom hold a lexer's token or a map's key.
-	variable := before != "" && setsIn(leaf)&(lower|upper) == upper && len(leaf) > len(last)
+	// A name in capitals is an environment variable's. Those and headers seldom hold a lexer's token or a map's key.
+	variable := before != "" && (setsIn(leaf)&letter == upper || hasAnyPrefix(leaf, "X-", "x-")) && len(leaf) > len(last)
 	ends, has := findPart(fold(buf[:0], name[:len(rest)+len(last)]))
 	switch {
 	case known && cl == ordinary:
@@ -179,7 +180,7 @@ func classifyBuiltIn(name string) class {
 	case known:
 	case variable && cl == vague:
 		cl = likely
-	case variable && (last == "TOKEN" || last == "PASS"):
+	case variable && (strings.EqualFold(last, "token") || last == "PASS"):
 		cl = certain
 	case cl == ordinary && len(last) > len("token") && strings.EqualFold(last[len(last)-len("token"):], "token"):
 		cl = likely // csrftoken
@@ -244,7 +245,7 @@ func firstWord(name string) string {
 	if is(name, 1, upper) {
 		return name[:skip(name, 0, upper)]
 	}
-	return name[:skip(name, min(1, len(name)), lower)]
+	return name[:skip(name, min(1, len(name)), lower|wide)]
 }
 
 // hasWord reports whether any word of a name or a sentence is in the set.

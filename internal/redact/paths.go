@@ -54,7 +54,8 @@ func isRoute(s string, i int, name string) bool {
 	lead := wordBefore(s, i, "\"'`\\(= ")
 	verb := lead[strings.LastIndexByte(lead, '.')+1:]
 	gap := s[backAny(s, i, "\"'`\\(= "):i]
-	return pages.has(strings.TrimSuffix(name, path.Ext(name))) ||
+	declares := verb == "route" || strings.HasSuffix(verb, "Mapping") || strings.HasSuffix(s[:i-len(gap)-len(lead)], "Route::")
+	return pages.has(strings.TrimSuffix(name, path.Ext(name))) || declares && strings.Contains(gap, "(") ||
 		routeLeads.has(verb) && (only(verb, upper) || strings.Contains(gap, "=") && verb != "to" || strings.Contains(gap, "(") && hasAnyPrefix(lead, "app.", "router.", "axios.", "fetch", "navigate", "redirect"))
 }
 

@@ -4,7 +4,8 @@ import "strings"
 
 // A program says where a command takes a secret, other than after an option that is named for one.
 type program struct {
-	// names are the program's, or those of its subcommand. A name of two words is written with a slash.
+	// names are the program's, or those of its subcommand. A name of two words is written with a slash,
+	// and one that ends in a dot may go on.
 	names string
 	// options take the secret as the next word, or attached.
 	options string
@@ -28,7 +29,7 @@ var programTable = []program{
 	{names: "db2 SETUSER setuser", argument: anyArgument},
 	{names: "nodetool", options: "-pw"},
 	{names: "sqlplus expdp impdp sqlldr rman", argument: 1, separators: "/"},
-	{names: "add_user change_password authenticate_user cf/auth wpa_passphrase config/http-basic LOGIN", argument: 2},
+	{names: "add_user change_password authenticate_user cf/auth wpa_passphrase http-basic. LOGIN", argument: 2},
 	{names: "mysqladmin/password reset-admin-password set-initial-password vault/login vault/auth operator/unseal authtoken add-authtoken", argument: 1},
 	{names: "wandb/login cargo/login zrok/enable", argument: 1},
 	// Registries and clouds: docker, podman, helm, oc, az, cf and many more have "login -p".
@@ -36,7 +37,9 @@ var programTable = []program{
 	{names: "auth/login token/add uv/publish", options: "-p -t", stdin: "--password-stdin --with-token --stdin"},
 	{names: "twine publish rabbitmqadmin", options: "-p"},
 	{names: "nuget choco", options: "-k"},
-	{names: "secret/set variable/set secrets/set", options: "-b --body --value", stdin: "-"},
+	{names: "secret/set variable/set secrets/set", options: "-b --body --value", stdin: "-", argument: everyPair},
+	{names: "kv/put kv/patch", argument: everyPair},
+	{names: "user-secrets/set", argument: 2},
 	{names: "secret/create secrets/create versions/add secret/put", stdin: "-"},
 	{names: "create/secret", pairs: "--from-literal", separators: "="},
 	{names: "alias/set", argument: 4},
@@ -75,12 +78,14 @@ const (
 	lastArgument = -1
 	// anyArgument is whichever looks like a password.
 	anyArgument = -2
+	// everyPair is the value of each NAME=value.
+	everyPair = -3
 )
 
 // flaglessCommands are cues to the commands that may have no option, by which the others are found.
 var flaglessCommands = []string{
 	"sqlplus", "expdp", "impdp", "rabbitmqctl", "wpa_passphrase", "admin-password", "initial-password", "vault ", "authtoken",
-	"alias set", "net use", "db2 connect", "cf auth", "setuser", "chpasswd", "secret put", "http-basic", " login ", "zrok enable",
+	"alias set", "net use", "db2 connect", "cf auth", "setuser", "chpasswd", "secret put", "secrets set", "echo ", "http-basic", " login ", "zrok enable",
 }
 
 var programs = func() map[string]*program {

@@ -11,12 +11,12 @@ var (
 	// secretFlags say, when true, that their record's value is a secret.
 	secretFlags = []string{"sensitive", "secured", "masked", "issecret", "is_secret", "noecho"}
 	// These stand beside a key that is only a label or an object's name, and a token that is a piece of text.
-	keyDescribers   = words("value values operator effect etag lastmodified summary modifiers")
-	tokenDescribers = words("logprob logprobs toplogprobs startoffset tokenstr")
+	keyDescribers   = words("value values operator effect etag lastmodified bucket doccount severity summary modifiers")
+	tokenDescribers = words("logprob logprobs toplogprobs logprobability startoffset tokenstr hasmore")
 )
 
 func isNamingField(field string) bool {
-	return namingFields.has(field) || endsInWord(field, "name") || endsInWord(field, "key")
+	return namingFields.has(field) || endsInWord(field, "name") || endsInWord(field, "key") || strings.HasPrefix(field, "element")
 }
 func isValueField(field string) bool { return valueFields.has(field) || endsInWord(field, "value") }
 
@@ -43,7 +43,7 @@ func (sc *scanner) record(s string, end int, n name) bool {
 	}
 	gap := backAny(s, from, "\"'\\#:= ")
 	field := wordBefore(s, gap, "")
-	if !isNamingField(field) || (inPhrase && !strings.Contains(s[gap:from], "=") || only(s[gap:from], blank)) && !strings.HasPrefix(field, "--") {
+	if !isNamingField(field) || !namingFields.has(field) && sc.classOf(field) > vague || (inPhrase && !strings.Contains(s[gap:from], "=") || only(s[gap:from], blank)) && !strings.HasPrefix(field, "--") {
 		return false
 	}
 	fieldStart := gap - len(field)
@@ -138,7 +138,7 @@ func (sc *scanner) valueFields(s string, from, to int, n name) (found bool) {
 		end := skip(s[:to], i, word)
 		field := s[i:end]
 		i = end
-		if !isValueField(field) {
+		if !isValueField(field) || !valueFields.has(field) && strings.Contains(field, "_") && !is(s, end, quote) { // a variable
 			continue
 		}
 		sep := skipAny(s, end, "\\\"' ")

@@ -5,16 +5,23 @@ import (
 	"strings"
 )
 
+// stores begin the relative path of a secret, on a disk or in a vault.
+var stores = words("secret secrets keys certs creds credentials config ssl tls kv vault projects")
+
 // isLocation reports whether v is a URL or the path of a file, which says where a secret is kept.
 func isLocation(v string) bool {
 	scheme := skip(v, 0, lower|digit)
 	switch {
 	case hasAnyPrefix(v, "~/", "./", "../", "arn:", "/Users/"), scheme > 0 && strings.HasPrefix(v[scheme:], "://"),
+		byteAt(v, scheme) == '/' && stores[v[:scheme]] && setsIn(v)&(upper|space) == 0,
 		is(v, 0, letter) && hasAnyPrefix(v[1:], `:\`, ":/"):
 		return true
 	case byteAt(v, 0) == '/':
 		first := skip(v, 1, lower|digit|dash|dot)
 		return first == len(v) && setsIn(v)&digit == 0 || first > 2 && byteAt(v, first) == '/' && (first > 4 || !isGenerated(v)) || hasExtension(v)
+	}
+	if name := skip(v, 0, lower|dash); name > 0 && strings.HasPrefix(v[name:], ":/") { // as a credential or a volume is mapped
+		return isLocation(v[name+1:])
 	}
 	return only(v, keyChar|plusSlash) && hasAnySuffix(v, ".pem", ".key", ".json", ".p12", ".pfx", ".jks", ".txt", ".yaml", ".yml")
 }
@@ -42,14 +49,14 @@ func isReference(v string) bool {
 	}
 	before, after, ok := strings.Cut(v, "{")
 	name, _, closed := strings.Cut(after, "}")
-	return ok && closed && setsIn(before)&digit == 0 && setsIn(name)&digit == 0 || hasAnyPrefix(v, "process.env.", "os.environ", "env:", "!Ref ", "!Sub ")
+	return ok && closed && setsIn(before)&digit == 0 && setsIn(name)&digit == 0 || hasAnyPrefix(v, "process.env.", "os.environ", "env:", "!Ref ", "!Sub ", "@Microsoft.KeyVault(", "secretref:")
 }
 
 var (
 	// nonValues are what code and configuration put where a value would be.
-	nonValues = words(`true false yes no on off null none nil undefined empty unset notset n/a nan unknown required optional enabled disabled
+	nonValues = words(`0 1 true false yes no on off null none nil undefined empty unset notset n/a nan unknown required optional enabled disabled
 		str string text int integer number bool boolean bytes any object array list dict char varchar void function never always
-		include omit sameorigin inherit read write auto bearer basic files compat changeme example todo tbd`)
+		include omit sameorigin inherit read write auto bearer basic nocheck files compat hashed encrypted confirmed nullable changeme example todo tbd`)
 	// placeholderWords mark a value that the reader is to replace, or that someone else has hidden.
 	placeholderWords = words("your yours here placeholder redacted masked hidden filtered removed sensitive insert replace xxx xxxx")
 	secretWords      = words("password passwords passwd passphrase pass pwd secret secrets token tokens key keys apikey credential credentials auth authorization cookie")
@@ -66,6 +73,8 @@ func isPlaceholder(v string) bool {
 	case sets&digit != 0 && sets&space == 0:
 		return false
 	case among(v, 0, "<[(") && among(v, n-1, ">])"), hasWord(v, placeholderWords):
+		return true
+	case only(v, upper|dash) && strings.Count(v, "_") > 1 && hasWord(v, proseWords): // TO_BE_SET
 		return true
 	case sets&space != 0:
 		return is(v, 0, upper) && hasWord(v, proseWords) && (hasWord(v, secretWords) || among(v, n-1, ".?:"))

@@ -40,6 +40,7 @@ func (sc *scanner) table(s string, end int, n name) bool {
 		} else if column >= 0 && column == count-1 {
 			next = cell
 		}
+		text, _, _ = strings.Cut(text, " [")
 		heading = heading && len(text) <= maxGap && !strings.ContainsAny(text, "={}[]:") && (text == "" || lookOf(text) < scrambled)
 		count, filled = count+1, filled+min(len(text), 1)
 	}
@@ -69,7 +70,7 @@ func (sc *scanner) table(s string, end int, n name) bool {
 
 // delimiterAround returns the delimiter that follows s[start:end] or, at the end of a line, that precedes its cell.
 func delimiterAround(s string, start, end int) string {
-	after := skipAny(s, end, cellPadding)
+	after := skipAny(s, noteEnd(s, end), cellPadding)
 	last := after == len(s) || is(s, after, newline)
 	before := s[max(start-maxGap, 0):start]
 	before = before[strings.LastIndexByte(before, '\n')+1:]
@@ -83,6 +84,14 @@ func delimiterAround(s string, start, end int) string {
 		}
 	}
 	return found
+}
+
+// noteEnd passes a note in brackets after a column's name, as in "Password (initial)".
+func noteEnd(s string, i int) int {
+	if end := skip(clip(s, i, maxGap), i+len(" ("), letter|blank); hasAnyPrefix(s[i:], " (", " [") && among(s, end, ")]") {
+		return end + 1
+	}
+	return i
 }
 
 // cells yields the text of each cell of a row.
@@ -167,7 +176,7 @@ func (sc *scanner) column(s string, heading line, numbered bool, delimiter strin
 	text := strings.TrimSpace(s[heading.margin:heading.end])
 	// A list of arguments or names in code is much like a heading, and aligned text need be no table.
 	indented := is(s, heading.margin, blank)
-	if isExported(delimiter) && (strings.Contains(text, "(") && delimiter != "\t" || indented && strings.HasSuffix(text, delimiter)) {
+	if isExported(delimiter) && (strings.Count(text, "(") > strings.Count(text, " (") && delimiter != "\t" || indented && strings.HasSuffix(text, delimiter)) {
 		return
 	}
 	if delimiter == aligned || strings.Contains(text, "--") || isExported(delimiter) && indented ||
