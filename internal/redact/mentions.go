@@ -143,7 +143,7 @@ func (sc *scanner) nextInList(s string, i int, n name) {
 	keyword := s[i:skip(clip(s, i, maxGap), i, word)]
 	call := clip(s, i, maxJudged)[i:]
 	switch def := strings.Index(call, "default="); {
-	case n.quote != "" && (isValueField(keyword) || keyword == "with"): // value="…", with: "…"
+	case n.quote != "" && (valueFields.has(keyword) || keyword == "with"): // value="…", with: "…"
 		next := skip(s, i+len(keyword), blank)
 		sc.expression(s, next, n.class, byteAt(s, next) == ':')
 	case callee != "" && def > 0 && !strings.Contains(call[:def], ")"):
