@@ -52,6 +52,7 @@ func BenchmarkRepeated(b *testing.B) {
 		"Cookie: a=b;", "call_", "x9Z/", testHex + " ", testHex + "-", "token: |\n ", `token="""`, "a.",
 		"password ", "password,", "password,a\n", "password|", "a,b,password\n", "a,password\n\n", `"password",`, "password(", "secret=a.", "password: a ", "password:\n- ", "password=[", "name: password\n",
 		"kind: Secret\n", "<password>", "mysql -p", "-a \\\n", "login(", "a:b@", ":5432:a", "$1$", "identified by ", "密码", `\n`, "(password) VALUES (", "-----BEGIN CERTIFICATE-----", "…(+",
+		"token\n\n", "- -p\n", "masked: true ", "userlist.txt\n", "key: value\n", "password  a\n", "echo a|", "3f/",
 	} {
 		s := " ." + strings.Repeat(unit, 1<<20/len(unit))
 		if unit == "Zq8v" {

@@ -86,7 +86,7 @@ func (sc *scanner) pgpass(s string, i int) {
 	end := port
 	for range 2 {
 		field := end + 1
-		end = skipAny(s, skip(s, field, keyChar), "*")
+		end = skipAny(s, skip(s, skipAny(s, field, "${"), keyChar), "*}")
 		if byteAt(s, end) != ':' || end == field || is(s, field, digit) {
 			return
 		}

@@ -31,8 +31,11 @@ func newCues(extraKeys []string) *cues {
 	c := &cues{byGram: map[uint32][]cue{}}
 	names := strings.Fields(`secret token apikey api_key api-key credential authorization cookie requirepass masterauth rootpw bindpw mnemonic
 		_key -key .key _pass -pass _pwd _auth`)
-	for _, w := range slices.Concat(names, []string{" key", " pwd", `"pwd`, "'pwd", ",pwd", ";pwd", "\tpwd", "rpwd", "totp", "skey", "ekey", "pass", "auth"}, passwordWords, extraKeys) {
+	for _, w := range slices.Concat(names, []string{" key", " pwd", `"pwd`, "'pwd", ",pwd", ";pwd", "\tpwd", "rpwd", "pwd ", "totp", "skey", "ekey", "pass", "auth"}, passwordWords, extraKeys) {
 		c.add(w, (*scanner).mention)
+	}
+	for last := 'a'; last <= 'z'; last++ { // _pw is too short to be filed alone
+		c.add(string(last)+"_pw", (*scanner).mention)
 	}
 	for _, w := range slices.Sorted(maps.Keys(passwordArguments)) {
 		c.add(w+"(", func(sc *scanner, s string, _, end int) { sc.argument(s, end-1, passwordArguments[w], certain) })

@@ -166,3 +166,10 @@ func TestLabelledSets(t *testing.T) {
 		}
 	}
 }
+
+func TestTable_ReadsAnyLineEnd(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		in := strings.ReplaceAll("user,password,team\nann,%s,ops\nbob,%s,web\n", "\n", end)
+		equal(t, defaults(t).String(fmt.Sprintf(in, "walnutheron", "plumotter")), fmt.Sprintf(in, Mask, Mask))
+	}
+}

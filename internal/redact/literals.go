@@ -3,7 +3,7 @@ package redact
 import "strings"
 
 // carriers pass a literal on unchanged: types, wrappers, defaults, and the ways of typing into a field.
-var carriers = words(`str string byte bytes char const static optional secretstr secret some new from securestring
+var carriers = words(`str string byte bytes char const static optional secretstr secret field some new from securestring
 	or default unwrapor unwraporelse orelse orelseget getorelse fill type sendkeys presssequentially setvalue val value`)
 
 // expression masks the literals in the code at i that go to a name of the class. linked says that an operator has

@@ -100,7 +100,9 @@ func lookOf(v string) look {
 		return standIn
 	case len(v) < 6 || sets&space != 0 || isMeasure(v) || isAddress(v):
 		return wordy
-	case only(v, digit), len(v)%4 == 0 && strings.HasSuffix(v, "==") && only(v, b64Char|equals) && sets&digit == 0, isUUIDAt(v, 0) && len(v) == len(uuidForm):
+	case only(v, digit), isUUIDAt(v, 0) && len(v) == len(uuidForm):
+		return mixed
+	case len(v) >= minGenerated && strings.HasSuffix(v, "==") && only(v, b64Char|equals) && sets&digit == 0: // base64 that has no digit by chance
 		return mixed
 	case sets&letter == 0:
 		return wordy
@@ -194,7 +196,7 @@ func hasExtension(v string) bool {
 
 // isAddress reports whether v names a thing by a path or a file name, as an object's or a cache's key does.
 func isAddress(v string) bool {
-	if suffix := back(v, len(v), lower, 4); hasExtension(v) || len(v)-suffix >= 3 && byteAt(v, suffix-1) == '.' && strings.Count(v, ".") == 1 && isWordAt(v) {
+	if suffix := back(v, len(v), lower, 4); hasExtension(v) || len(v)-suffix >= 3 && byteAt(v, suffix-1) == '.' && strings.Count(v, ".") == 1 && isWordAt(v[strings.LastIndexByte(v, '/')+1:]) {
 		return true
 	}
 	first := skip(v, 0, word)
@@ -210,5 +212,5 @@ func isAddress(v string) bool {
 // isWordAt reports whether v starts with what reads as a word.
 func isWordAt(v string) bool {
 	w := v[:skip(v, skip(clip(v, 0, 1), 0, upper), lower)]
-	return len(w) >= 4 && measure(w).odd == 0
+	return len(w) >= 4 && measure(w).odd <= len(w)/6
 }

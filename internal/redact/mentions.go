@@ -13,8 +13,12 @@ func (sc *scanner) mention(s string, start, end int) {
 	if first := skip(s, start, keyChar); first < end && is(s, first, wide) && is(s, end-1, keyChar) && isUnspaced(runeAt(s, first)) {
 		end = back(s, end, keyChar, maxKeyLen) // 密码abc123
 	}
-	end = max(backAny(s, end, ".-"), start)
+	end = max(backAny(s, end, ".- "), start)
 	sc.mentionEnd = end
+	if dash := strings.IndexByte(s[start:end], '-'); dash > 0 && strings.HasSuffix(s[:start], "${") && setsIn(s[start:start+dash])&lower == 0 { // ${NAME-default}
+		sc.fallback(s, start+dash, sc.classOf(s[start:start+dash]))
+		return
+	}
 	n := sc.nameAt(s, start, end)
 	if n.text == "SecureString" { // the type of a parameter in AWS
 		n.class = certain
@@ -91,7 +95,7 @@ func (sc *scanner) adjacent(s string, end int, n name) {
 	case wordBefore(s, n.start, " ") == "ENV": // all the rest of the line, in a Dockerfile
 		n.link, n.start = colon, backAny(s, n.start, " ")-len("ENV")
 		sc.value(s, next, n)
-	case settings.has(n.text), isNetrc(s, n), followsUser(s, next, n), directives.has(wordBefore(s, n.start, " \t")) && !only(n.text[1:], lower):
+	case settings.has(n.text), isNetrc(s, n), followsUser(s, next, n), followsDirective(s, n.start) && !only(n.text[1:], lower):
 		sc.value(s, next, n)
 	case is(s, skipAny(s, next, `\NE`), quote) && isPasswordWord(lastWord(n.text)): // WITH PASSWORD '…'
 		sc.value(s, next, n)
@@ -119,6 +123,15 @@ func isNetrc(s string, n name) bool {
 	}
 	login := max(strings.LastIndex(before, "login "), strings.LastIndex(before, "login\t"))
 	return login >= 0 && !hasWord(before[login:], proseWords)
+}
+
+// followsDirective reports whether one of the directives comes before i, with at most an option between.
+func followsDirective(s string, i int) bool {
+	before := wordBefore(s, i, " \t")
+	if strings.HasPrefix(before, "--") {
+		before = wordBefore(s, backAny(s, i, " \t")-len(before), " \t")
+	}
+	return directives.has(before)
 }
 
 // followsUser reports whether a name and one word, at i, make up a line of settings below one such as "user ann".

@@ -64,7 +64,7 @@ var endings = func() map[string]class {
 	}
 	add(public, "", "id ids uuid guid sha md hash hashes digest checksum sum h integrity etag fingerprint thumbprint commit cursor marker continue pubkey")
 	add(public, "page next sequence continuation pagination paging starting sync resume skip delta cursor idempotency request forward backward lock change update version", "token")
-	add(public, "public pub cache idempotency partition sort row object primary foreign lookup dedup host site", "key")
+	add(public, "public pub cache idempotency partition sort row object foreign lookup dedup host site", "key")
 	add(public, "recv receive", "key keys")
 	add(ordinary, "first last per max min num eos bos pad unk sep cls mask stop start end cancel cancellation", "token")
 	add(ordinary, "first second third next single one two multi render boarding", "pass")
@@ -73,6 +73,7 @@ var endings = func() map[string]class {
 	add(ordinary, "existing", "secret")
 	add(ordinary, "update", "password")
 	add(faint, "", "session sessionid sid salt seed signature hmac appid license dsn")
+	add(faint, "primary secondary", "key") // of a table, or of a service in Azure
 	add(vague, "", "key keys pat")
 	add(likely, "", "token auth pass jwt upw opw otp totp sig clave mdp токен ключ 令牌 トークン 토큰 phpsessid jsessionid secretid")
 	add(likely, "account admin app application client consumer deploy license licence service shared ssh write stream webhook", "key")
@@ -98,13 +99,15 @@ var (
 		return parts
 	}()
 	// qualifiers at the end of a name leave it the name of the same thing.
-	qualifiers = words("value val string str text plain plaintext raw b base hex enc encoded encrypted prod production dev staging live old new confirm confirmation again")
+	qualifiers = words("material value val string str text plain plaintext raw b base hex enc encoded encrypted prod production dev staging live old new confirm confirmation again")
 	// aspects at the end of a name make it the name of something about a secret.
 	aspects = words(`file files filename path dir url uri endpoint name names arn ref type kind field header property param env var prefix
 		length len size count ttl timeout expiry expiration expires age at date used changed policy pattern regex format method mode
 		label hint prompt message error placeholder description title required enabled stdin command cmd provider helper manager store version`)
 	// questions at the start of a name make it the name of a switch or a text.
-	questions = words("has is no use using show hide ask need needs require allow enable disable forgot forgotten invalid missing wrong")
+	questions = words("existing has is no use using show hide ask need needs require allow enable disable forgot forgotten invalid missing wrong")
+	// headWords name a secret from the start of a name, in languages that put the noun first.
+	headWords = words("clave mdp")
 	// secretParents hide all that is flattened below them, as in credentials.user.
 	secretParents = words("authorization cookie cookies credential credentials")
 )
@@ -178,7 +181,7 @@ func classifyBuiltIn(name string) class {
 	case has:
 		cl = max(cl, likely)
 	case known:
-	case variable && cl == vague:
+	case variable && cl == vague, headWords.has(firstWord(leaf)):
 		cl = likely
 	case variable && (strings.EqualFold(last, "token") || last == "PASS"):
 		cl = certain

@@ -202,7 +202,7 @@ func (sc *scanner) below(s string, i int, n name) {
 // judge masks s[start:end] if a name of the class makes a secret of it.
 func (sc *scanner) judge(s string, start, end int, cl class) bool {
 	value := s[start:end]
-	if !cl.hides(value) {
+	if !cl.hides(value) || strings.HasPrefix(value, `\u003c`) { // <, to be judged once it is decoded
 		return false
 	}
 	if cl < custom {

@@ -41,7 +41,7 @@ func (sc *scanner) home(s string, i int) {
 
 var (
 	// routeLeads come before the path of a web page or an API.
-	routeLeads = words("get post put patch delete head options href action route to navigate redirect goto url fetch")
+	routeLeads = words("get post put patch delete head options href action route to navigate redirect goto url fetch push replace")
 	// pages are what such a path goes on with, and no one's name.
 	pages = words(`dashboard index settings profile login about feed page search overview shared public account activity analytics billing
 		calendar cart checkout contact details discover edit explore faq favorites help history inbox landing latest list logout main me

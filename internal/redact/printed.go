@@ -1,5 +1,7 @@
 package redact
 
+import "strings"
+
 // What a tool prints alone has no name beside it, and may be as long as a commit's hash. It is a secret if a secret
 // was asked for: on the line above, or elsewhere in the record, as in a tool's arguments or an earlier message.
 
@@ -16,8 +18,10 @@ const (
 var (
 	// printers are in commands that show what they name.
 	printers = words("cat echo printenv type get getenv show read print view output query find export generate rand random urandom auth config rails")
+	// sentenceWords tell a sentence from such a command.
+	sentenceWords = words("the is are my your you to")
 	// digesters are in commands and sentences that give a hash or an id, whatever else they name.
-	digesters = words("git sha shasum md sum cksum hash hashes digest dgst checksum commit fingerprint thumbprint run build")
+	digesters = words("git sha shasum md sum cksum hash hashes digest dgst checksum commit fingerprint thumbprint")
 	// generators are cues to commands that draw a secret without naming one.
 	generators = []string{"rand -hex", "randombytes(", "/dev/urandom", "securerandom.hex"}
 )
@@ -38,15 +42,20 @@ func (sc *scanner) request(s string, start, end int) {
 	if more && below.body == below.end {
 		below, more = below.next(s)
 	}
-	if from, to := printedWord(s[:below.end], below.body); more && from < to && !hasWord(text, digesters) {
+	if user := skip(s[:below.end], below.body, lower); byteAt(s, user) == ':' && !digesters[s[below.body:user]] && !identities[s[below.body:user]] {
+		below.body = min(user+1, below.end) // user:password
+	}
+	if from, to := printedWord(s[:below.end], below.body); more && from < to && !givesDigest(text) {
 		sc.add(from, to, SecretField)
 	}
-	if len(s) <= maxJudged && (only(text, runChar) || hasWord(text, printers) && !hasWord(text, sentenceWords)) && !hasWord(text, digesters) {
+	if len(s) <= maxJudged && (only(text, runChar) || hasWord(text, printers) && !hasWord(text, sentenceWords)) && !givesDigest(text) {
 		sc.asks = true
 	}
 }
 
-var sentenceWords = words("the is are my your you to")
+func givesDigest(text string) bool {
+	return hasWord(text, digesters) || strings.Contains(text, " run ") || strings.Contains(text, " build ") // a container's or an image's id
+}
 
 // printedWord finds the word that is all of s from i, if it is in hexadecimal, a UUID or like a password.
 func printedWord(s string, i int) (start, end int) {

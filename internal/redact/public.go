@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // What follows is random text that opens nothing, and that a reader needs: ids, digests and public keys.
 
@@ -29,6 +32,9 @@ func (sc *scanner) isPublic(s string, start, end int) bool {
 	if end <= sc.publicEnd || hasAnyPrefix(run, publicPrefixes...) || strings.Contains(run, alphabet) && strings.Contains(run, strings.ToUpper(alphabet)) {
 		return true
 	}
+	if open := backAny(s, start, `"'\`); byteAt(s, open-1) == '(' && carriers.has(lastWord(wordBefore(s, open-1, ""))) { // aws.String("…")
+		start = back(s, open-1, keyChar, maxKeyLen)
+	}
 	label := wordBefore(s, start, labelGap)
 	return label != "" && sc.classOf(label) == public
 }
@@ -44,6 +50,9 @@ func keptAt(s string, i int) int {
 		return i + len(uuidForm)
 	}
 	if end := digestEnd(s, i); end > i && !endsToken(s, i) {
+		return end
+	}
+	if end := shardedEnd(s, i); end > i {
 		return end
 	}
 	if !is(s, i-1, word) && hasAnyPrefix(s[i:], idPrefixes...) {
@@ -63,11 +72,24 @@ func digestEnd(s string, i int) int {
 		start++
 	}
 	end := skip(clip(s, start, 129), start, hexChar)
-	switch end - start {
-	case 32, 40, 56, 64, 96, 128: // MD5, SHA-1 and the sizes of SHA-2
-		if !is(s, end, alnum) && (setsIn(s[start:end])&letter != letter || start > i) {
-			return end
-		}
+	if slices.Contains(digestLengths, end-start) && !is(s, end, alnum) && (setsIn(s[start:end])&letter != letter || start > i) {
+		return end
+	}
+	return i
+}
+
+// digestLengths are those of MD5, SHA-1 and SHA-2 in hexadecimal.
+var digestLengths = []int{32, 40, 56, 64, 96, 128}
+
+// shardedEnd returns the end of a digest at i whose first digits name folders, as in git's objects/3f/a1…, or i.
+func shardedEnd(s string, i int) int {
+	const maxShards = 3
+	start, shards := i, 0
+	for shards < maxShards && byteAt(s, start+2) == '/' && only(s[start:start+2], hexChar) {
+		start, shards = start+len("3f/"), shards+1
+	}
+	if end := skip(clip(s, start, 129), start, hexChar); shards > 0 && slices.Contains(digestLengths, end-i-shards) && !is(s, end, alnum) {
+		return end
 	}
 	return i
 }

@@ -143,7 +143,7 @@ type cleaner struct {
 	// answering is set while a record that asks for a secret is cleaned of the answer.
 	answering bool
 	// heading is the column that the latest list would give a table, as its first row.
-	heading uint8
+	heading column
 	docs    [MaxEncodings]document // one for each level of encoding
 }
 
@@ -173,8 +173,8 @@ type place struct {
 	inherited class
 	// peeks counts the enclosing maps whose members were read ahead.
 	peeks uint8
-	// column is the place, from 1, of the secret in each row of a table.
-	column uint8
+	// column holds the secret in each row of a table.
+	column column
 	// isRow says that a list here is one of those rows, and not the list of them.
 	isRow bool
 	// program is the command that a list holds the arguments of.

@@ -49,7 +49,7 @@ func (at place) element() place {
 func (at place) member(key *keyInfo, isMap bool) (place, class) {
 	cl, parent := key.class, at.role
 	at.depth++
-	at.role, at.program, at.column, at.isRow = roleNone, nil, 0, false
+	at.role, at.program, at.column, at.isRow = roleNone, nil, column{}, false
 	if cl == likely && at.inherited == likely { // auth.pass
 		cl = holder
 	} else if cl != allowed {

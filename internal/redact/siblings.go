@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -54,7 +55,7 @@ type siblings struct {
 	isSecret bool
 	// keyDescribed and tokenDescribed are set by a member that is among the describers of each.
 	keyDescribed, tokenDescribed bool
-	column                       uint8
+	column                       column
 	program                      *program
 }
 
@@ -67,9 +68,7 @@ func (sb *siblings) see(c *cleaner, key, text string, nth int) {
 	case text == "true" && (key == "secret" || slices.Contains(secretFlags, strings.ToLower(key))):
 		sb.class = max(sb.class, holder)
 	case nth > 0 && columnFields.has(key):
-		if sb.column == 0 && nth <= maxColumns && c.classOf(text) >= likely {
-			sb.column = uint8(nth)
-		}
+		sb.column.see(nth, c.classOf(text))
 	case nth <= 1 && programFields.has(key):
 		sb.program = findProgram("", text)
 	case key == "kind":
@@ -84,7 +83,18 @@ func (sb *siblings) see(c *cleaner, key, text string, nth int) {
 	}
 }
 
-const maxColumns = 255
+// A column is the first of a table that is headed by a secret's name. Its number is from 1, and 0 if there is none.
+type column struct {
+	number uint8
+	class  class
+}
+
+// see takes the class of the nth heading.
+func (col *column) see(nth int, cl class) {
+	if col.number == 0 && nth <= math.MaxUint8 && cl >= likely {
+		*col = column{uint8(nth), cl}
+	}
+}
 
 // isName reports whether text is short and whole, so that it can name something.
 func isName(text string) bool {
@@ -126,20 +136,20 @@ type elements struct {
 	// name is the last element, if it was a secret's name, and class its class.
 	name  string
 	class class
-	// column is where this list holds a secret as a row, and heading where it names one, from 1.
-	column, heading uint8
+	// column is where this list holds a secret as a row, and heading where it names one.
+	column, heading column
 }
 
 func newElements(at place) elements {
 	e := elements{at: at.element(), command: invocation{program: at.program}}
-	e.at.program, e.at.column = nil, 0
+	e.at.program, e.at.column = nil, column{}
 	// A table's column is counted down to its rows: first the list of rows has it, then each row.
 	if at.isRow {
 		e.column = at.column
 	} else {
 		e.at.column = at.column
 	}
-	e.at.isRow = e.at.column != 0
+	e.at.isRow = e.at.column.number != 0
 	return e
 }
 
@@ -153,8 +163,8 @@ func (e *elements) mask(c *cleaner, text string, last bool) string {
 	if cl > allowed {
 		cl = classInList(name, cl, text)
 	}
-	if int(e.column) == e.count+1 {
-		cl = max(cl, likely)
+	if int(e.column.number) == e.count+1 {
+		cl = max(cl, e.column.class)
 	}
 	w := e.command.next(text, last)
 	if c.hides(text, cl) {
@@ -165,19 +175,20 @@ func (e *elements) mask(c *cleaner, text string, last bool) string {
 	}
 	if isName(text) && len(text) <= maxKeyLen && !strings.ContainsAny(text, "=:") {
 		e.name, e.class = text, c.classOf(text)
-		if e.heading == 0 && e.class >= likely && e.count < maxColumns {
-			e.heading = uint8(e.count + 1)
+		if e.count == 0 { // perhaps a pair, and no heading
+			e.heading.see(1, min(e.class, likely))
 		}
+		e.heading.see(e.count+1, e.class)
 	}
 	return text
 }
 
 // passed follows each element, once it is cleaned.
 func (e *elements) passed(c *cleaner, wasList bool) {
-	if wasList && e.count == 0 && e.at.column == 0 && c.heading != 0 {
+	if wasList && e.count == 0 && e.at.column.number == 0 && c.heading.number != 0 {
 		e.at.column, e.at.isRow = c.heading, true
 	}
-	c.heading = 0
+	c.heading = column{}
 	e.count++
 }
 

@@ -56,7 +56,7 @@ func (sc *scanner) table(s string, end int, n name) bool {
 	if delimiter == "," && is(s, next.start-1, blank|quote) || strings.ContainsAny(s[next.start:next.end], "=()[]{}") || inProgram(s, end) {
 		return sc.judge(s, next.start, next.end, min(n.class.weaker(), vague)) // more likely a list in code
 	}
-	if !first && headsValues(s, row, numbered, delimiter, column+1, count) {
+	if !first && sc.headsValues(s, row, numbered, delimiter, column+1, count) {
 		return sc.judge(s, next.start, next.end, n.class)
 	}
 	// With only a name and one word in it, a row is a setting, unless it heads the rows below.
@@ -138,6 +138,12 @@ func isRule(s string, row line) bool {
 	return len(text) > 2 && strings.Trim(text, "-=+|: \t─┼├┤┬┴┌┐└┘") == ""
 }
 
+// isUnderlined reports whether only dashes stand below a row.
+func isUnderlined(s string, row line) bool {
+	below, more := row.next(s)
+	return more && isRule(s, below) && !strings.ContainsAny(s[below.margin:below.end][1:], "+|")
+}
+
 func isFirstRow(s string, row line, numbered bool, delimiter string, count int) bool {
 	above, ok := row.previous(s)
 	if ok && isRule(s, above) {
@@ -147,9 +153,13 @@ func isFirstRow(s string, row line, numbered bool, delimiter string, count int) 
 }
 
 // headsValues reports whether a column above a row is headed "value", as in a table of settings.
-func headsValues(s string, row line, numbered bool, delimiter string, column, count int) bool {
+func (sc *scanner) headsValues(s string, row line, numbered bool, delimiter string, column, count int) (found bool) {
 	const maxRows = 64
+	defer func(end int) { sc.settingEnd, sc.inSettings = end, found }(row.end)
 	for range maxRows {
+		if row.end == sc.settingEnd {
+			return sc.inSettings
+		}
 		above, ok := row.previous(s)
 		if !ok || !isRule(s, above) && !continuesTable(s, above, numbered, delimiter, count) {
 			return false
@@ -179,7 +189,7 @@ func (sc *scanner) column(s string, heading line, numbered bool, delimiter strin
 	if isExported(delimiter) && (strings.Count(text, "(") > strings.Count(text, " (") && delimiter != "\t" || indented && strings.HasSuffix(text, delimiter)) {
 		return
 	}
-	if delimiter == aligned || strings.Contains(text, "--") || isExported(delimiter) && indented ||
+	if delimiter == aligned && !isUnderlined(s, heading) || strings.Contains(text, "--") || isExported(delimiter) && indented ||
 		strings.Contains(text, ", ") && inProgram(s, heading.body) {
 		cl = cl.weaker()
 	}

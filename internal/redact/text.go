@@ -125,6 +125,9 @@ type progress struct {
 	// row is the last line that was taken for a table's.
 	row        line
 	namesInRow int
+	// settingEnd is the end of the last row that was tried as a setting, and inSettings says whether it was one.
+	settingEnd int
+	inSettings bool
 	// headingStart and tableEnd bound the last table whose column was read.
 	headingStart, tableEnd int
 }
