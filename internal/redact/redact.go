@@ -22,6 +22,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
 const (
@@ -56,6 +58,8 @@ type Options struct {
 	PseudonymKey string
 	// MaxValueLen is the most characters a string keeps; 0 keeps all.
 	MaxValueLen int
+	// AfterSecret, if set, is given the attributes of each span in which more than a home's name was masked.
+	AfterSecret func(pcommon.Map)
 }
 
 // A Redactor cleans telemetry in place. It is safe for concurrent use.
@@ -67,6 +71,7 @@ type Redactor struct {
 	patterns     []*regexp.Regexp
 	pii          kindSet
 	pseudonymKey []byte
+	afterSecret  func(pcommon.Map)
 	cues         *cues
 	memory       memory
 	cleaners     sync.Pool
@@ -75,6 +80,7 @@ type Redactor struct {
 // New checks the options, naming them in errors as the processor's settings.
 func New(o Options) (*Redactor, error) {
 	r := &Redactor{mask: o.Mask, maxLen: o.MaxValueLen, allowed: map[string]bool{}, pseudonymKey: []byte(o.PseudonymKey)}
+	r.afterSecret = o.AfterSecret
 	r.cues, r.memory = newCues(o.ExtraKeys), newMemory(r)
 	r.cleaners.New = func() any { return &cleaner{Redactor: r, keys: keyCache{}, lastKey: &keyInfo{}} }
 	var errs []error

@@ -18,7 +18,12 @@ func (r *Redactor) Traces(td ptrace.Traces) Stats {
 		for _, ss := range rs.ScopeSpans().All() {
 			c.scope(ss)
 			for _, s := range ss.Spans().All() {
+				before := c.Masked
 				c.whole(func() { c.span(s) })
+				before[HomePath] = c.Masked[HomePath]
+				if r.afterSecret != nil && c.Masked != before {
+					r.afterSecret(s.Attributes())
+				}
 			}
 		}
 	}

@@ -44,5 +44,6 @@ func (c *Config) redactor() (*redact.Redactor, error) {
 		PII:           c.PII,
 		PseudonymKey:  string(c.PseudonymKey),
 		MaxValueLen:   c.MaxValueLen,
+		AfterSecret:   renewDigest,
 	})
 }
