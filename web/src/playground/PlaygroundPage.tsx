@@ -2,7 +2,7 @@ import { ListTree, MessagesSquare, PanelRight, Plus, SendHorizontal } from "luci
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Outcome } from "../insight/Labels";
 import { get } from "../lib/api";
-import { ago, atLeast, duration, plural, sessionTitle } from "../lib/format";
+import { ago, duration, plural, sessionTitle } from "../lib/format";
 import { useLoad } from "../lib/live";
 import { useCan, useMe } from "../lib/me";
 import { query, setQuery, useTitle } from "../lib/router";
@@ -136,7 +136,8 @@ function Exchange({ turn, shown, onShow }: { turn: Turn; shown: boolean; onShow(
       {run && (
         <button type="button" class="quiet" aria-pressed={shown} onClick={onShow}>
           <ListTree />
-          {plural(run.steps, "step")} · {atLeast(isActive(run.status), duration(run.active_ms))}
+          {plural(run.steps, "step")}
+          {!isActive(run.status) && ` · ${duration(run.active_ms)}`}
           {others.length > 0 && ` · ${plural(others.length, "more run")}`}
           <Status status={run.status} />
         </button>
