@@ -144,7 +144,7 @@ func (p place) isName(t *token) bool {
 		return before.text == "," && p.at(-2).kind == variable && unicode.IsUpper(first) // "Paris, Texas"
 	case unicode.IsUpper(first):
 		// Not in a heading such as "Service Temporarily Suspended", and not a name in the code such as "MaxTurns".
-		return things[before.lower] || (before.kind == variable || before.text == before.lower) && !camelCase.MatchString(t.text)
+		return things[before.lower] || (before.kind == variable || before.text == before.lower && !isNumber(before.text)) && !camelCase.MatchString(t.text)
 	case before.text == "<value>" && p.at(-2).text == ":":
 		return p.at(1).kind == mark
 	}

@@ -23,7 +23,7 @@ var (
 		please should that the this to was were will with you your and/or i/o n/a
 		access allowed already api argument authentication authorization available bad body busy cancelled closed config configuration conflict connection content
 		credentials data database deadline denied details disabled dns down empty eof exceeded expired failed failure false forbidden format found gateway gone
-		header history http https info input internal invalid json large limit list locked long many missing network nil none null number offline output overloaded parameter permission
+		header history http https info input internal invalid json large limit list llm locked mcp long many missing network nil none null number offline output overloaded parameter permission
 		quota rate read refused rejected request requests required reset response result server service settings sql ssl status tcp time timed timeout tls token too true
 		type unauthorized unavailable undefined unknown unprocessable unsupported url value write xml yaml`)
 

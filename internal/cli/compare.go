@@ -90,7 +90,7 @@ func printContrast(w io.Writer, width int, c insight.Contrast) {
 		}
 		if len(rows) > 0 {
 			fmt.Fprintln(w)
-			_ = term.Table(w, fitTable([]string{list.heading, ">" + nameA, ">" + nameB, "TITLE"}, rows, nil, width), rows)
+			_ = term.Table(w, fitTable([]string{list.heading, ">" + nameA, ">" + nameB, "TITLE"}, rows, nil, width, 0), rows)
 		}
 	}
 	for _, change := range c.PromptChanges {

@@ -34,7 +34,7 @@ func newIssuesCommand(a *app) *cobra.Command {
 			err = listing[insight.Issue]{
 				items: issues, more: more && len(issues) < insight.MaxRows, plural: "issues",
 				header: []string{"ISSUE", "STATE", ">RUNS", ">FAILED", ">USERS", "TREND", "LAST", "SINCE", "AGENT", "TITLE"},
-				spare:  []string{"TREND", ">USERS", "AGENT", ">FAILED", "LAST"},
+				spare:  []string{">USERS", "AGENT", "TREND", ">FAILED"}, textWidth: 50,
 				row: func(i insight.Issue) []string {
 					since := ago(i.FirstSeen)
 					if i.BroughtBy != nil {
@@ -154,7 +154,7 @@ func printIssue(w io.Writer, width int, d insight.IssueDetail, suggest func(word
 	for _, c := range d.Cases {
 		rows = append(rows, []string{ref(c), fmt.Sprint(c.StepIndex), ago(c.At), string(c.Status), cmp.Or(c.Detail, d.Finding)})
 	}
-	_ = term.Table(w, fitTable([]string{"RUN", ">STEP", "WHEN", "STATUS", "FINDING"}, rows, nil, width), rows) // Flush reports a failed write.
+	_ = term.Table(w, fitTable([]string{"RUN", ">STEP", "WHEN", "STATUS", "FINDING"}, rows, nil, width, 0), rows) // Flush reports a failed write.
 	fmt.Fprintln(w)
 	printNext(w, compare, suggest("show", ref(d.Cases[0]), "--step", fmt.Sprint(d.Cases[0].StepIndex)))
 }

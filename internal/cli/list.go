@@ -23,6 +23,8 @@ type listing[T any] struct {
 	header []string
 	// spare lists the headings that a narrow terminal does without, in the order they go.
 	spare []string
+	// textWidth is the room that they make for the last column; 0 is a few words.
+	textWidth int
 	// row gives an item's cells. The last is cut to fit the terminal.
 	row func(T) []string
 }
@@ -53,7 +55,7 @@ func (l listing[T]) print(a *app, cmd *cobra.Command, s query.Database) error {
 	for i, item := range l.items {
 		rows[i] = l.row(item)
 	}
-	err := term.Table(w, fitTable(l.header, rows, l.spare, terminalWidth(w)), rows)
+	err := term.Table(w, fitTable(l.header, rows, l.spare, terminalWidth(w), l.textWidth), rows)
 	if err == nil && l.more {
 		_, err = fmt.Fprintf(w, "\nThese are the first %d; --limit N shows more %s, and --limit 0 all.\n", len(rows), l.plural)
 	}
@@ -71,7 +73,7 @@ func whereKeys(cmd *cobra.Command) (keys []string) {
 }
 
 // fitTable drops spare columns from a table that is too wide, and cuts the text in its last to fit.
-func fitTable(header []string, rows [][]string, spare []string, width int) []string {
+func fitTable(header []string, rows [][]string, spare []string, width, textWidth int) []string {
 	last := len(header) - 1
 	widths := map[string]int{}
 	for i, heading := range header {
@@ -82,8 +84,9 @@ func fitTable(header []string, rows [][]string, spare []string, width int) []str
 		width -= widths[heading] + 2
 	}
 	minText := min(widths[header[last]], 16)
+	wanted := max(minText, min(widths[header[last]], textWidth))
 	width += widths[header[last]] + 2
-	for ; width < minText && len(spare) > 0; spare = spare[1:] {
+	for ; width < wanted && len(spare) > 0; spare = spare[1:] {
 		i := slices.Index(header, spare[0])
 		header, width, last = slices.Delete(header, i, i+1), width+widths[spare[0]]+2, last-1
 		for n := range rows {

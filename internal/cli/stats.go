@@ -38,10 +38,13 @@ func newStatsCommand(a *app) *cobra.Command {
 			if err := statsListing(q.By, stats).print(a, cmd, s); err != nil || a.json {
 				return err
 			}
-			if len(stats) == 1 && stats[0].Key == "" {
-				return hintAtKeys(cmd, s, q.By)
+			switch last := len(stats) - 1; {
+			case last == 0 && stats[0].Key == "":
+				err = hintAtKeys(cmd, s, q.By)
+			case last > 0 && stats[last].Key == model.Others:
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "\n%s adds up the rest; --limit N lists more, up to %d.\n", model.Others, insight.MaxRows)
 			}
-			return nil
+			return err
 		}),
 	}
 	flags := cmd.Flags()
@@ -90,7 +93,6 @@ func statsListing(by string, stats []insight.Stat) listing[insight.Stat] {
 		}
 		return row
 	}
-	l.more = len(stats) > 0 && stats[len(stats)-1].Key == model.Others && len(stats) <= insight.MaxRows
 	return l
 }
 

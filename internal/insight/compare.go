@@ -128,21 +128,14 @@ func (s *side) scan(ctx context.Context, db query.Reader, key query.Key, visit f
 		}
 		own := shareOf(p, key.Field, s.value)
 		s.tally.add(p, &own, key.Field, s.value)
-		s.perRun.add(&own)
+		s.perRun.add(p, &own)
 		s.setups.add(p)
 		visit(p)
 	})
 	if s.runs == 0 && err == nil {
-		err = fmt.Errorf("a run %s: %w", cmp.Or(whereText(s.where), s.value+" that time"), query.ErrNotFound)
+		err = fmt.Errorf("%w: no run has %s", query.ErrNotFound, cmp.Or(s.where, "started "+s.value+" that time"))
 	}
 	return err
-}
-
-func whereText(where string) string {
-	if where == "" {
-		return ""
-	}
-	return "with " + where
 }
 
 func (c *Contrast) addIssue(issue Issue, inA, inB int64) {
@@ -216,7 +209,7 @@ func latestTwo(ctx context.Context, db query.Reader, key query.Key, f query.Filt
 	stats, err := Stats(ctx, db, StatsQuery{Filter: f, By: key.String()})
 	stats = slices.DeleteFunc(stats, func(s Stat) bool { return s.Key == "" || s.Key == model.Others })
 	if len(stats) < 2 || err != nil {
-		return "", "", cmp.Or(err, fmt.Errorf("two values of %s to compare: %w", key, query.ErrNotFound))
+		return "", "", cmp.Or(err, fmt.Errorf("%w: the runs have fewer than two values of %s", query.ErrNotFound, key))
 	}
 	slices.SortFunc(stats, func(x, y Stat) int { return cmp.Or(y.FirstRun.Compare(x.FirstRun), cmp.Compare(y.Key, x.Key)) })
 	return stats[1].Key, stats[0].Key, nil

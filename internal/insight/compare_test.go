@@ -60,6 +60,19 @@ func TestCompare_TellsChangeFromNoise(t *testing.T) {
 	}
 }
 
+func TestCompare_ByToolJudgesBothItsRunsAndItsCalls(t *testing.T) {
+	db := twoVersions(t, func(second bool, _ int) []string {
+		return []string{failing(pick(second, "old", "new"), "busy"), querytest.Tool(pick(second, "old", "other"), "1", "1")}
+	})
+	got := map[string]string{}
+	for _, d := range must(insight.Compare(t.Context(), db, insight.CompareQuery{By: "tool", A: "old", B: "new"})).Differences {
+		got[d.Metric] = fmt.Sprint(d.A, d.OfA, d.B, d.OfB)
+	}
+	if got["failure_rate"] != "0 40 0 40" || got["call_failure_rate"] != "0.5 80 1 40" || got["call_p50_ms"] != "0 80 300 40" {
+		t.Error(got)
+	}
+}
+
 func pick(second bool, a, b string) string {
 	if second {
 		return b

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 )
 
@@ -34,9 +35,15 @@ type Difference struct {
 }
 
 // perRun holds the figures whose means are compared. A run whose tokens or cost are only a lower bound has no say in those.
-type perRun struct{ tokens, cost, cacheRate, modelCalls, toolCalls moments }
+type perRun struct {
+	tokens, cost, cacheRate, modelCalls, toolCalls moments
+	failed                                         int64
+}
 
-func (r *perRun) add(s *share) {
+func (r *perRun) add(p *query.Profile, s *share) {
+	if p.Status == model.RunFailed {
+		r.failed++
+	}
 	r.modelCalls.add(float64(s.sums.LLMCalls))
 	r.toolCalls.add(float64(s.sums.ToolCalls))
 	if s.sums.Missing > 0 {
@@ -85,11 +92,16 @@ func differences(field query.Field, a, b *sample) []Difference {
 			add(Difference{Metric: metric, Unit: unit, A: *x.mean(), B: *y.mean(), OfA: int64(x.n), OfB: int64(y.n), PValue: welch(x, y)}, noiseOfOthers, good)
 		}
 	}
-	rate("failure_rate", a.failed, a.judged(field), b.failed, b.judged(field))
+	rate("failure_rate", a.perRun.failed, a.runs, b.perRun.failed, b.runs)
 	rate("runs_with_errors", a.withErrors, a.runs, b.withErrors, b.runs)
 	rate("bad_outcomes", a.bad, a.good+a.bad, b.bad, b.good+b.bad)
-	duration("p50_ms", 50, mannWhitney)
-	duration("p95_ms", 95, tails)
+	timed := ""
+	if ofCalls(field) {
+		timed = "call_"
+		rate("call_failure_rate", a.failed, a.calls, b.failed, b.calls)
+	}
+	duration(timed+"p50_ms", 50, mannWhitney)
+	duration(timed+"p95_ms", 95, tails)
 	mean("cost_per_run", "usd", a.perRun.cost, b.perRun.cost, lessIsBetter)
 	mean("tokens_per_run", "number", a.perRun.tokens, b.perRun.tokens, lessIsBetter)
 	mean("cache_rate_per_run", "share", a.perRun.cacheRate, b.perRun.cacheRate, moreIsBetter)
@@ -105,6 +117,7 @@ func differences(field query.Field, a, b *sample) []Difference {
 
 var metricTitles = map[string]string{
 	"failure_rate": "Failure rate", "runs_with_errors": "Runs with an error", "bad_outcomes": "Judged bad", "p50_ms": "Median time", "p95_ms": "95th percentile time",
+	"call_failure_rate": "Failed calls", "call_p50_ms": "Median time of a call", "call_p95_ms": "95th percentile of a call",
 	"cost_per_run": "Cost a run", "tokens_per_run": "Tokens a run", "cache_rate_per_run": "Cache rate",
 	"model_calls_per_run": "Model calls a run", "tool_calls_per_run": "Tool calls a run",
 }

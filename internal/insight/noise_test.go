@@ -5,6 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // The wanted values are SciPy 1.17's: fisher_exact, mannwhitneyu (asymptotic) and ttest_ind (unequal variances).
@@ -42,7 +45,7 @@ func TestNoise_SeldomTellsEqualsApart(t *testing.T) {
 				s.sums.Input = int64(1e4 * math.Exp(random.NormFloat64()))
 				sides[i].addCounts(&tally{share: s})
 				sides[i].micros.add(s.activeMicros)
-				sides[i].perRun.add(&s)
+				sides[i].perRun.add(&query.Profile{Status: []model.RunStatus{model.RunCompleted, model.RunFailed}[s.failed]}, &s)
 			}
 		}
 		for _, d := range differences("", &sides[0], &sides[1]) {

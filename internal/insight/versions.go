@@ -9,7 +9,7 @@ import (
 )
 
 // VersionKeys are the attributes that say which version of an agent made a run. The first that a run has counts.
-var VersionKeys = []string{"version", "release", "agent.version", "agent_version", "app.version", "app_version", "service.version", "revision_id"}
+var VersionKeys = []string{"release", "version", "agent.version", "agent_version", "app.version", "app_version", "service.version", "revision_id"}
 
 func versionOf(p *query.Profile) (key, value string) {
 	if len(p.Attributes) == 0 {

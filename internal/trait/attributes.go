@@ -107,6 +107,8 @@ func (p *packer) add(rank Rank, key, value string) {
 		return // Nobody chose it to select by, and it is most likely content.
 	case rank == OfMetadata && isFrameworkMetadata(key):
 		return
+	case rank == OfMetadata && key == Tags:
+		value = withoutFrameworkTags(value)
 	}
 	value = Value(value)
 	if value != "" {

@@ -64,12 +64,19 @@ func setOf(words string) map[string]bool {
 const identities = `run_id runId session_id sessionId thread_id threadId conversation_id conversationId user_id userId resourceId `
 
 // frameworkMetadata is what frameworks put among their users' metadata.
-var frameworkMetadata = setOf(identities + `checkpoint_ns checkpoint_id is_langchain_root tool_call_id usage_metadata model model_name stream
+var frameworkMetadata = setOf(identities + `checkpoint_ns checkpoint_id versions is_langchain_root tool_call_id usage_metadata model model_name stream
 	toolCallId toolName headers modelMetadata providerMetadata resumed resumedFromSpanId subtype context promptName`)
 
 func isFrameworkMetadata(key string) bool {
 	return frameworkMetadata[key] || slices.ContainsFunc([]string{"ls_", "lc_", "langgraph_", "LANGSMITH_", "LANGCHAIN_", "_", "agent:", "mlflow."},
 		func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
+// withoutFrameworkTags drops the tags by which LangChain numbers and hides its steps.
+func withoutFrameworkTags(tags string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(tags, ","), func(tag string) bool {
+		return strings.Contains(tag, ":step:") || strings.HasPrefix(strings.TrimSpace(tag), "langsmith:")
+	}), ",")
 }
 
 // namespace is the part of a key before its first dot or colon.

@@ -61,7 +61,7 @@ func TestTraits_OfSpansInAnyOrder(t *testing.T) {
 	requests := []string{
 		span(gateway, 1, 0, attrs("http.request.method", "POST", "app.tenant", "acme", "api_key", "hunter2hunter2", "essay", strings.Repeat("word ", 60))),
 		span(app, 2, 1, attrs("gen_ai.operation.name", "invoke_agent", "tier", "gold", "app.tenant", "inner", "session.id", "s1",
-			"metadata", `{"plan":{"seats":3},"langgraph_step":1,"thread_id":"s1"}`, "tag.tags", `"arrayValue":{"values":[{"stringValue":"beta"},{"stringValue":"eu"}]}`)),
+			"metadata", `{"plan":{"seats":3},"langgraph_step":1,"thread_id":"s1"}`, "tag.tags", `"arrayValue":{"values":[{"stringValue":"beta"},{"stringValue":"graph:step:1"},{"stringValue":"eu"}]}`)),
 		span(app, 3, 2, attrs("gen_ai.operation.name", "chat", "gen_ai.request.model", "m", "attempt", "2", "metadata", `{"of_the_step":1}`, "langfuse.trace.metadata.customer", `"globex"`)+
 			`,"events":[{"name":"gen_ai.evaluation.result",`+attrs("gen_ai.evaluation.name", "tone", "gen_ai.evaluation.score.label", "polite")+`}]`),
 		span(app, 4, 2, attrs("gen_ai.operation.name", "invoke_agent", "of_the_inner_agent", "1")),

@@ -45,7 +45,8 @@ test("every session of the demo opens, and new ones keep coming", async (t) => {
   const sessions = await agentcol.api("/api/sessions?limit=1000");
   await walk(
     agentcol,
-    sessions.filter(({ ref }) => ref.endsWith("-1")),
+    // The latest of each script are on the first page.
+    sessions.filter(({ ref }) => ref === "shop-48" || (ref.endsWith("-3") && ref !== "shop-3")),
   );
   await eventually(async () => assert.ok((await agentcol.api("/api/sessions?limit=1000")).length > sessions.length));
 });

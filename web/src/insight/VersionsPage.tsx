@@ -56,7 +56,7 @@ export function VersionsPage() {
 }
 
 const sentence = (error: string): string =>
-  `${error.replace(/^(?:invalid request: )?(.)/, (_, first: string) => first.toUpperCase())}.`;
+  `${error.replace(/^(?:invalid request: |not found: )?(.)/, (_, first: string) => first.toUpperCase())}.`;
 
 const formats: Record<string, (value: number) => string> = { share, ms: duration, usd: money };
 const tones: Record<string, string> = { better: "good", worse: "bad" };
