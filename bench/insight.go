@@ -92,5 +92,5 @@ func benchManyValues() {
 	s.startAgentcol() // The peak is then that of the question alone.
 	took := timed(func() { s.get("/api/stats?by=request") })
 	row("stats by a key with a million values", "%.1f s", took.Seconds())
-	atMost("  peak memory", s.memoryMB("VmHWM"), 200, " MB")
+	atMost("  peak memory", s.memoryMB("VmHWM"), 256, " MB") // Half of the heap at which ingest is refused.
 }

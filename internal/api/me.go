@@ -30,6 +30,8 @@ type profile struct {
 	// Prices says which price list is in use, and its date.
 	Prices    string   `json:"prices,omitzero"`
 	Providers []string `json:"providers,omitzero"`
+	// Outdated is set when older rules made some runs, which a rebuild would mend.
+	Outdated bool `json:"outdated,omitzero"`
 	// PlaygroundUser is set when there is an agent to chat with.
 	PlaygroundUser string `json:"playground_user,omitzero"`
 }
@@ -42,6 +44,7 @@ func (s *Server) me(c *call) error {
 	p := profile{Role: caller.Role, Name: caller.Name, ExpiresAt: caller.ExpiresAt, TokenRequired: !s.settings.Gate.Open}
 	if caller.Role.Includes(access.Support) {
 		p.Version, p.Prices = s.settings.Version, s.prices()
+		p.Outdated, _ = s.store.Outdated(c.ctx) // The page's next request reports a database that cannot be read.
 	}
 	if conf := s.collector.Load(); conf != nil && caller.Role.Includes(access.Viewer) {
 		p.EventsURL = receiverURL(conf, "agent_event", "", "/v1/events")

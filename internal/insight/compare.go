@@ -109,9 +109,13 @@ func Compare(ctx context.Context, db query.Reader, q CompareQuery) (Contrast, er
 	if more {
 		c.Notes = append(c.Notes, fmt.Sprintf("Only the %d issues with the most runs were compared.", maxComparedIssues))
 	}
+	caveat, caveatErr := Caveat(ctx, db)
 	states, err := readStates(ctx, db)
-	if err != nil {
+	if err := cmp.Or(caveatErr, err); err != nil {
 		return c, err
+	}
+	if caveat != "" {
+		c.Notes = append(c.Notes, caveat)
 	}
 	for _, g := range issues {
 		c.addIssue(states.apply(g.value.issue(over, nil)), g.value.runs[0], g.value.runs[1])

@@ -173,3 +173,11 @@ func (s states) apply(issue Issue) Issue {
 	issue.State, issue.DecidedAt = s.of(issue.ID), s[issue.ID].At
 	return issue
 }
+
+// Caveat says what an answer from the database may lack, or is empty.
+func Caveat(ctx context.Context, db query.Reader) (string, error) {
+	if outdated, err := db.Outdated(ctx); !outdated {
+		return "", err
+	}
+	return "Older rules made some runs, whose issues, attributes and prompts may be missing; agentcol rebuild applies today's.", nil
+}

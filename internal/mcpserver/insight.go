@@ -69,7 +69,12 @@ func listIssues(ctx context.Context, s query.Reader, in issuesArgs) (any, error)
 	if err != nil {
 		return nil, err
 	}
-	return pageIn(in.paging, issues, briefOfIssue)
+	listed, err := pageIn(in.paging, issues, briefOfIssue)
+	caveat, caveatErr := insight.Caveat(ctx, s)
+	return struct {
+		page[issueBrief]
+		Note string `json:"note,omitempty"`
+	}{listed, caveat}, cmp.Or(err, caveatErr)
 }
 
 type issueArgs struct {

@@ -1,6 +1,7 @@
 import { get, withQuery } from "../lib/api";
 import { count, percent, plural, words } from "../lib/format";
 import { useLoad } from "../lib/live";
+import { useMe } from "../lib/me";
 import { query, setQuery, useTitle } from "../lib/router";
 import type { Issue, State } from "../lib/types";
 import { useRowKeys } from "../lists/List";
@@ -84,6 +85,7 @@ const limit = 200;
 export function IssuesPage() {
   useTitle("Issues");
   const { state } = query();
+  const { outdated } = useMe();
   const url = withQuery("/api/issues", { ...selection(), state: state || unsettled, limit });
   const fault = rangeFault();
   const { data, error, stale } = useLoad(url, async (signal) => (fault ? undefined : get<Issue[]>(url, signal)));
@@ -101,6 +103,11 @@ export function IssuesPage() {
         <Where />
       </div>
       <Notice tone="bad">{fault ?? error}</Notice>
+      {outdated && (
+        <Notice tone="warn">
+          Older rules made some runs, whose issues and attributes may be missing. <code>agentcol rebuild</code> applies today's.
+        </Notice>
+      )}
       {issues && (
         <div class="sheet" aria-busy={stale}>
           <Table label="Issues" columns={columns} items={issues} keyOf={({ id }) => id} href={href} />

@@ -287,6 +287,7 @@ export interface Me {
   otlp_url?: string;
   prices?: string;
   providers?: Array<string>;
+  outdated?: boolean;
   playground_user?: string;
 }
 
