@@ -109,7 +109,7 @@ func (p place) isCode(text string) bool {
 	// "widget 404 not found" has no status in it, but "for 404 Not Found" has.
 	phrase, _, _ := strings.Cut(reason, " ")
 	explained := reason != "" && (p.at(1).text == phrase || n != http.StatusNotFound && strings.HasPrefix(p.following(), strings.ToLower(reason)))
-	bracketed := strings.Contains("([", p.at(-1).text) && strings.Contains(")]", p.at(1).text)
+	bracketed := p.at(-1).text+p.at(1).text == "()" || p.at(-1).text+p.at(1).text == "[]"
 	return explained || bracketed || p.i == 0 || beforeStatus[before] || isErrorType(before) || strings.HasPrefix(before, "http")
 }
 

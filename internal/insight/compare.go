@@ -131,7 +131,7 @@ func (s *side) scan(ctx context.Context, db query.Reader, key query.Key, visit f
 			return
 		}
 		own := shareOf(p, key.Field, s.value)
-		s.tally.add(p, &own, key.Field, s.value)
+		s.add(p, &own, key.Field, s.value)
 		s.perRun.add(p, &own)
 		s.setups.add(p)
 		visit(p)

@@ -151,8 +151,7 @@ func TestWatcher_GivesEachNewOrRegressedIssueUntilTold(t *testing.T) {
 	poll := func(tell bool, want string) {
 		t.Helper()
 		// Ends are kept to the millisecond, and a poll takes only those before its own.
-		for start := time.Now().UnixMilli(); time.Now().UnixMilli() == start; {
-		}
+		time.Sleep(2 * time.Millisecond)
 		var got []string
 		for _, issue := range must(w.Poll(t.Context(), time.Now())) {
 			got = append(got, fmt.Sprint(issue.Subject, " ", issue.State))

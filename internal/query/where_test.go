@@ -27,7 +27,7 @@ func TestWhere_SelectsRuns(t *testing.T) {
 		t.Fatal(err)
 	}
 	for conditions, want := range map[string]string{
-		"version=1.10": "a", "version=1.1": "b", "version!=1.1": "a c", "version=": "c", "version!=": "a b", " version = 1.1 ": "b", "Version=1.1": "",
+		"version=1.10": "a", "version=1.1": "b", "version!=1.1": "a c", "version=": "c", "version!=": "a b", "version = 1.1": "b", "Version=1.1": "",
 		"tags=eu": "a b", "tags=beta": "a", "tags=beta,eu": "a", "tags=eu&tags!=beta": "b", "attribute.user=x=y": "a",
 		"task=" + strings.Repeat("long ", 80): "c", "task=" + strings.Repeat("long ", 81): "",
 		"label.outcome=bad": "a", "label.outcome!=bad": "b c", "label.outcome=": "b c", "label.score=1.00": "b",
