@@ -18,12 +18,14 @@ type gathered struct {
 	// records and size are those of both signals.
 	records int
 	size    int64
+	// filed says that the spans are all from session files, to which order means nothing.
+	filed bool
 	// logged holds a hash of each log record.
 	logged map[uint64]bool
 }
 
 func newGathered() gathered {
-	return gathered{traces: ptrace.NewTraces(), logs: plog.NewLogs(), logged: map[uint64]bool{}}
+	return gathered{traces: ptrace.NewTraces(), logs: plog.NewLogs(), filed: true, logged: map[uint64]bool{}}
 }
 
 // addTraces takes over spans that came in size bytes of input.
@@ -31,6 +33,11 @@ func (im *Importer) addTraces(ctx context.Context, traces ptrace.Traces, size in
 	count := traces.SpanCount()
 	traces.ResourceSpans().MoveAndAppendTo(im.gathered.traces.ResourceSpans())
 	return im.grow(ctx, count, size)
+}
+
+func (im *Importer) addOTLPTraces(ctx context.Context, traces ptrace.Traces, size int64) error {
+	im.gathered.filed = false
+	return im.addTraces(ctx, traces, size)
 }
 
 // addLogs keeps a request apart from any that it repeats: equal log records are as many in one batch, and one in two.
@@ -70,6 +77,9 @@ func (im *Importer) sendGathered(ctx context.Context) (err error) {
 	full := im.gathered
 	im.gathered = newGathered()
 	if full.traces.ResourceSpans().Len() > 0 {
+		if full.filed {
+			ctx = context.WithValue(ctx, anyOrder{}, true)
+		}
 		err = im.pipeline.sendTraces(ctx, full.traces)
 	}
 	if full.logs.ResourceLogs().Len() > 0 {

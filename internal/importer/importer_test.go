@@ -296,7 +296,7 @@ func TestCommitter_RetriesInOrderAndCountsOnlyCommits(t *testing.T) {
 		}
 	}
 	_ = errors.Join(c.enqueue(refuseUntil(1)), c.accept(ctx, 1), c.enqueue(refuseUntil(99)), c.accept(ctx, 10))
-	if err := c.finish(); err == nil || c.accepted != 1 {
+	if err := c.wait(); err == nil || c.accepted != 1 {
 		t.Errorf("accepted %d, with %v", c.accepted, err)
 	}
 }

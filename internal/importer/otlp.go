@@ -33,7 +33,7 @@ func (in *input) takeOTLPJSON(ctx context.Context, line int, request *event.OTLP
 	}
 	if request.Signal == "traces" {
 		if traces, err := (&ptrace.JSONUnmarshaler{}).UnmarshalTraces(request.Body); err == nil {
-			return in.addTraces(ctx, traces, int64(len(request.Body)))
+			return in.addOTLPTraces(ctx, traces, int64(len(request.Body)))
 		}
 	} else if logs, err := (&plog.JSONUnmarshaler{}).UnmarshalLogs(request.Body); err == nil {
 		return in.addLogs(ctx, logs, int64(len(request.Body)))
@@ -68,7 +68,7 @@ func (in *input) readProtobuf(ctx context.Context, content io.Reader) error {
 		return in.addLogs(ctx, logs, int64(len(body)))
 	}
 	if traces, err := (&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(body); err == nil {
-		return in.addTraces(ctx, traces, int64(len(body)))
+		return in.addOTLPTraces(ctx, traces, int64(len(body)))
 	}
 	if _, err := (&pmetric.ProtoUnmarshaler{}).UnmarshalMetrics(body); err != nil {
 		return in.broken(0, errors.New("it is neither JSON nor a whole OTLP protobuf request"))

@@ -181,7 +181,7 @@ func (p *pipeline) close(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	err := shutdown(ctx, p.processors)
 	// A failed commit also fails the components that send after it; it is the cause.
-	err = cmp.Or(p.committer.finish(), err)
+	err = cmp.Or(p.committer.wait(), err)
 	return errors.Join(err, shutdown(ctx, p.exporters))
 }
 

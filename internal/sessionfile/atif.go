@@ -241,9 +241,7 @@ func atifBill(metrics object, prefix string) bill {
 		cacheWrite: other("cache_creation_input_tokens", "cache_write_input_tokens", "cache_write_tokens"),
 		reasoning:  other("reasoning_tokens", "reasoning_output_tokens"),
 	}
-	if extra.has("cache_creation") || extra.has("service_tier") {
-		b.details = metrics.get("extra").shown()
-	}
+	b.details = priceDetails(extra)
 	if usd, ok := metrics.get(prefix + "cost_usd").number(); ok {
 		b.usd = &usd
 	}

@@ -105,6 +105,7 @@ func (c *claude) threadOf(record object, id string) *thread {
 		}
 		t = &thread{Reader: c.Reader, session: cmp.Or(agent, id), within: session, name: "sub-agent", reportedWithin: true}
 		if agent == "" {
+			t.reportedWithin = false // In version 1, the parent waits for it.
 			c.findDelegator(t, flatten(record.in("message").get("content")).text())
 		}
 	}

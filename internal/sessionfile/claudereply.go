@@ -40,9 +40,10 @@ func (c *claude) readReply(t *thread, record object, id string) {
 	}
 	reply.callID, reply.finish = record.text("requestId"), cmp.Or(message.text("stop_reason"), reply.finish)
 	// Early blocks have the counts from the start of the stream.
-	if used := claudeBill(message.get("usage")); used.counted && used.input+used.output >= reply.bill.input+reply.bill.output {
+	usage := message.in("usage")
+	if used := claudeBill(usage); used.counted && used.input+used.output >= reply.bill.input+reply.bill.output {
 		reply.bill = used
-		c.addIterations(reply)
+		c.addIterations(reply, usage.get("iterations"))
 	}
 	if c.isNew(dialect.Hash("block", id, string(message.get("content")))) {
 		for item := range message.get("content").items() {
@@ -99,10 +100,9 @@ func (c *claude) addBlock(t *thread, reply *step, item value) {
 }
 
 // claudeBill reads Anthropic's usage, whose input leaves out the cache.
-func claudeBill(raw value) bill {
-	usage := raw.object()
+func claudeBill(usage object) bill {
 	b := bill{
-		counted: usage.has("input_tokens") || usage.has("output_tokens"), details: raw.shown(),
+		counted: usage.has("input_tokens") || usage.has("output_tokens"), details: priceDetails(usage),
 		cacheRead: usage.get("cache_read_input_tokens").count(), cacheWrite: usage.get("cache_creation_input_tokens").count(),
 		output: usage.get("output_tokens").count(), reasoning: usage.in("output_tokens_details").get("thinking_tokens").count(),
 	}
@@ -110,16 +110,36 @@ func claudeBill(raw value) bill {
 	return b
 }
 
-// addIterations adds the calls that the provider made within a request, and bills beside its counts.
-func (c *claude) addIterations(reply *step) {
-	if !strings.Contains(reply.bill.details, `"iterations":[{`) {
-		return
+// priceDetails keeps, of Anthropic's usage, what makes a call's price other than the usual.
+func priceDetails(usage object) string {
+	var kept list
+	for _, m := range usage {
+		unusual := false
+		switch m.name {
+		case "cache_creation":
+			unusual = m.value.object().get("ephemeral_1h_input_tokens").count() > 0
+		case "server_tool_use":
+			unusual = slices.ContainsFunc(m.value.object(), func(uses member) bool { return uses.value.count() > 0 })
+		case "service_tier", "speed", "inference_geo":
+			unusual = m.value.word() != "" && m.value.word() != "standard" && m.value.word() != "not_available"
+		}
+		if unusual {
+			kept.open(`"` + m.name + `":` + string(m.value))
+		}
 	}
-	for i, item := range slices.Collect(value(reply.bill.details).object().get("iterations").items()) {
+	if kept == nil {
+		return ""
+	}
+	return "{" + string(kept) + "}"
+}
+
+// addIterations adds the calls that the provider made within a request, and bills beside its counts.
+func (c *claude) addIterations(reply *step, iterations value) {
+	for i, item := range slices.Collect(iterations.items()) {
 		iteration, id := item.object(), strconv.FormatUint(reply.id, 16)+"#"+strconv.Itoa(i)
 		if kind := iteration.word("type"); (kind == "advisor_message" || kind == "compaction") && c.isNew(dialect.Hash(id)) {
 			inner := reply.turn.addStep(model.KindLLM, id, cmp.Or(iteration.text("model"), reply.name))
-			inner.bill = claudeBill(item)
+			inner.bill = claudeBill(iteration)
 			inner.change()
 		}
 	}
@@ -133,7 +153,7 @@ func (c *claude) readSideCall(t *thread, call object, id string) {
 		t.begin(id, "")
 	}
 	came := call.in("came")
-	if used := claudeBill(came.get("usage")); used.counted {
+	if used := claudeBill(came.in("usage")); used.counted {
 		reply := t.call(cmp.Or(came.text("requestId"), id), c.model)
 		reply.callID, reply.finish, reply.bill = came.text("requestId"), came.text("stop_reason"), used
 	}

@@ -90,3 +90,13 @@ func (l *list) addMessage(role string, parts list) {
 		*l = append(append(*l, parts...), "]}"...)
 	}
 }
+
+// repeat gives a tool's arguments or result for a model call's messages. They are whole on the
+// tool's own step, and make up most of a session, so long ones are not masked and stored a second time.
+func repeat(content value) value {
+	const maxRepeated = 1500
+	if len(content) > maxRepeated {
+		return `"[see the tool's step]"`
+	}
+	return content
+}

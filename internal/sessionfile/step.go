@@ -112,7 +112,7 @@ func (s *step) settled() bool {
 // noteAsk adds a tool call to a model's reply.
 func (s *step) noteAsk(id, tool string, arguments value) {
 	s.asks++
-	s.parts.add("tool_call", member{"id", quoteID(id)}, member{"name", quote(tool)}, member{"arguments", arguments})
+	s.parts.add("tool_call", member{"id", quoteID(id)}, member{"name", quote(tool)}, member{"arguments", repeat(arguments)})
 }
 
 func (s *step) placeOfAsk() string { return strconv.FormatUint(s.id, 16) + "/" + strconv.Itoa(s.asks) }

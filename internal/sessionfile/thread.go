@@ -185,7 +185,7 @@ func (t *thread) answer(s *step, result value, status model.Status) {
 	}
 	s.change()
 	var parts list
-	parts.add("tool_call_response", member{"id", quoteID(s.callID)}, member{"response", result})
+	parts.add("tool_call_response", member{"id", quoteID(s.callID)}, member{"response", repeat(result)})
 	t.send("tool", parts)
 }
 

@@ -30,6 +30,9 @@ func (v value) text() string {
 	if !v.isText() {
 		return ""
 	}
+	if !strings.Contains(string(v), `\`) {
+		return strings.Clone(v.word())
+	}
 	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(v)), v) // Half a pair becomes U+FFFD.
 	return string(text)
 }
@@ -133,14 +136,14 @@ func (v value) object() object {
 	if !v.isObject() {
 		return nil
 	}
-	const usual = 16
-	members := make(object, 0, usual)
+	var scratch [32]member
+	members := scratch[:0]
 	for name, rest := cut(string(v[1:])); name.isText(); name, rest = cut(rest) {
 		m := member{name: name.word()}
 		m.value, rest = cut(rest)
 		members = append(members, m)
 	}
-	return members
+	return append(make(object, 0, len(members)), members...)
 }
 
 func (o object) get(name string) value {
