@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 // Ingest keeps little and allocates much, so at Go's default pace a sixth of its
@@ -20,7 +21,11 @@ const (
 	// softLimit is the memory past which collecting more often is better than
 	// doubling the heap. It gives way to a job that keeps more than that alive.
 	softLimit = 420 << 20
+	// importLimit takes its place in an import, which has only a few batches under way.
+	importLimit = 200 << 20
 )
+
+var importing atomic.Bool
 
 // paceGC sets the pace after each collection from now on, unless the user has set GOGC.
 func paceGC() {
@@ -35,7 +40,11 @@ func paceGC() {
 	}
 	debug.SetGCPercent(percent)
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(max(softLimit, live+heapHeadroom, 2*live-softLimit))
+		limit := int64(softLimit)
+		if importing.Load() {
+			limit = importLimit
+		}
+		debug.SetMemoryLimit(max(limit, live+heapHeadroom, 2*live-limit))
 	}
 	runtime.AddCleanup(new(*int), func(struct{}) { paceGC() }, struct{}{})
 }

@@ -39,6 +39,7 @@ func newImportCommand(a *app) *cobra.Command {
 	attributes := map[string]string{}
 	cmd.Flags().Var(attributeFlag(attributes), "attr", "give every run of this import an attribute; repeat it for more")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		importing.Store(true)
 		job := &importJob{restore: *restore, attributes: attributes, stdin: cmd.InOrStdin(), stderr: cmd.ErrOrStderr()}
 		if err := job.find(files, *codingAgents); err != nil {
 			return err

@@ -295,7 +295,7 @@ func TestCommitter_RetriesInOrderAndCountsOnlyCommits(t *testing.T) {
 			return nil
 		}
 	}
-	_ = errors.Join(c.enqueue(refuseUntil(1)), c.accept(ctx, 1), c.enqueue(refuseUntil(99)), c.accept(ctx, 10))
+	_ = errors.Join(c.enqueue(true, refuseUntil(1)), c.accept(ctx, 1), c.enqueue(true, refuseUntil(99)), c.accept(ctx, 10))
 	if err := c.wait(); err == nil || c.accepted != 1 {
 		t.Errorf("accepted %d, with %v", c.accepted, err)
 	}
