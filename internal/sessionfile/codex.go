@@ -168,8 +168,9 @@ func (c *codex) beginTurn(prompt string) {
 	id := c.turnID
 	if !isUUID(id) || !c.isNew(dialect.Hash(id, strconv.FormatBool(prompt == ""))) {
 		id = strconv.FormatInt(c.now, 10) + prompt
-		for !c.isNew(dialect.Hash(id)) {
-			id += "+"
+		if !c.isNew(dialect.Hash(id)) {
+			id += "#" + strconv.Itoa(len(c.seen))
+			c.isNew(dialect.Hash(id))
 		}
 	}
 	c.begin(id, prompt)

@@ -86,11 +86,12 @@ func (r *records) addLine() error {
 // opensDocument tells the first line of an indented value from a line that was cut short.
 func (r *records) opensDocument() bool {
 	text := r.trimmed()
-	if len(text) == 0 || text[0] != '{' && text[0] != '[' {
-		return false
+	if bytes.HasPrefix(text, []byte("[")) {
+		return r.at.Offset == 0
 	}
-	next, _ := r.source.Peek(1) // An error comes again with the next read.
-	return len(text) == 1 || bytes.ContainsAny(next, " \t")
+	// With nothing after it yet, it may be either, and is left unfinished.
+	next, err := r.source.Peek(1) // An error comes again with the next read.
+	return bytes.HasPrefix(text, []byte("{")) && (bytes.ContainsAny(next, " \t\"") || err != nil && len(text) == 1)
 }
 
 // addDocument reads on to the line that closes the first bracket.

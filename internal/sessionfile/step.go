@@ -56,7 +56,7 @@ type bill struct {
 // change queues the step to be given.
 func (s *step) change() {
 	t := s.turn
-	if !s.queued {
+	if !s.queued && t.shown {
 		s.queued, t.changed = true, append(t.changed, s)
 	}
 	if s == t.head || s == t.end {
