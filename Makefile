@@ -7,7 +7,7 @@ export CGO_ENABLED := 0
 # binary. The tests take the tag too, so that they reuse what the build has compiled.
 TAGS := grpcnotrace
 
-.PHONY: build run test test-python e2e conformance bench generate prices check-prices
+.PHONY: build run test test-python e2e conformance coding-agents bench generate prices check-prices
 
 build:
 	go build -tags $(TAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/agentcol ./cmd/agentcol
@@ -33,6 +33,11 @@ test-python: build .tools/python
 # CONFORMANCE takes flags and names of set-ups, as in: make conformance CONFORMANCE='-latest crewai'
 conformance: build
 	go run -tags $(TAGS) ./conformance $(CONFORMANCE)
+
+# The real coding agents run in a network namespace that has only loopback.
+coding-agents: build
+	cd conformance/codingagents && npm ci --ignore-scripts --no-audit --no-fund
+	go test -tags e2e,$(TAGS) -count=1 -exec 'unshare --net --map-root-user' ./conformance/codingagents
 
 # BENCH takes flags and scenario names, as in: make bench BENCH='-rounds 5 peers'
 bench: build .tools/stock .tools/jaeger .tools/phoenix

@@ -30,6 +30,7 @@ var scenarios = []struct {
 	{"ingest", benchIngest}, {"peers", benchPeers}, {"redact", benchRedact}, {"inputs", benchInputs}, {"single", benchSingleEvents},
 	{"open", benchOpenRuns}, {"scale", benchScale}, {"long", benchLongRun}, {"large", benchLargePrompts},
 	{"overload", benchOverload}, {"files", benchFiles}, {"sizes", benchSizes}, {"conversations", benchConversations}, {"phoenix", benchPhoenix}, {"export", benchExport}, {"growth", benchGrowth},
+	{"history", benchHistory},
 	{"insight", benchInsight}, {"values", benchManyValues},
 }
 

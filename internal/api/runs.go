@@ -129,8 +129,10 @@ func exportRun(c *call) error {
 		err = export.OTLPJSON(c.ctx, out.as(".otlp.json", "application/json"), c.data, run.Ref)
 	case "markdown":
 		err = export.Markdown(c.ctx, out.as(".md", "text/markdown; charset=utf-8"), c.data, run.Ref)
+	case "atif":
+		err = export.ATIF(c.ctx, out.as(".atif.json", "application/json"), c.data, run.Ref)
 	default:
-		return badRequest("format must be jsonl, otlp or markdown")
+		return badRequest("format must be jsonl, otlp, markdown or atif")
 	}
 	if err != nil && out.begun {
 		panic(http.ErrAbortHandler) // Half a file must not pass for a whole one.

@@ -52,6 +52,9 @@ func newImportCommand(a *app) *cobra.Command {
 			err = cmp.Or(err, printJSON(cmd.OutOrStdout(), result))
 		} else {
 			printImport(cmd.OutOrStdout(), cmd.ErrOrStderr(), result)
+			if *codingAgents && err == nil {
+				cmd.PrintErrln("Next: look at them with agentcol ui, runs or cost, on the same database.")
+			}
 		}
 		if err == nil && len(result.Rejected) > 0 {
 			return errReported

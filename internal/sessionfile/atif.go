@@ -45,8 +45,9 @@ type atif struct {
 	id, model string
 	// embedded holds the sub-agents' trajectories by their ids, until they are read.
 	embedded map[string]object
-	// metered is set once a step has counts, and partial if some steps are in other files.
-	metered, partial bool
+	// metered adds up the steps' counts, with those of sub-agents. partial is set if some steps are in other files.
+	metered bill
+	partial bool
 }
 
 // read reads a trajectory. A sub-agent's comes with the step that it is part of.
@@ -137,7 +138,8 @@ func (a *atif) readAction(id string, s object, depth int) {
 		reply = a.call(id, cmp.Or(s.text("model_name"), a.model))
 		reply.bill = atifBill(s.in("metrics"), "")
 		reply.status, reply.failure = atifStatus(s.in("extra"), "")
-		a.metered, a.since = a.metered || reply.bill.counted || reply.bill.usd != nil, a.now
+		a.metered.add(reply.bill, 1)
+		a.since = a.now
 	}
 	reply.parts.addText("reasoning", s.get("reasoning_content"))
 	reply.parts.addContent(s.get("message"))
@@ -195,16 +197,14 @@ func (a *atif) delegate(id string, parent *step, depth int) {
 		sub := &atif{thread: &thread{Reader: a.Reader}, id: a.id + ">"}
 		sub.read(doc, parent, depth+1)
 		parent.end, a.since, a.now = max(parent.end, sub.turn.head.end), max(a.since, a.now), now
-		a.metered = a.metered || sub.metered
+		a.metered.add(sub.metered, 1)
+		a.partial = a.partial || sub.partial
 	}
 }
 
 func (a *atif) close(doc object) {
-	// Some agents know only their total.
-	total := atifBill(doc.in("final_metrics"), "total_")
-	if !a.metered && !a.partial && !doc.get("continued_trajectory_ref").present() && (total.counted || total.usd != nil) {
-		a.metered = true
-		a.cover(total)
+	if !a.partial && !doc.get("continued_trajectory_ref").present() {
+		a.countRest(atifBill(doc.in("final_metrics"), "total_"))
 	}
 	answer := ""
 	if a.reply != nil && a.reply.asks == 0 {
@@ -212,6 +212,25 @@ func (a *atif) close(doc object) {
 	}
 	status, failure := atifStatus(doc.in("extra"), "")
 	a.finish(status, answer, failure)
+}
+
+// countRest counts what the total has beyond the steps. Some agents know only their total.
+func (a *atif) countRest(total bill) {
+	switch {
+	case !a.metered.counted && a.metered.usd == nil && (total.counted || total.usd != nil):
+		a.cover(total)
+	case total.input > a.metered.input && total.output >= a.metered.output:
+		if a.metered.usd == nil {
+			total.usd = nil // It would be the cost of all steps.
+		}
+		total.add(a.metered, -1)
+		rest := a.add(model.KindOther, a.id, "usage beyond the steps")
+		rest.bill = total
+		rest.change()
+	default:
+		return
+	}
+	a.metered.add(total, 1)
 }
 
 // cover puts the turn's steps within one that has their usage.

@@ -61,3 +61,11 @@ func TestATIF_TrialsWithNoIDsAndOnlyTotals(t *testing.T) {
 		t.Errorf("got %+v:%s", sum.Totals, db.outline())
 	}
 }
+
+func TestATIF_ATotalAboveTheSteps(t *testing.T) {
+	expect(t, `
+solve in s: completed after 100ms
+  llm gpt-5 10+1
+  other usage beyond the steps 20+2`, fileOf("t.json", trajectory(`"session_id":"s",`, `,"final_metrics":{"total_prompt_tokens":30,"total_completion_tokens":3}`,
+		task, `{"timestamp":@100,"source":"agent","message":"Done.","metrics":{"prompt_tokens":10,"completion_tokens":1}}`)))
+}

@@ -68,6 +68,7 @@ func TestReader_FilesAsTheyAreSaved(t *testing.T) {
 		"UTF-16":       must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 		"indented":     indented.String(),
 		"an array":     "[" + strings.ReplaceAll(strings.TrimSpace(clean), "\n", ",\n") + "]",
+		"from Python":  strings.NewReplacer(`Z"`, `+0000"`, `"parentUuid":null`, `"parentUuid":-Infinity`).Replace(clean),
 		"twice":        clean + clean,
 		"padded":       strings.Replace(clean, "\n", "\n\x00\x00\x00", 1),
 		"half emoji":   strings.Replace(clean, "Hmm.", `Hmm\ud83d`, 1),

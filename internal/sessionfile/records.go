@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -42,6 +43,10 @@ func (r *records) next() (value, error) {
 			valid = jsontext.Value(r.trimmed()).IsValid(lenient...)
 		}
 		text := r.trimmed()
+		if !valid && (bytes.Contains(text, []byte("NaN")) || bytes.Contains(text, []byte("Infinity"))) {
+			text = withoutNaN(text)
+			valid = jsontext.Value(text).IsValid(lenient...)
+		}
 		if err != nil && (!valid || !errors.Is(err, io.EOF)) {
 			r.unfinished = len(text) > 0
 			return "", err
@@ -125,6 +130,18 @@ func nesting(line []byte) (depth int) {
 		}
 	}
 	return depth
+}
+
+var stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?Infinity|NaN`)
+
+// withoutNaN puts null for what Python writes in JSON, as for a token's log probability.
+func withoutNaN(text []byte) []byte {
+	return stringOrNaN.ReplaceAllFunc(text, func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return []byte("null")
+	})
 }
 
 // invalid names the line at fault, and quotes none of it.

@@ -189,7 +189,8 @@ func (b *bill) write(out span) {
 			attrs.PutInt(part.name, part.n)
 		}
 	}
-	if b.short {
+	// No prompt is empty, but a gateway may report nothing as 0.
+	if b.short || b.input == 0 {
 		out.put(attr.Tally, attr.TallyShort)
 	}
 	out.put("gen_ai.usage", b.details, "service_tier", b.tier)

@@ -1,6 +1,7 @@
 package sessionfile
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -53,6 +54,20 @@ type bill struct {
 	usd           *float64
 }
 
+// add adds another bill, or with a sign of -1 takes it off. What has no cost gains one only by adding.
+func (b *bill) add(other bill, sign int64) {
+	sum := func(n *int64, more int64) { *n = max(*n+sign*more, 0) }
+	sum(&b.input, other.input)
+	sum(&b.output, other.output)
+	sum(&b.cacheRead, other.cacheRead)
+	sum(&b.cacheWrite, other.cacheWrite)
+	sum(&b.reasoning, other.reasoning)
+	b.counted = b.counted || other.counted
+	if other.usd != nil && (b.usd != nil || sign > 0) {
+		b.usd = new(max(*cmp.Or(b.usd, new(0.0))+float64(sign)**other.usd, 0))
+	}
+}
+
 // change queues the step to be given.
 func (s *step) change() {
 	t := s.turn
@@ -87,7 +102,7 @@ func (s *step) revision() int64 {
 	case s.kind == model.KindAgent:
 		return (s.end-s.start)/million*million + s.bill.input + written
 	}
-	return 1 + (s.end-s.start)/million + int64(len(s.input))
+	return 1 + (s.end-s.start)/million + int64(len(s.input)) + s.index
 }
 
 // grow notes that a model's reply went on until now.

@@ -67,8 +67,12 @@ func (v value) count() int64 {
 
 // time gives Unix nanoseconds, or 0. A time with no zone, as ATIF allows, is taken as UTC.
 func (v value) time() int64 {
-	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateTime} {
-		if t, err := time.Parse(layout, v.word()); err == nil && t.Year() > 1970 && t.Year() < 2200 {
+	text := strings.Replace(v.word(), " ", "T", 1)
+	if text == "" {
+		return 0
+	}
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05"} {
+		if t, err := time.Parse(layout, text); err == nil && t.Year() > 1970 && t.Year() < 2200 {
 			return t.UnixNano()
 		}
 	}
