@@ -38,10 +38,10 @@ type Result struct {
 	// SkippedMetrics counts OTLP metrics requests, which the store does not keep.
 	SkippedMetrics int `json:"skipped_metrics,omitempty"`
 	// SessionFiles counts the session files by their format, and PassedOver their records of unknown types.
-	SessionFiles map[string]int `json:"-"`
-	PassedOver   map[string]int `json:"-"`
+	SessionFiles map[string]int `json:"session_files,omitempty"`
+	PassedOver   map[string]int `json:"passed_over,omitempty"`
 	// SkippedFiles counts the files in folders that hold nothing to import.
-	SkippedFiles int `json:"-"`
+	SkippedFiles int `json:"skipped_files,omitempty"`
 	// Runs holds the refs of the runs met, in order, up to MaxRuns.
 	Runs []string `json:"runs"`
 }

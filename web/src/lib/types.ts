@@ -165,6 +165,9 @@ export interface ImportResult {
   rejected: Array<Rejection>;
   more_rejected?: number;
   skipped_metrics?: number;
+  session_files?: Partial<Record<string, number>>;
+  passed_over?: Partial<Record<string, number>>;
+  skipped_files?: number;
   runs: Array<string>;
 }
 
