@@ -39,7 +39,7 @@ func TestImport_NamesWhatIsBadAndStoresTheRest(t *testing.T) {
 	if _, err := os.Stat(a.DB); err == nil {
 		t.Error("--strict wrote to the database")
 	}
-	stdout, _, status := a.Try("import", "--json", "absent.jsonl", a.Dir, file)
+	stdout, _, status := a.Try("import", "--json", "absent.jsonl", inputFile(t, "name,age\nann,31\n"), file)
 	var result struct {
 		Accepted int
 		Rejected []struct {
@@ -67,7 +67,7 @@ func TestImport_StandardInputWithTheUsersSettings(t *testing.T) {
 
 func TestImport_WaitsForAnotherWriter(t *testing.T) {
 	a := newAgentcol(t)
-	a.Run("import", inputFile(t, `{"type":"first"}`))
+	a.Run("import", inputFile(t, `{"type":"first","run_id":"first"}`))
 	db, err := sql.Open("sqlite", a.DB+"?_txlock=immediate")
 	if err != nil {
 		t.Fatal(err)

@@ -107,9 +107,15 @@ func (a *agentcol) sqlShell(query string) string {
 }
 
 func TestStorage_TheStockShellReadsTheSameAfterMigrating(t *testing.T) {
-	const views = `SELECT * FROM traces ORDER BY run_id, created_at; SELECT * FROM runs ORDER BY run_id; SELECT * FROM sessions; SELECT * FROM model_usage`
 	a := withFormat1(t)
+	// A later format may add columns, so each view is read by those that it has now.
+	views := a.sqlShell(`SELECT format('SELECT %s FROM %s ORDER BY %s;', columns, view, columns) FROM (
+		SELECT v.value AS view, group_concat(c.name) AS columns
+		FROM json_each('["traces", "runs", "sessions", "model_usage"]') v, pragma_table_info(v.value) c GROUP BY v.value)`)
 	before := a.sqlShell(views)
+	if strings.Count(views, ";") != 4 || before == "" {
+		t.Fatalf("nothing was read by %s", views)
+	}
 	a.Start()
 	eventually(t, "the old records to be moved", func() bool { return strings.Contains(a.Log(), `"percent": 100`) })
 	a.Stop()
