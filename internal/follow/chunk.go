@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/agentcol/agentcol/internal/event"
+	"github.com/agentcol/agentcol/internal/query"
 )
 
 // chunk is a stretch of a file, decoded.
@@ -31,6 +32,8 @@ type lane struct {
 	// spans are a session file's, in place of events. count is how many of either were sent.
 	spans ptrace.Traces
 	count int
+	// history says that the spans are long past. They are stored as an import is, so that their runs are over, and no news.
+	history bool
 	// done is closed once err is set.
 	done chan struct{}
 	err  error
@@ -42,6 +45,9 @@ func (l *lane) send(ctx context.Context, to Pipeline, arrival time.Time) error {
 	}
 	if l.spans == (ptrace.Traces{}) || l.spans.SpanCount() == 0 {
 		return nil
+	}
+	if l.history {
+		ctx = query.WithImport(ctx, &query.Import{})
 	}
 	l.count = l.spans.SpanCount()
 	return to.SendSpans(ctx, l.spans)

@@ -9,7 +9,7 @@ import (
 	"github.com/agentcol/agentcol/internal/sessionfile"
 )
 
-// sessionLinger is how long a quiet session file keeps its reader. A person may take some time over the next prompt.
+// sessionLinger is how long a quiet session file keeps its reader, and is taken to be in use. A person may take some time over the next prompt.
 const sessionLinger = 15 * time.Minute
 
 // sessionReader gives a reader at the position of a coding agent's session file, or nil for a file of events.
@@ -51,7 +51,7 @@ func (r sessionChunks) next() *chunk {
 		read = r.reader.NextRecord
 	}
 	stretch, err := read(true)
-	c := &chunk{lanes: []lane{{spans: stretch.Traces}}, rejections: stretch.Rejections, unknown: r.reader.TakeUnknown(), err: err}
+	c := &chunk{lanes: []lane{{spans: stretch.Traces, history: time.Since(r.reader.Latest()) > sessionLinger}}, rejections: stretch.Rejections, unknown: r.reader.TakeUnknown(), err: err}
 	c.after = cursor{Position: r.reader.Position(), IsSession: true}
 	if errors.Is(err, io.EOF) && !r.growing && r.reader.Unfinished() {
 		c.rejections.Add(&event.Rejection{Line: c.after.Position.Lines + 1, Cause: event.CauseInvalidJSON, Message: "the record is cut off"})

@@ -79,6 +79,14 @@ func TestClaudeCode_CountsAReplyOnceAndKeepsItWhole(t *testing.T) {
 	}
 }
 
+func TestClaudeCode_ALongResultIsStoredOnce(t *testing.T) {
+	db, long := newDatabase(t), strings.Repeat("word ", 1000)
+	db.load(fileOf("s.jsonl", firstTurn[0], firstTurn[2], result("t1", 250, long, false), firstTurn[6]))
+	if steps := db.runs()[0].Timeline; steps[1].Output.Text() != long || !strings.Contains(string(steps[2].Input), "…(+5002)") {
+		t.Errorf("got %.50s and %s", steps[1].Output, steps[2].Input)
+	}
+}
+
 func TestClaudeCode_AForkRepeatsNothing(t *testing.T) {
 	moved := func(records []string, pairs ...string) string {
 		return strings.NewReplacer(append(pairs, `"sessionId":"s"`, `"sessionId":"fork"`)...).Replace(strings.Join(records, "\n"))

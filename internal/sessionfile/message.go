@@ -2,7 +2,9 @@ package sessionfile
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // A list is JSON values between commas: the parts of a message, or messages, in the form of attr.InputMessages.
@@ -96,7 +98,8 @@ func (l *list) addMessage(role string, parts list) {
 func repeat(content value) value {
 	const maxRepeated = 1500
 	if len(content) > maxRepeated {
-		return `"[see the tool's step]"`
+		// It ends as a text that redact has cut, from which the report on tokens takes its size.
+		return value(`"Left out here, and whole on the step of the tool…(+` + strconv.Itoa(utf8.RuneCountInString(string(content))) + `)"`)
 	}
 	return content
 }

@@ -71,6 +71,9 @@ func (r *Reader) Continue(source io.Reader) {
 // Position is the place after the last whole record that was read.
 func (r *Reader) Position() event.Position { return r.records.at }
 
+// Latest is the time of the last record that had one.
+func (r *Reader) Latest() time.Time { return time.Unix(0, r.now) }
+
 // Unfinished reports whether the source ended within a record, as one does that is being written.
 func (r *Reader) Unfinished() bool { return r.records.unfinished }
 
