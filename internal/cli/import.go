@@ -89,7 +89,7 @@ func printImport(stdout, stderr io.Writer, result importer.Result) {
 		fmt.Fprintf(stderr, "and %s more\n", humanize.Comma(int64(rejected-shownRejections)))
 	}
 	if len(result.PassedOver) > 0 {
-		fmt.Fprintln(stderr, "Passed over records that this version does not know:", term.Text(counted(result.PassedOver, "%[2]s (%[1]s)")))
+		fmt.Fprintln(stderr, "Passed over records that are unknown or unfinished:", term.Text(counted(result.PassedOver, "%[2]s (%[1]s)")))
 	}
 	if len(result.SessionFiles) > 0 {
 		fmt.Fprintf(stdout, "Read session files: %s.\n", counted(result.SessionFiles, "%s of %s"))

@@ -28,7 +28,7 @@ func ATIF(ctx context.Context, w io.Writer, s query.Reader, ref string) error {
 	}
 	root := newTrajectory(run.Ref, cmp.Or(run.Agent, unknown), cmp.Or(run.Attributes["version"], run.Attributes["service.version"], unknown))
 	root.SessionID = *cmp.Or(run.SessionID, &run.Ref)
-	root.Extra = atifExtra{Attributes: run.Attributes, Error: run.Error}
+	root.Extra = atifExtra{Attributes: run.Attributes, Error: run.Error, Started: run.StartedAt}
 	if run.Status != model.RunCompleted {
 		root.Extra.Status = string(run.Status)
 	}

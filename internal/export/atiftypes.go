@@ -79,4 +79,6 @@ type atifExtra struct {
 	Status     string            `json:"status,omitempty"`
 	Error      string            `json:"error,omitempty"`
 	Attributes map[string]string `json:"attributes,omitempty"`
+	// Started, with the trajectory's id, lets the database that holds the run know it again.
+	Started time.Time `json:"agentcol_started_at,omitzero"`
 }

@@ -70,7 +70,9 @@ type Importer struct {
 	// arrival is when every untimed run of the import ends.
 	arrival  time.Time
 	gathered gathered
-	result   Result
+	// ownExports counts the trajectories that were exported from this database, each as one record that is already stored.
+	ownExports int
+	result     Result
 }
 
 // Options are an import's choices.
@@ -192,7 +194,8 @@ func (im *Importer) Close(ctx context.Context) (Result, error) {
 	receipt, result := im.receipt.Receipt(), &im.result
 	// The events that carry the attributes are no part of the input.
 	receipt.Counts[query.New] -= added
-	result.Accepted = im.pipeline.committer.accepted - added
+	receipt.Counts[query.Known] += im.ownExports
+	result.Accepted = im.pipeline.committer.accepted - added + im.ownExports
 	result.New, result.Known, result.Deleted = receipt.Counts[query.New], receipt.Counts[query.Known], receipt.Counts[query.Deleted]
 	for _, ref := range receipt.Runs {
 		if len(result.Runs) == MaxRuns {

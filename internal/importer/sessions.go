@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/agentcol/agentcol/internal/event"
 	"github.com/agentcol/agentcol/internal/sessionfile"
@@ -11,6 +12,16 @@ import (
 
 // readSession reads a coding agent's session file, or a file of trajectories.
 func (in *input) readSession(ctx context.Context, reader *sessionfile.Reader, content io.Reader) error {
+	if in.db != nil {
+		reader.IsStored = func(ref string, started time.Time) bool {
+			run, err := in.db.Run(ctx, ref)
+			stored := err == nil && run.Ref == ref && run.StartedAt.Equal(started)
+			if stored {
+				in.ownExports++
+			}
+			return stored
+		}
+	}
 	reader.Continue(content)
 	var readErr error
 	for readErr == nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/agentcol/agentcol/internal/dialect"
 	"github.com/agentcol/agentcol/internal/model"
@@ -28,6 +29,10 @@ var atifFormat = format{
 		return func(record object) {
 			if !record.get("steps").isList() {
 				r.passOver(record.word("type"))
+				return
+			}
+			started := record.in("extra").get("agentcol_started_at").time()
+			if started != 0 && r.IsStored != nil && r.IsStored(record.text("trajectory_id"), time.Unix(0, started)) {
 				return
 			}
 			agent := record.in("agent")

@@ -26,6 +26,8 @@ import (
 type Reader struct {
 	// Format names the kind of file, for people.
 	Format string
+	// IsStored, if set, is asked of a trajectory that agentcol exported. It is left out if its run is there.
+	IsStored func(ref string, started time.Time) bool
 
 	records records
 	// read takes the file's next record.
