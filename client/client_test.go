@@ -48,7 +48,8 @@ func newCollector(t *testing.T) *collector {
 				t.Error(err)
 				return
 			}
-			if c.events = append(c.events, e); c.stopInReply.Load() {
+			c.events = append(c.events, e)
+			if c.stopInReply.Load() {
 				stop = []any{e["run_id"]}
 			}
 		}
@@ -142,7 +143,8 @@ func TestRun_HearsAStop(t *testing.T) {
 			c := newCollector(t)
 			err := c.record(t, client.RunOptions{ID: "a/b c"}, func(ctx context.Context) (string, error) {
 				_, err := client.Step(ctx, client.AgentCall, "long", "", func(ctx context.Context) (string, error) {
-					if c.stopPoll.Store(route == "poll"); route == "reply" {
+					c.stopPoll.Store(route == "poll")
+					if route == "reply" {
 						c.stopInReply.Store(true)
 						_, _ = client.Step(context.WithoutCancel(ctx), client.Tool, "next", "", ok)
 					}
@@ -177,7 +179,8 @@ func TestRun_EnforcesLimits(t *testing.T) {
 		c := newCollector(t)
 		err := c.record(t, client.RunOptions{Limits: tc.limits}, func(ctx context.Context) (_ string, err error) {
 			for err == nil {
-				if _, err = client.CallModel(ctx, client.Model{Name: "m"}, "", chat); err == nil {
+				_, err = client.CallModel(ctx, client.Model{Name: "m"}, "", chat)
+				if err == nil {
 					_, err = client.Step(ctx, client.Tool, "t", "", ok)
 				}
 			}
@@ -236,7 +239,8 @@ func TestTracer_CountsWhatItDrops(t *testing.T) {
 		"refused":          nil,
 	} {
 		c := newCollector(t)
-		if c.refuse = refuse; refuse == nil {
+		c.refuse = refuse
+		if refuse == nil {
 			c.Close()
 		}
 		tracer := client.New(client.Config{URL: c.URL, QueueBytes: 4096, CloseTimeout: 500 * time.Millisecond})

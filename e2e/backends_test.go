@@ -109,7 +109,8 @@ func (b *mockBackend) Listen() *mockBackend {
 func (b *mockBackend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	wire, _ := io.ReadAll(r.Body)
 	if status := int(b.answer.Load()); status != 0 {
-		if b.turnedAway.Add(1); status == stall {
+		b.turnedAway.Add(1)
+		if status == stall {
 			<-r.Context().Done()
 			return
 		}
@@ -240,7 +241,8 @@ func runServer(t *testing.T, cmd *exec.Cmd, url string) {
 	}
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
-		if _ = cmd.Wait(); t.Failed() {
+		_ = cmd.Wait()
+		if t.Failed() {
 			t.Logf("%s:\n%s", cmd.Path, log.String())
 		}
 	})

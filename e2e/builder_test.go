@@ -125,7 +125,8 @@ service:
 `)))
 	sendBatch(a, chats(0, 1, "my key is "+madeUpKey)...)
 	a.Stop()
-	if a.AssertAbsent(madeUpKey); !strings.Contains(a.Log(), "my key is ***") {
+	a.AssertAbsent(madeUpKey)
+	if !strings.Contains(a.Log(), "my key is ***") {
 		t.Error("the debug exporter did not print the masked span")
 	}
 }

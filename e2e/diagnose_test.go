@@ -139,7 +139,8 @@ func TestDiagnose_TheRulesStandWhenAModelFails(t *testing.T) {
 		if answer.Hang {
 			args = append(args, "--timeout=200ms")
 		}
-		if a.Env = []string{"OPENAI_API_KEY=" + madeUpKey}; strings.HasPrefix(want, "set") {
+		a.Env = []string{"OPENAI_API_KEY=" + madeUpKey}
+		if strings.HasPrefix(want, "set") {
 			a.Env = []string{"OPENAI_API_KEY="}
 		}
 		out, stderr, status := a.Try(args...)

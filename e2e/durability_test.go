@@ -162,7 +162,8 @@ func TestDurability_OverloadBehindAnotherWriterIsRefusedAndRecovers(t *testing.T
 	a.assertRetryable(a.attempt(numberedCalls("r", 0, 1, 0)))
 	const memoryLimiterMB = 800
 	peak := a.peakMemoryMB()
-	if t.Logf("memory reached %d MB", peak); peak > memoryLimiterMB {
+	t.Logf("memory reached %d MB", peak)
+	if peak > memoryLimiterMB {
 		t.Error("that is past the limit")
 	}
 	if err := lock.Rollback(); err != nil {

@@ -127,7 +127,8 @@ func assertRooted(t *testing.T, all []jaegerSpan, runID string, widths ...float6
 	for _, ms := range widths {
 		want = append(want, int64(ms+0.5))
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("run %s: got widths of %v ms, want %v", runID, got, want)
 	}
 	return root

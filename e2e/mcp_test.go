@@ -39,7 +39,8 @@ func (c mcpClient) try(tool string, args mcpArgs) (text string, failed bool) {
 	if err != nil {
 		c.t.Fatalf("%s: %v", tool, err)
 	}
-	if text = result.Content[0].(*mcp.TextContent).Text; len(text) > 40_000 {
+	text = result.Content[0].(*mcp.TextContent).Text
+	if len(text) > 40_000 {
 		c.t.Errorf("%s gave %d bytes", tool, len(text))
 	}
 	return text, result.IsError

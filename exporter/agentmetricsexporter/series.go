@@ -57,7 +57,8 @@ func (t *table) find(key seriesKey) *series {
 	if s := t.series[key]; s != nil {
 		return s
 	}
-	if key.agent, key.name = labelValue(key.agent), labelValue(key.name); t.series[key] == nil && t.sizes[key.group] >= t.limit {
+	key.agent, key.name = labelValue(key.agent), labelValue(key.name)
+	if t.series[key] == nil && t.sizes[key.group] >= t.limit {
 		key.agent, key.name = other, other
 	}
 	if t.series[key] == nil {
@@ -75,7 +76,8 @@ func (t *table) find(key seriesKey) *series {
 
 // labelValue gives a short copy that is valid UTF-8, without which the whole scrape would fail.
 func labelValue(name string) string {
-	if name = strings.Clone(record.Clip(strings.ToValidUTF8(name, ""), maxLabelBytes)); name == unknown {
+	name = strings.Clone(record.Clip(strings.ToValidUTF8(name, ""), maxLabelBytes))
+	if name == unknown {
 		return ""
 	}
 	return name

@@ -98,7 +98,8 @@ func (t *totals) register(meter metric.Meter) (metric.Registration, error) {
 	all := []metric.Observable{overcount}
 	var instruments [len(counters)]metric.Float64ObservableCounter
 	for i, c := range counters {
-		if instruments[i], err = meter.Float64ObservableCounter(c.name, metric.WithDescription(c.help)); err != nil {
+		instruments[i], err = meter.Float64ObservableCounter(c.name, metric.WithDescription(c.help))
+		if err != nil {
 			return nil, err
 		}
 		all = append(all, instruments[i])

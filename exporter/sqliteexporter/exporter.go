@@ -26,7 +26,8 @@ func (e *sqliteExporter) start(ctx context.Context, _ component.Host) error {
 	if err != nil {
 		return err
 	}
-	if e.store, err = store.Open(c.Path); err != nil {
+	e.store, err = store.Open(c.Path)
+	if err != nil {
 		return err
 	}
 	e.close = sync.OnceValue(e.store.Close)

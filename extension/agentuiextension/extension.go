@@ -46,7 +46,8 @@ type ui struct {
 var _ extensioncapabilities.ConfigSnapshotWatcher = (*ui)(nil)
 
 func (u *ui) Start(ctx context.Context, host component.Host) (err error) {
-	if u.store, err = engine.Open(u.config.Path); err != nil {
+	u.store, err = engine.Open(u.config.Path)
+	if err != nil {
 		return err
 	}
 	settings, err := u.apiSettings(ctx)
@@ -54,7 +55,8 @@ func (u *ui) Start(ctx context.Context, host component.Host) (err error) {
 		return err
 	}
 	u.api = api.New(settings)
-	if u.server, err = u.config.Server.ToServer(ctx, host.GetExtensions(), u.settings.TelemetrySettings, u.api); err != nil {
+	u.server, err = u.config.Server.ToServer(ctx, host.GetExtensions(), u.settings.TelemetrySettings, u.api)
+	if err != nil {
 		return err
 	}
 	requests, cancel := context.WithCancel(context.Background())

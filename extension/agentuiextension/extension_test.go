@@ -86,7 +86,8 @@ func TestStart_NeedsATokenWhereOneIsAskedFor(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if response.Body.Close(); response.StatusCode != want {
+		response.Body.Close()
+		if response.StatusCode != want {
 			t.Errorf("%q: got %d, want %d", header, response.StatusCode, want)
 		}
 	}

@@ -80,7 +80,8 @@ func newDoctor(config *Config, set extension.Settings, out io.Writer) (*doctor, 
 }
 
 func (d *doctor) Start(ctx context.Context, _ component.Host) (err error) {
-	if d.store, err = engine.Open(d.config.Path); err != nil {
+	d.store, err = engine.Open(d.config.Path)
+	if err != nil {
 		return err
 	}
 	var working, running context.Context

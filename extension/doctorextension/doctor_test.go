@@ -162,7 +162,8 @@ func TestConfig(t *testing.T) {
 	} {
 		config := createDefaultConfig()
 		section, err := all.Sub(name)
-		if err = errors.Join(err, section.Unmarshal(config), confmap.Validate(config)); !strings.Contains(fmt.Sprint(err), want) {
+		err = errors.Join(err, section.Unmarshal(config), confmap.Validate(config))
+		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", name, err, want)
 		}
 		if name == "doctor" && config.(*Config).Model != nil {

@@ -87,7 +87,8 @@ func Run(ctx context.Context, runs Source, opts Options, good ...Source) (Report
 	}
 	c := &checker{Options: opts, db: runs.DB, byLabel: slices.ContainsFunc(good, func(s Source) bool { return s.byLabel })}
 	var report Report
-	if good = usable(good); len(good) > 0 {
+	good = usable(good)
+	if len(good) > 0 {
 		rule, err := report.chooseTools(ctx, opts, append(good, runs)...)
 		if err != nil {
 			return Report{}, err

@@ -91,7 +91,8 @@ func (j *checkJob) run(files []string) (report check.Report, err error) {
 		databases = append(databases, stored)
 	}
 	if len(files) > 0 {
-		if runs.DB, err = scratch.load(files); err != nil {
+		runs.DB, err = scratch.load(files)
+		if err != nil {
 			return report, err
 		}
 		databases = append(databases, runs.DB)
@@ -99,7 +100,8 @@ func (j *checkJob) run(files []string) (report check.Report, err error) {
 		bringUpToDate(j.cmd, stored)
 	}
 	j.filter.Ascending = true
-	if runs.Runs, _, err = runs.DB.Runs(ctx, j.filter); err != nil {
+	runs.Runs, _, err = runs.DB.Runs(ctx, j.filter)
+	if err != nil {
 		return report, err
 	}
 	good, err := j.goodRuns(scratch, databases)

@@ -35,7 +35,8 @@ func newCompareCommand(a *app) *cobra.Command {
 			case len(args) > 0:
 				return errors.New("compare takes two different values, as in: agentcol compare --by version 1.3 1.4")
 			}
-			if q.At, err = term.ParseTime(at, time.Now(), cmp.Or(zone, time.UTC)); err != nil {
+			q.At, err = term.ParseTime(at, time.Now(), cmp.Or(zone, time.UTC))
+			if err != nil {
 				return fmt.Errorf("--at: %w", err)
 			}
 			contrast, err := insight.Compare(cmd.Context(), s, q)

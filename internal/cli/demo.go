@@ -79,7 +79,8 @@ func (a *app) runDemo(ctx context.Context, source *configSource, w io.Writer) er
 	err = a.runCollector(collectorCtx, source, &banner, func() {
 		defer stopCollector()
 		eventsURL := fmt.Sprint("http://", conf.Get("receivers::agent_event::endpoint"))
-		if agentErr = demo.Seed(ctx, eventsURL); agentErr != nil {
+		agentErr = demo.Seed(ctx, eventsURL)
+		if agentErr != nil {
 			return
 		}
 		chat := demo.NewChat(eventsURL)

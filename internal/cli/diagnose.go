@@ -54,7 +54,8 @@ func newDiagnoseCommand(a *app) *cobra.Command {
 		ctx, stderr := cmd.Context(), cmd.ErrOrStderr()
 		var m *diagnose.ModelConfig
 		if !noLLM {
-			if m = chooseModel(flags); m != nil {
+			m = chooseModel(flags)
+			if m != nil {
 				if err := m.Validate(); err != nil {
 					return err
 				}
@@ -66,7 +67,8 @@ func newDiagnoseCommand(a *app) *cobra.Command {
 		}
 		defer s.Close()
 		result, err := diagnose.Run(ctx, s, ref, m)
-		if err = cmp.Or(ctx.Err(), err); err != nil {
+		err = cmp.Or(ctx.Err(), err)
+		if err != nil {
 			return orNoSuchFile(err, args)
 		}
 		switch {
@@ -117,7 +119,8 @@ func (a *app) openRunOrFile(cmd *cobra.Command, source *configSource, target, ru
 	if err != nil {
 		return nil, "", err
 	}
-	if err = loadTraceFile(cmd, s, source, target); err == nil && run == "" {
+	err = loadTraceFile(cmd, s, source, target)
+	if err == nil && run == "" {
 		run, err = latestInFile(cmd, s, target)
 	}
 	if err != nil {
@@ -181,7 +184,8 @@ func latestInFile(cmd *cobra.Command, s query.Database, name string) (string, er
 	if len(runs) == 0 {
 		return "", fmt.Errorf("%s holds no agent run", name)
 	}
-	if runs = slices.DeleteFunc(runs, func(r model.Run) bool { return r.RunID == nil }); len(runs) == 0 {
+	runs = slices.DeleteFunc(runs, func(r model.Run) bool { return r.RunID == nil })
+	if len(runs) == 0 {
 		return model.NoRun, nil
 	}
 	if len(runs) > 1 {

@@ -117,7 +117,8 @@ func choice[S ~string](target *S, choices ...S) parsedFlag {
 
 func countFlag(target *int) parsedFlag {
 	return parsedFlag{"N", func(text string) (err error) {
-		if *target, err = strconv.Atoi(text); err != nil || *target < 0 {
+		*target, err = strconv.Atoi(text)
+		if err != nil || *target < 0 {
 			return errors.New("want a whole number, 0 or more")
 		}
 		return nil

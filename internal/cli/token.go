@@ -40,7 +40,8 @@ func newTokenCreateCommand(a *app) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var lifetime time.Duration
 		if *expires != "" {
-			if lifetime, err = term.ParseAge(*expires); err != nil {
+			lifetime, err = term.ParseAge(*expires)
+			if err != nil {
 				return fmt.Errorf("--expires: %w", err)
 			}
 		}

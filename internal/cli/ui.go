@@ -82,7 +82,8 @@ func newUICommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err = ui.Start(ctx, componenttest.NewNopHost()); err == nil {
+		err = ui.Start(ctx, componenttest.NewNopHost())
+		if err == nil {
 			ui.(standAlone).StandAlone(source.fixed(conf))
 			conf.Delete("receivers") // None runs, so the page must not tell users to send to one.
 			err = ui.(extensioncapabilities.ConfigSnapshotWatcher).NotifyConfigSnapshot(ctx, extensioncapabilities.NewConfigSnapshot(conf, nil))

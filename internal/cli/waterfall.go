@@ -61,7 +61,8 @@ func printWaterfall(w io.Writer, width int, run *model.RunDetail, all bool) {
 	for _, row := range rows {
 		row.cells[colName] = runewidth.Truncate(row.cells[colName], widths[colName], "…")
 		for i, cell := range row.cells {
-			if row.cells[i] = runewidth.FillRight(cell, widths[i]); i == colIndex || i >= colTime {
+			row.cells[i] = runewidth.FillRight(cell, widths[i])
+			if i == colIndex || i >= colTime {
 				row.cells[i] = runewidth.FillLeft(cell, widths[i])
 			}
 		}

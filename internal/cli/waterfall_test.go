@@ -52,7 +52,8 @@ Tokens in brackets repeat those of the steps below, and count once.
 		t.Errorf("got\n%s", out.String())
 	}
 	out.Reset()
-	if printWaterfall(&out, 90, reviewedRun(), true); !strings.Contains(out.String(), "  RunnableSequence") || strings.Contains(out.String(), "folded") {
+	printWaterfall(&out, 90, reviewedRun(), true)
+	if !strings.Contains(out.String(), "  RunnableSequence") || strings.Contains(out.String(), "folded") {
 		t.Errorf("with all steps:\n%s", out.String())
 	}
 }

@@ -38,7 +38,8 @@ func compareWithGood(ctx context.Context, s query.Reader, d *model.RunDetail) (j
 		return set.Judge(ctx, s, d)
 	}
 	// Good runs look up different things, so that is a clue only in a run that is known to be bad.
-	if j, err = judge(changes); err == nil && j.Outcome == baseline.Matches && label == model.Bad {
+	j, err = judge(changes)
+	if err == nil && j.Outcome == baseline.Matches && label == model.Bad {
 		j, err = judge(lookUps)
 		j.Scattered = true
 	}

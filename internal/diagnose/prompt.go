@@ -204,7 +204,8 @@ func newInput(s *model.Step) string {
 	}
 	var fresh []string
 	for _, message := range messages.Array() {
-		if fresh = append(fresh, message.Raw); message.Get("role").Str == "assistant" {
+		fresh = append(fresh, message.Raw)
+		if message.Get("role").Str == "assistant" {
 			fresh = fresh[:0]
 		}
 	}

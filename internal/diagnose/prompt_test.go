@@ -47,7 +47,8 @@ func TestTrace_IsFencedAndWithinBudget(t *testing.T) {
 		}
 		lines, accounted := strings.Split(trace, "\n"), 0
 		for _, line := range lines[2 : len(lines)-1] {
-			if accounted += max(1, int(gjson.Get(line, "steps_left_out").Int())); !json.Valid([]byte(line)) {
+			accounted += max(1, int(gjson.Get(line, "steps_left_out").Int()))
+			if !json.Valid([]byte(line)) {
 				t.Fatalf("not JSON: %s", line)
 			}
 		}

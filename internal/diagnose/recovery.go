@@ -81,7 +81,8 @@ func (c *dossier) laterCallNamedIn(in *incident) *model.Step {
 	// The calls that directly follow a request are its siblings: a retry takes another turn.
 	turn := in.step
 	if in.Code == toolResultMissing {
-		if turn = c.next(in.step, c.calls); turn == nil {
+		turn = c.next(in.step, c.calls)
+		if turn == nil {
 			return nil
 		}
 	}

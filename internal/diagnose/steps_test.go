@@ -13,7 +13,8 @@ func run(status model.RunStatus, steps ...model.Step) *model.RunDetail {
 	for i := range steps {
 		s := &steps[i]
 		s.Index, s.StartMS, s.DurationMS = i, float64(10*i), 10
-		if parents = append(parents[:s.Depth], i); s.Depth > 0 {
+		parents = append(parents[:s.Depth], i)
+		if s.Depth > 0 {
 			s.Parent = new(parents[s.Depth-1])
 		}
 	}

@@ -112,7 +112,8 @@ func describe(in *incident) (a account, recognised bool) {
 	case toolHiddenError:
 		peer, e.fix = "the service behind the tool", join(e.fix, "Have the tool report a failure as an error, so that it is seen.")
 	case toolResultMissing:
-		if peer = "the service behind the tool"; c != nil {
+		peer = "the service behind the tool"
+		if c != nil {
 			e.fix = join(e.fix, "End the tool's span when it throws, so that the failure is on record.")
 		}
 	case toolError:

@@ -29,7 +29,8 @@ var (
 
 func init() {
 	knownItems = history.New(history.DefaultBytes, func(item string) (k known, bytes int) {
-		if k.hash, k.valid = hashWhole(item); !k.valid {
+		k.hash, k.valid = hashWhole(item)
+		if !k.valid {
 			return k, 0
 		}
 		if m, ok := parseMessage(gjson.Parse(item)); ok {

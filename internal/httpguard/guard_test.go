@@ -44,7 +44,8 @@ func TestHandler(t *testing.T) {
 		r.Header.Set("Origin", c.origin)
 		r.Header.Set("Sec-Fetch-Site", c.fetchSite)
 		w.Header().Set("Access-Control-Allow-Origin", c.cors)
-		if Handler(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}), c.extra).ServeHTTP(w, r); w.Code != c.want {
+		Handler(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}), c.extra).ServeHTTP(w, r)
+		if w.Code != c.want {
 			t.Errorf("%+v: got %d", c, w.Code)
 		}
 	}

@@ -139,7 +139,8 @@ func (p Payload) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON keeps the value as it is.
 func (p *Payload) UnmarshalJSON(data []byte) error {
-	if *p = Payload(data); *p == "null" {
+	*p = Payload(data)
+	if *p == "null" {
 		*p = ""
 	}
 	return nil

@@ -82,7 +82,8 @@ func (t Text) appendTo(dst []byte) []byte {
 		before, after, _ := strings.Cut(rest, mark)
 		dst = append(dst, before...)
 		var quoted bool
-		if rest, quoted = strings.CutPrefix(after, "-"); quoted {
+		rest, quoted = strings.CutPrefix(after, "-")
+		if quoted {
 			dst, _ = jsontext.AppendQuote(dst, part.Template) // It was valid when it was cut.
 		} else {
 			dst = part.appendTo(dst)

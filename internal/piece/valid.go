@@ -44,7 +44,8 @@ func deeperThan(s string, limit int) bool {
 			i++
 		case inString:
 		case c == '{' || c == '[':
-			if depth++; depth > limit {
+			depth++
+			if depth > limit {
 				return true
 			}
 		case c == '}' || c == ']':

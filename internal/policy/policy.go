@@ -48,7 +48,8 @@ func Processors(chain wiring.Chain) (ours []Processor, err error) {
 			continue
 		}
 		config := factory.CreateDefaultConfig()
-		if err = confmap.NewFromStringMap(step.Settings).Unmarshal(config); err == nil {
+		err = confmap.NewFromStringMap(step.Settings).Unmarshal(config)
+		if err == nil {
 			err = confmap.Validate(config)
 		}
 		if err != nil {

@@ -112,7 +112,8 @@ func parseModels(list gjson.Result, date string, strict bool) (models []*model, 
 		if strict {
 			_, err = parseSchedule(doc)
 		}
-		if err = cmp.Or(clauses.err, err); err != nil {
+		err = cmp.Or(clauses.err, err)
+		if err != nil {
 			return nil, fmt.Errorf("model %s: %w", m.id, err)
 		}
 		models = append(models, m)
@@ -144,7 +145,8 @@ func (c catalogue) listed(id string, test func(*model) bool) *model {
 
 // sold gives the first model that a provider lists or resells that passes a test, or nil.
 func (c catalogue) sold(id string, test func(*model) bool) (m *model, resold bool) {
-	if m = c.listed(id, test); m != nil {
+	m = c.listed(id, test)
+	if m != nil {
 		return m, false
 	}
 	for _, p := range c {
@@ -152,7 +154,8 @@ func (c catalogue) sold(id string, test func(*model) bool) (m *model, resold boo
 			continue
 		}
 		for _, maker := range p.resells {
-			if m = c.listed(maker, test); m != nil {
+			m = c.listed(maker, test)
+			if m != nil {
 				return m, true
 			}
 		}

@@ -39,7 +39,8 @@ func NewList(s Settings) (*List, error) {
 		l.own[fold(name)] = t
 	}
 	if s.Content != "" {
-		if l.file, err = parseFile(s.Content, s.Date); err != nil {
+		l.file, err = parseFile(s.Content, s.Date)
+		if err != nil {
 			return nil, fmt.Errorf("prices_file %s: %w", s.File, err)
 		}
 	}

@@ -115,7 +115,8 @@ func parseSchedule(model gjson.Result) (*schedule, error) {
 }
 
 func parsePeriod(doc gjson.Result) (p period, err error) {
-	if p.rates, err = parseRates(doc.Get("prices")); err != nil {
+	p.rates, err = parseRates(doc.Get("prices"))
+	if err != nil {
 		return p, err
 	}
 	for key, value := range doc.Get("constraint").Map() {

@@ -40,7 +40,8 @@ type reckoning struct {
 func (t *Tariff) Quote(call *Call) Quote {
 	r := reckoning{Tariff: t, call: *call, factor: 1, bound: t.doubt}
 	var peakUnknown bool
-	if r.rates, peakUnknown = t.at(call.Time, t.isOffPeakDay(call.Time)); peakUnknown {
+	r.rates, peakUnknown = t.at(call.Time, t.isOffPeakDay(call.Time))
+	if peakUnknown {
 		r.lacks("peak hours on that date")
 	}
 	if r.rates.isFree() {

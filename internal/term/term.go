@@ -57,7 +57,8 @@ func Table(w io.Writer, header []string, rows [][]string) error {
 	var out strings.Builder
 	for _, line := range lines {
 		for i, cell := range line {
-			if line[i] = runewidth.FillRight(cell, widths[i]); strings.HasPrefix(header[i], ">") {
+			line[i] = runewidth.FillRight(cell, widths[i])
+			if strings.HasPrefix(header[i], ">") {
 				line[i] = runewidth.FillLeft(cell, widths[i])
 			}
 		}

@@ -14,13 +14,16 @@ import (
 
 // ParsePeriod reads the bounds of a period and its time zone, any of which may be empty.
 func ParsePeriod(since, until, zone string, now time.Time) (p query.Period, err error) {
-	if p.Zone, err = parseZone(zone); err != nil {
+	p.Zone, err = parseZone(zone)
+	if err != nil {
 		return p, err
 	}
-	if p.Since, err = ParseTime(since, now, p.Zone); err != nil {
+	p.Since, err = ParseTime(since, now, p.Zone)
+	if err != nil {
 		return p, fmt.Errorf("since: %w", err)
 	}
-	if p.Until, err = ParseTime(until, now, p.Zone); err != nil {
+	p.Until, err = ParseTime(until, now, p.Zone)
+	if err != nil {
 		return p, fmt.Errorf("until: %w", err)
 	}
 	if until != "" && p.Since.After(p.Until) {

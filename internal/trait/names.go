@@ -31,7 +31,8 @@ func metadataName(key string) (name string, rank Rank) {
 	}
 	for _, source := range metadataPrefixes {
 		if key[0] == source.prefix[0] && strings.HasPrefix(key, source.prefix) {
-			if name = key[len(source.prefix):]; isFrameworkMetadata(name) {
+			name = key[len(source.prefix):]
+			if isFrameworkMetadata(name) {
 				return "", 0
 			}
 			return name, source.rank
