@@ -104,7 +104,22 @@ func looksLikeJSON(record gjson.Result, hasEvents bool) string {
 	return look + `; an event needs a "type"`
 }
 
+// Of the fields that an event of any type may have, other programs do not write the telling ones, but do the common ones.
+var (
+	tellingFields = strings.Fields("run_id event_id step_id parent_step_id step_index latency_ms")
+	commonFields  = strings.Fields("session_id user_id agent timestamp phase traceparent input output status error error_type cost_usd")
+)
+
 // isFamiliar reports whether an event shows that its file is one of agent events. Any program may write objects with a type.
 func isFamiliar(e *event.Event) bool {
-	return dialect.IsEventType(e.Type()) || e.Has("run_id", "event_id", "step_id", "step_index", "latency_ms")
+	if dialect.IsEventType(e.Type()) || e.Has(tellingFields...) {
+		return true
+	}
+	common := 0
+	for _, name := range commonFields {
+		if e.Has(name) {
+			common++
+		}
+	}
+	return common == e.Fields() && e.Has("session_id", "user_id", "agent", "input", "output")
 }

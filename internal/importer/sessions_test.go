@@ -26,6 +26,7 @@ func TestImport_RefusesAFileInWhichNothingIsRecognised(t *testing.T) {
 		`[{"role":"user","content":"blue"}]`:                        "chat messages",
 		`{"display":"blue","project":"/p"}`:                         "Claude Code's list of prompts",
 		`{"type":"system","session_id":"s","uuid":"u"}`:             "what claude -p prints",
+		`{"type":"tool_result","tool_id":"t","output":"blue"}`:      "JSON with the fields type, tool_id, output",
 		"run,model\n1,blue\n":                                       "a table",
 		"PK\x03\x04blue":                                            "a zip archive",
 		"<html>blue":                                                "HTML",
@@ -40,7 +41,12 @@ func TestImport_RefusesAFileInWhichNothingIsRecognised(t *testing.T) {
 
 func TestImport_KeepsUnknownTypesInAFileOfEvents(t *testing.T) {
 	late := strings.Repeat(`{"type":"custom"}`+"\n", 3000) + `{"type":"llm_call"}`
-	for input, want := range map[string]int{`{"type":"custom","run_id":"r"}`: 1, late: 3001, "": 0} {
+	for input, want := range map[string]int{
+		`{"type":"custom","run_id":"r"}`: 1, late: 3001, "": 0,
+		`{"type":"plan","agent":"a","input":{"to":{"do":1}},"timestamp":1700000000}`:   1,
+		`{"type":"progress","sessionId":"s"}` + "\n" + `{"type":"llm_call"}`:           2,
+		`{"type":"tool_call"}` + "\n" + `{"type":"event_msg","payload":{"text":"hi"}}`: 2,
+	} {
 		if got := newDatabase(t).importText(input); got.Accepted != want || len(got.Rejected) > 0 {
 			t.Errorf("%.50s: got %+v", input, got)
 		}

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/agentcol/agentcol/internal/dialect"
 )
 
 // HeadSize is how much of a file's start Detect should be given.
@@ -22,21 +24,22 @@ type format struct {
 var formats = []*format{&atifFormat, &codexFormat, &geminiFormat, &claudeFormat}
 
 // formatOf goes by the first record that tells, since a client may open its files with a kind that is new.
-func formatOf(path string, head []byte) *format {
+// An event of its user's own type may look like any record, so one of a listed type anywhere in head overrules that.
+func formatOf(path string, head []byte) (found *format) {
 	for rest := string(head); ; {
 		rest = strings.TrimLeft(strings.TrimPrefix(rest, byteOrderMark), "[ \t\r\n\x00")
 		record := value(rest).object()
-		if record.has("run_id") || record.has("event_id") {
+		if dialect.IsEventType(record.word("type")) || found == nil && (record.has("run_id") || record.has("event_id")) {
 			return nil
 		}
 		for _, f := range formats {
-			if f.matches(record, filepath.Base(path)) {
-				return f
+			if found == nil && f.matches(record, filepath.Base(path)) {
+				found = f
 			}
 		}
 		next := strings.Index(rest, "\n{")
 		if next < 0 {
-			return nil
+			return found
 		}
 		rest = rest[next:]
 	}
