@@ -59,40 +59,49 @@ func (c client) test(t *testing.T) {
 	relay := httptest.NewServer(relayTo(t, both, otlpAlone))
 	defer relay.Close()
 	bill := c.play(u, relay.URL)
-	var want figures
-	for _, turn := range bill {
-		want.calls, want.tools = want.calls+int64(len(turn.Charges)), want.tools+int64(len(turn.Calls))
-		for _, charge := range turn.Charges {
-			want.add(charge.Usage, charge.Nanodollars())
-		}
-	}
 
 	for range 2 {
 		u.agentcol("import", "--coding-agents", "--db", "files.db")
 	}
-	// The follower has read all once the last turn has its project, which only a file gives.
-	followed := func() bool {
-		runs := u.runs("both.db")
-		return len(runs) >= len(bill) && runs[len(runs)-1].Attributes["project"] != ""
+	if err := matchBill(u.runs("files.db"), bill); err != nil {
+		t.Errorf("the imported files: %v", err)
 	}
-	for deadline := time.Now().Add(time.Minute); !followed() && time.Now().Before(deadline); {
-		time.Sleep(100 * time.Millisecond)
-	}
-	for _, db := range []string{"files.db", "both.db"} {
-		runs := u.runs(db)
-		if got := sum(runs); got != want || len(runs) != len(bill) {
-			t.Fatalf("%s has %+v in %d runs, want %+v in %d", db, got, len(runs), want, len(bill))
+	// The follower may be behind. OTLP alone cannot match, since only a file gives a run its project.
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
+		err := matchBill(u.runs("both.db"), bill)
+		if err == nil {
+			break
 		}
-		for i, run := range runs {
-			if run.Prompt != bill[i].Prompt || run.Attributes["project"] != "shop" || (run.Status == model.RunCompleted) != (bill[i].Answer != "") {
-				t.Errorf("%s: the turn %s is %s, with the prompt %q and %v", db, bill[i].Name, run.Status, run.Prompt, run.Attributes)
-			}
+		if time.Now().After(deadline) {
+			t.Fatalf("the followed files with OTLP: %v", err)
 		}
 	}
 	// A client may exit before it has sent the last of its telemetry.
-	if got := sum(u.runs("otlp.db")); got.calls == 0 || got.calls > want.calls || got.Input > want.Input {
+	if got, want := sum(u.runs("otlp.db")), billed(bill); got.calls == 0 || got.calls > want.calls || got.Input > want.Input {
 		t.Errorf("OTLP alone gives %+v, for a bill of %+v", got, want)
 	}
+}
+
+func matchBill(runs []model.Run, bill scripted.Bill) error {
+	if got, want := sum(runs), billed(bill); got != want || len(runs) != len(bill) {
+		return fmt.Errorf("got %+v in %d runs, want %+v in %d", got, len(runs), want, len(bill))
+	}
+	for i, run := range runs {
+		if run.Prompt != bill[i].Prompt || run.Attributes["project"] != "shop" || (run.Status == model.RunCompleted) != (bill[i].Answer != "") {
+			return fmt.Errorf("the turn %s is %s, with the prompt %q and %v", bill[i].Name, run.Status, run.Prompt, run.Attributes)
+		}
+	}
+	return nil
+}
+
+func billed(bill scripted.Bill) (f figures) {
+	for _, turn := range bill {
+		f.calls, f.tools = f.calls+int64(len(turn.Charges)), f.tools+int64(len(turn.Calls))
+		for _, charge := range turn.Charges {
+			f.add(charge.Usage, charge.Nanodollars())
+		}
+	}
+	return f
 }
 
 func (f *figures) add(u scripted.Usage, nanodollars int64) {
@@ -193,13 +202,16 @@ func (u user) collect(db string, args ...string) (url string) {
 	check(u.t, cmd.Start())
 	u.t.Cleanup(func() { _ = cmd.Wait() }) // The end of the test kills it.
 	address := fmt.Sprint("127.0.0.1:", nextPort)
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if conn, err := net.Dial("tcp", address); err == nil {
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		conn, err := net.Dial("tcp", address)
+		if err == nil {
 			check(u.t, conn.Close())
-			break
+			return "http://" + address
+		}
+		if time.Now().After(deadline) {
+			u.t.Fatalf("agentcol has not started: %v", err)
 		}
 	}
-	return "http://" + address
 }
 
 // relayTo sends each export of logs or spans to every collector.
