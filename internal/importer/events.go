@@ -24,7 +24,7 @@ func (in *input) readJSON(ctx context.Context, content io.Reader, head []byte) e
 	if look == "" {
 		return in.flush(ctx)
 	}
-	in.result.Rejected, in.result.MoreRejected = before.Rejected, before.MoreRejected
+	in.result.Rejected, in.result.MoreRejected, in.dropped = before.Rejected, before.MoreRejected, nil
 	if in.optional || sessionfile.IsCompanion(in.name) {
 		in.result.SkippedFiles++
 	} else {

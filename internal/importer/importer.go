@@ -129,6 +129,7 @@ func (im *Importer) ImportFound(ctx context.Context, name string, r io.Reader) e
 }
 
 func (in *input) read(ctx context.Context) error {
+	defer in.countDropped()
 	content := bufio.NewReaderSize(in, sessionfile.HeadSize)
 	file, _ := in.source.(*os.File)
 	if startsWith(content, gzipMagic) || startsWith(content, zstdMagic) {
@@ -223,6 +224,8 @@ type input struct {
 	recognised bool
 	strange    int
 	lastOffset int64
+	// dropped counts the bad lines, which are no loss to report if the file proves to be some other program's.
+	dropped map[event.Cause]int64
 
 	identities identities
 	batch      event.Batch
@@ -248,10 +251,19 @@ func (in *input) progress(n int) {
 }
 
 func (in *input) reject(line int, cause event.Cause, message string) {
-	if in.pipeline != nil {
-		drops.Add(string(cause), 1)
+	if in.dropped == nil {
+		in.dropped = map[event.Cause]int64{}
 	}
+	in.dropped[cause]++
 	in.Reject(Rejection{File: in.name, Line: line, Error: message})
+}
+
+func (in *input) countDropped() {
+	if in.pipeline != nil {
+		for cause, n := range in.dropped {
+			drops.Add(string(cause), n)
+		}
+	}
 }
 
 // broken ends an input that cannot be read past a line.

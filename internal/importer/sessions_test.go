@@ -15,9 +15,12 @@ import (
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/agentcol/agentcol/internal/drops"
 )
 
 func TestImport_RefusesAFileInWhichNothingIsRecognised(t *testing.T) {
+	drops.Take()
 	db := newDatabase(t)
 	for input, want := range map[string]string{
 		`{"type":"module","name":"blue-horse"}`:                     `JSON with the fields type, name; events of types of your own need a "run_id"`,
@@ -36,6 +39,9 @@ func TestImport_RefusesAFileInWhichNothingIsRecognised(t *testing.T) {
 		if len(got.Rejected) != 1 || !strings.Contains(got.Rejected[0].Error, "it looks like "+want) || strings.Contains(got.Rejected[0].Error, "blue") || got.Accepted > 0 {
 			t.Errorf("%.50s: got %+v, want %s", input, got, want)
 		}
+	}
+	if pending, saved := drops.Take(), must(db.Summary(t.Context())).Dropped; len(pending)+len(saved) > 0 {
+		t.Errorf("other programs' lines count as lost: %v and %v", pending, saved)
 	}
 }
 
