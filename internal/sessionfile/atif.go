@@ -265,7 +265,7 @@ func atifBill(metrics object, prefix string) bill {
 		cacheWrite: other("cache_creation_input_tokens", "cache_write_input_tokens", "cache_write_tokens"),
 		reasoning:  other("reasoning_tokens", "reasoning_output_tokens"),
 	}
-	b.details = priceDetails(extra)
+	b.details, b.gapped = priceDetails(extra), metrics.lacksCount(prefix+"prompt_tokens", prefix+"completion_tokens")
 	if usd, ok := metrics.get(prefix + "cost_usd").number(); ok {
 		b.usd = &usd
 	}

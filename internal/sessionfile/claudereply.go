@@ -106,6 +106,7 @@ func claudeBill(usage object) bill {
 		cacheRead: usage.get("cache_read_input_tokens").count(), cacheWrite: usage.get("cache_creation_input_tokens").count(),
 		output: usage.get("output_tokens").count(), reasoning: usage.in("output_tokens_details").get("thinking_tokens").count(),
 	}
+	b.gapped = usage.lacksCount("input_tokens", "output_tokens")
 	b.input = usage.get("input_tokens").count() + b.cacheRead + b.cacheWrite
 	return b
 }

@@ -140,7 +140,7 @@ func codexBill(usage object) bill {
 	return bill{
 		counted: usage != nil, input: usage.get("input_tokens").count(), output: usage.get("output_tokens").count(),
 		cacheRead: usage.get("cached_input_tokens").count(), cacheWrite: usage.get("cache_write_input_tokens").count(),
-		reasoning: usage.get("reasoning_output_tokens").count(),
+		reasoning: usage.get("reasoning_output_tokens").count(), gapped: usage.lacksCount("input_tokens", "output_tokens"),
 	}
 }
 
@@ -171,7 +171,7 @@ func (c *codexCalls) advance(info object) bill {
 	less := func(a, b int64) int64 { return max(a-b, 0) }
 	return bill{
 		counted: true, input: less(total.input, before.input), output: less(total.output, before.output), reasoning: less(total.reasoning, before.reasoning),
-		cacheRead: less(total.cacheRead, before.cacheRead), cacheWrite: less(total.cacheWrite, before.cacheWrite),
+		cacheRead: less(total.cacheRead, before.cacheRead), cacheWrite: less(total.cacheWrite, before.cacheWrite), gapped: total.gapped,
 	}
 }
 

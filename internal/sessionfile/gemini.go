@@ -157,7 +157,7 @@ func (g *gemini) readReply(id string, message object, isNew bool) {
 		thoughts := tokens.get("thoughts").count()
 		reply.bill = bill{
 			counted: true, input: tokens.get("input").count() + tokens.get("tool").count(), cacheRead: tokens.get("cached").count(),
-			output: tokens.get("output").count() + thoughts, reasoning: thoughts,
+			output: tokens.get("output").count() + thoughts, reasoning: thoughts, gapped: tokens.lacksCount("input", "output"),
 		}
 	}
 	for item := range message.get("thoughts").items() {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -90,6 +91,48 @@ func TestReader_ABadLineCostsOnlyItself(t *testing.T) {
 	}
 	if !slices.Equal(result.Rejected, want) || result.PassedOver["Claude Code: unfinished last line"] != 1 || db.outline() != firstOutline {
 		t.Errorf("got %+v%s", result, db.outline())
+	}
+}
+
+// everyFormat gives a turn in each format, with these words wherever a person, a model or a tool speaks. Its last call puts out 777 tokens.
+func everyFormat(words string) []file {
+	quoted := strconv.Quote(words)
+	return []file{
+		fileOf("claude", with(`"gitBranch":`+quoted, said("p", 0, words), block("m1", 1, 9, "tool_use", use("t", "Bash", `{"command":`+quoted+"}")),
+			result("t", 2, words, true), block("m2", 3, 777, "end_turn", `{"type":"thinking","thinking":`+quoted+"},"+text(words)))...),
+		fileOf("codex", slices.Concat(heading(0, "s", `,"base_instructions":{"text":`+quoted+"}"), asked(0, words),
+			[]string{strings.Replace(called(1, "c", "shell"), "ls", words, 1), returned(2, "c", words), counted(2, 100, 0), message(3, "assistant", words), counted(3, 7870, 7770)})...),
+		fileOf("gemini", geminiHeading+"}", geminiPrompt("1", 0, words),
+			geminiReply("2", 1, `,"tokens":{"input":100,"output":777},"thoughts":[{"subject":`+quoted+"}]", geminiTool("error", `,"resultDisplay":`+quoted))),
+		fileOf("atif", trajectory(`"session_id":"s",`, `,"extra":{"attributes":{"note":`+quoted+"}}", strings.Replace(task, "solve", words, 1),
+			`{"source":"agent","message":`+quoted+`,"metrics":{"prompt_tokens":100,"completion_tokens":777},"observation":{"results":[{"content":`+quoted+"}]}}")),
+	}
+}
+
+func TestReader_StoresNoSecret(t *testing.T) {
+	const secret = "Zq7Lw2Xv9Tk4Rb8Nc3Hd6Mf1Pg5Sj0Ay2Ue7"
+	for _, f := range everyFormat("push with ghp_" + secret) {
+		db := newDatabase(t)
+		db.load(f)
+		var stored []byte
+		for _, path := range must(filepath.Glob(db.path + "*")) {
+			stored = append(stored, must(os.ReadFile(path))...)
+		}
+		if !bytes.Contains(stored, []byte("push with")) || bytes.Contains(stored, []byte(secret)) {
+			t.Errorf("%s: want the words stored, without the secret", f.path)
+		}
+	}
+}
+
+func TestReader_ACountThatIsNotThereIsNoZero(t *testing.T) {
+	for _, f := range everyFormat("hello") {
+		for count, want := range map[string]int64{"777": 0, "null": 1, `"n/a"`: 1} {
+			db := newDatabase(t)
+			db.load(file{f.path, strings.ReplaceAll(f.text, ":777}", ":"+count+"}")})
+			if got := must(db.Summary(t.Context())).UsageMissing; got != want {
+				t.Errorf("%s, with %s output tokens: %d calls lack usage, want %d", f.path, count, got, want)
+			}
+		}
 	}
 }
 

@@ -190,7 +190,7 @@ func (b *bill) write(out span) {
 		}
 	}
 	// No prompt is empty, but a gateway may report nothing as 0.
-	if b.short || b.input == 0 {
+	if b.short || b.gapped || b.input == 0 {
 		out.put(attr.Tally, attr.TallyShort)
 	}
 	out.put("gen_ai.usage", b.details, "service_tier", b.tier)

@@ -47,8 +47,8 @@ type step struct {
 type bill struct {
 	counted                                         bool
 	input, output, cacheRead, cacheWrite, reasoning int64
-	// short is set if the counts are evidently less than the whole.
-	short bool
+	// short is set if the counts are evidently less than the whole, and gapped if one of them is not there.
+	short, gapped bool
 	// details is the provider's usage object, for what else the price depends on.
 	details, tier string
 	usd           *float64

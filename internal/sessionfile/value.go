@@ -2,6 +2,7 @@ package sessionfile
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -157,6 +158,14 @@ func (o object) get(name string) value {
 		}
 	}
 	return ""
+}
+
+// lacksCount reports whether any of these members is not a count.
+func (o object) lacksCount(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, ok := o.get(name).number()
+		return !ok
+	})
 }
 
 func (o object) has(name string) bool    { return o.get(name) != "" }
