@@ -60,7 +60,7 @@ func looksLike(head []byte, hasEvents bool) string {
 	switch {
 	case bytes.HasPrefix(head[min(len(head), tarMark):], []byte("ustar")):
 		return "a tar archive; unpack it, and import its folder"
-	case !hasEvents && (text == "" || meantForImport.MatchString(text)):
+	case !hasEvents && (strings.Trim(text, "[] \t\r\n") == "" || meantForImport.MatchString(text)):
 		return ""
 	case strings.HasPrefix(strings.TrimLeft(text, "[ \t\r\n"), "{"):
 		return looksLikeJSON(gjson.Parse(strings.TrimLeft(text, "[ \t\r\n")), hasEvents)

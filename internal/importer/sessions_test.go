@@ -48,7 +48,7 @@ func TestImport_RefusesAFileInWhichNothingIsRecognised(t *testing.T) {
 func TestImport_KeepsUnknownTypesInAFileOfEvents(t *testing.T) {
 	late := strings.Repeat(`{"type":"custom"}`+"\n", 3000) + `{"type":"llm_call"}`
 	for input, want := range map[string]int{
-		`{"type":"custom","run_id":"r"}`: 1, late: 3001, "": 0,
+		`{"type":"custom","run_id":"r"}`: 1, late: 3001, "": 0, "[ ]\n": 0,
 		`{"type":"plan","agent":"a","input":{"to":{"do":1}},"timestamp":1700000000}`:   1,
 		`{"type":"progress","sessionId":"s"}` + "\n" + `{"type":"llm_call"}`:           2,
 		`{"type":"tool_call"}` + "\n" + `{"type":"event_msg","payload":{"text":"hi"}}`: 2,
