@@ -40,7 +40,9 @@ type Pipeline interface {
 
 // Settings says what to follow. Store may be nil, and then each start reads the files again.
 type Settings struct {
-	Globs    []string
+	Globs []string
+	// Guesses are more globs, of which it is enough that one matches.
+	Guesses  []string
 	Pipeline Pipeline
 	Store    Store
 	Logger   *zap.Logger
@@ -74,12 +76,12 @@ func New(ctx context.Context, set Settings) (*Follower, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the followed files' offsets: %w", err)
 	}
-	for _, text := range set.Globs {
+	for i, text := range slices.Concat(set.Globs, set.Guesses) {
 		g, err := newGlob(text)
 		if err != nil {
 			return nil, err
 		}
-		g.isNew = !slices.Contains(f.offsets.globs, g.String())
+		g.isNew, g.isGuess = !slices.Contains(f.offsets.globs, g.String()), i >= len(set.Globs)
 		f.globs = append(f.globs, g)
 	}
 	now := time.Now()

@@ -17,6 +17,8 @@ type glob struct {
 	base, pattern string
 	// isNew says that the glob has never been searched, so rotated files that it finds are from before its time.
 	isNew bool
+	// isGuess is set for one of Settings.Guesses.
+	isGuess bool
 }
 
 func newGlob(text string) (glob, error) {

@@ -40,9 +40,11 @@ type listing struct {
 
 func (f *Follower) list() *listing {
 	l := &listing{byID: map[fileID]*entry{}, byPath: map[string]*entry{}, untaken: map[string][]*entry{}}
+	guessed := false
 	for _, g := range f.globs {
 		names, folders := g.search()
-		if len(names) == 0 && !f.scanned {
+		guessed = guessed || g.isGuess && len(names) > 0
+		if len(names) == 0 && !g.isGuess && !f.scanned {
 			f.Logger.Warn("No file matches yet", zap.Stringer("files", g))
 		}
 		for _, name := range names {
@@ -56,6 +58,9 @@ func (f *Follower) list() *listing {
 				}
 			}
 		}
+	}
+	if len(f.Guesses) > 0 && !guessed && !f.scanned {
+		f.Logger.Warn("No file matches yet", zap.Strings("files", f.Guesses))
 	}
 	slices.SortStableFunc(l.entries, oldestFirst)
 	return l

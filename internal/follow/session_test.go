@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/agentcol/agentcol/internal/attr"
 )
@@ -69,4 +71,20 @@ func TestFollow_ASessionThatIsRewrittenInPlace(t *testing.T) {
 	f.expectTokens("1")
 	rewrite(reply(1)+","+reply(2), "\n ]\n}")
 	f.expectTokens("1 1 2")
+}
+
+func TestFollow_WarnsOnceIfNoGuessMatches(t *testing.T) {
+	f := newFolder(t, "*.jsonl")
+	f.appendText(rollout, usageLine(10))
+	for last, want := range map[string]int{"*.jsonl": 0, "c/*": 1} {
+		core, logs := observer.New(zap.WarnLevel)
+		follower, err := New(t.Context(), Settings{Guesses: []string{f.path("a/*"), f.path("b/*"), f.path(last)}, Pipeline: f, Logger: zap.New(core)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		follower.close(t.Context())
+		if logs.Len() != want {
+			t.Errorf("with %s, got the warnings %v", last, logs.All())
+		}
+	}
 }

@@ -69,12 +69,11 @@ func (c *Config) Validate() error {
 
 func (c *Config) follows() bool { return len(c.Files) > 0 || c.CodingAgents }
 
-func (c *Config) globs() ([]string, error) {
+func (c *Config) sessionGlobs() ([]string, error) {
 	if !c.CodingAgents {
-		return c.Files, nil
+		return nil, nil
 	}
-	globs, err := sessionfile.LiveGlobs()
-	return append(globs, c.Files...), err
+	return sessionfile.LiveGlobs()
 }
 
 func (c *Config) exposed() bool {

@@ -106,11 +106,11 @@ func (r *eventReceiver) follow(ctx context.Context, host component.Host, db quer
 	if err != nil {
 		return err
 	}
-	globs, err := r.config.globs()
+	sessions, err := r.config.sessionGlobs()
 	if err != nil {
 		return err
 	}
-	follower, err := follow.New(ctx, follow.Settings{Globs: globs, Pipeline: out, Store: offsets, Logger: r.settings.Logger})
+	follower, err := follow.New(ctx, follow.Settings{Globs: r.config.Files, Guesses: sessions, Pipeline: out, Store: offsets, Logger: r.settings.Logger})
 	if err != nil {
 		return err
 	}
