@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,6 +67,33 @@ func TestDemo_LeadsFromAnIssueToItsCause(t *testing.T) {
 			}
 		}
 	})
+}
+
+// These clients have a call's tools only within a copy of its request.
+func TestCompare_SeesAToolRenamedInRealCaptures(t *testing.T) {
+	traceID := regexp.MustCompile(`"traceId":"....`)
+	for _, name := range []string{"genkit", "google-adk", "langfuse-openai", "langsmith-openai"} {
+		a := newAgentcol(t)
+		a.Run(append([]string{"import"}, captureFiles(t, "../captures/"+name)...)...)
+		first := a.Run("export", "--format", "otlp")
+		second := traceID.ReplaceAllString(strings.ReplaceAll(first, "lookup_order", "find_order"), `"traceId":"0000`)
+		for version, traces := range map[string]string{"1": first, "2": second} {
+			file := filepath.Join(t.TempDir(), "traces")
+			if err := os.WriteFile(file, []byte(traces), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			a.Run("import", "--attr", "version="+version, file)
+		}
+		var got []string
+		for _, change := range runJSON[insight.Contrast](a, "compare", "--by", "version", "1", "2").PromptChanges {
+			if len(change.Diff) > 0 && change.Kind == "tool" {
+				got = append(got, strings.Fields(change.Summary)[2]+" "+change.Change)
+			}
+		}
+		if !slices.Contains(got, "find_order added") || !slices.Contains(got, "lookup_order removed") {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
 }
 
 func TestImport_GivesAttributesToEveryRun(t *testing.T) {

@@ -87,21 +87,13 @@ func (r *changeReader) sample(ctx context.Context, a, b *variants) (inA, inB []s
 func (r *changeReader) changes(ctx context.Context, of string, a, b *role) (changes []Change, _ error) {
 	both := func(x, y *variants) bool { return len(x.all()) > 0 && len(y.all()) > 0 }
 	differ := func(x, y *variants) bool { return both(x, y) && (x.own(y) || y.own(x)) }
-	hasPrompts, hasTools := both(&a.prompts, &b.prompts), both(&a.tools, &b.tools)
-	r.sawPrompts, r.sawTools = r.sawPrompts || hasPrompts, r.sawTools || hasTools
-	if differ(&a.prompts, &b.prompts) || hasPrompts && !hasTools {
+	r.sawPrompts, r.sawTools = r.sawPrompts || both(&a.prompts, &b.prompts), r.sawTools || both(&a.tools, &b.tools)
+	if differ(&a.prompts, &b.prompts) {
 		inA, inB, err := r.sample(ctx, &a.prompts, &b.prompts)
 		if err != nil {
 			return nil, err
 		}
-		if differ(&a.prompts, &b.prompts) {
-			changes = promptChanges(of, inA, inB)
-		}
-		// Some clients have the tools only within a copy of the whole request, which has no hash.
-		offersTools := func(s sampled) bool { return len(trait.Tools(s.content)) > 0 }
-		if !hasTools && slices.ContainsFunc(inA, offersTools) && slices.ContainsFunc(inB, offersTools) {
-			r.sawTools, changes = true, append(changes, toolChanges(of, inA, inB)...)
-		}
+		changes = promptChanges(of, inA, inB)
 	}
 	if !differ(&a.tools, &b.tools) {
 		return changes, nil

@@ -82,6 +82,7 @@ func pick(second bool, a, b string) string {
 
 func TestCompare_ShowsWhatChangedInTheSetup(t *testing.T) {
 	system := func(text string) string { return call("m", 1, 1, 0) + fmt.Sprintf(`,"system":%q`, text) }
+	request := func(text string) string { return call("m", 1, 1, 0) + fmt.Sprintf(`,"genkit:input":%q`, text) }
 	names := strings.Fields("Ann Bob Cy Di Ed Flo Gus Hal Ida Jo Kim")
 	template := func(i int, rule string) string {
 		return system(fmt.Sprintf("You help the customers of a shop. You are talking to %s, customer %d. Today is day %d.\n%s", names[i%len(names)], i, min(i/8, 5), rule))
@@ -122,8 +123,11 @@ func TestCompare_ShowsWhatChangedInTheSetup(t *testing.T) {
 			"The tool pay of shop was changed", `-  "description": "In euros",`, `+  "description": "In cents",`,
 		}},
 		"tools within a copy of the request": {func(second bool, _ int) []string {
-			return []string{system("Be brief.") + `,"request":{"tools":[{"name":"same"}` + pick(second, `,"old"`, "") + "]}"}
+			return []string{request(`{"messages":[],"tools":[{"name":"same"}` + pick(second, `,"old"`, "") + "]}")}
 		}, []string{"The tool old of shop was removed"}},
+		"a copy of the request that its sender cut": {func(second bool, _ int) []string {
+			return []string{request(`{"messages":[],"tools":[{"name":"same"}` + pick(second, `,"old"]}`, `,"o`))}
+		}, nil},
 		"the model and the tools called": {func(second bool, i int) []string {
 			return []string{call(pick(second, "big", "small"), 1, 1, 0), querytest.Tool(pick(second, "ask", pick(i == 50, "guess", "rare")), "1", "1")}
 		}, []string{"The tool ask is no longer called; 40 of 40 runs called it", "The tool guess is now called, by 39 of 40 runs", "The model changed from big to small"}},

@@ -8,7 +8,7 @@ import (
 // MayHold reports whether an attribute may be metadata, tags or tool definitions. Most records have none, and need not be read again.
 func MayHold(key string) bool {
 	_, rank := metadataName(key)
-	return rank != 0 || definesTools(key)
+	return rank != 0 || definesTools(key) || copiesRequest(key)
 }
 
 // metadataName gives the name and rank of an attribute in which a framework

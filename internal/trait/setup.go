@@ -69,11 +69,41 @@ func definesTools(key string) bool {
 	return strings.HasPrefix(key, "llm.tools.") && strings.HasSuffix(key, ".tool.json_schema")
 }
 
-// ToolsHash stands for the tools in a call's attributes.
+// copiesRequest reports whether an attribute is a copy of a call's whole request, which is where some clients have its tools.
+func copiesRequest(key string) bool {
+	switch key {
+	case "langfuse.observation.input", "gen_ai.prompt", "genkit:input", "gcp.vertex.agent.llm_request", "mlflow.spanInputs", "llm.invocation_parameters":
+		return true
+	}
+	return false
+}
+
+// toolsIn gives the list of tools in a request, or nothing if it has none or was cut within it.
+func toolsIn(request string) gjson.Result {
+	if !strings.HasPrefix(request, "{") {
+		return gjson.Result{}
+	}
+	for key, value := range gjson.Parse(request).ForEach {
+		if key.Str == "config" {
+			value = value.Get("tools")
+		} else if key.Str != "tools" {
+			continue
+		}
+		if value.IsArray() && gjson.Valid(value.Raw) {
+			return value
+		}
+	}
+	return gjson.Result{}
+}
+
+// ToolsHash stands for the tools in a call's attributes or, failing those, in a copy of its request.
 func ToolsHash(attrs pcommon.Map) uint32 {
 	var sum uint64
+	var requests []pcommon.Value
 	for key, value := range attrs.All() {
 		switch {
+		case copiesRequest(key):
+			requests = append(requests, value)
 		case !definesTools(key):
 		case value.Type() == pcommon.ValueTypeSlice:
 			for _, item := range value.Slice().All() {
@@ -83,23 +113,27 @@ func ToolsHash(attrs pcommon.Map) uint32 {
 			sum += xxhash.Sum64String(value.AsString())
 		}
 	}
+	for i := 0; i < len(requests) && sum == 0; i++ {
+		if tools := toolsIn(requests[i].AsString()); tools.Exists() {
+			sum = xxhash.Sum64String(tools.Raw)
+		}
+	}
 	return shorten(sum)
 }
 
 // Tools gives the definition of each tool that ToolsHash stands for, by its name, from a step with its attributes.
-// Failing those, it gives the tools in a copy of the whole request, which Langfuse, LangSmith, Genkit and ADK send.
 func Tools(step *model.Step) map[string]string {
 	tools := map[string]string{}
-	var documents []gjson.Result
+	var requests []string
 	for key, value := range gjson.Parse(string(step.Attributes)).ForEach {
 		if definesTools(key.Str) {
 			addTools(tools, value)
-		} else if value.IsObject() {
-			documents = append(documents, value)
+		} else if copiesRequest(key.Str) {
+			requests = append(requests, value.String())
 		}
 	}
-	for i := 0; i < len(documents) && len(tools) == 0; i++ {
-		addTools(tools, documents[i].Get("[tools,config.tools]"))
+	for i := 0; i < len(requests) && len(tools) == 0; i++ {
+		addTools(tools, toolsIn(requests[i]))
 	}
 	return tools
 }
