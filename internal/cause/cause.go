@@ -77,10 +77,13 @@ func render(tokens []token) (p Pattern) {
 	return p
 }
 
+// IDLength is the number of characters in an issue's id.
+const IDLength = 12
+
 // ID names the issue of a finding with this pattern. Decisions about issues are
 // kept under it, so a change to what it hashes, or to patterns, forgets them.
 func (p Pattern) ID(finding, agent, subject string) string {
-	return fmt.Sprintf("%016x", xxhash.Sum64String(finding+"\x00"+agent+"\x00"+subject+"\x00"+strings.Join(p.words, " ")))[:12]
+	return fmt.Sprintf("%016x", xxhash.Sum64String(finding+"\x00"+agent+"\x00"+subject+"\x00"+strings.Join(p.words, " ")))[:IDLength]
 }
 
 // IsEmpty reports whether the text said nothing that could tell it from another.

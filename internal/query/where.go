@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentcol/agentcol/internal/cause"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/trait"
 )
@@ -129,6 +130,8 @@ func NewCondition(key Key, op Op, value string) (Condition, error) {
 		return c, fmt.Errorf("%w: the status must be one of %v", ErrInvalid, model.RunStatuses)
 	case key.Field == Finding && !isFinding(value):
 		return c, fmt.Errorf("%w: %q is no finding's code, such as tool_error, nor error or warn", ErrInvalid, value)
+	case key.Field == Issue && value != "" && len(value) != cause.IDLength:
+		return c, fmt.Errorf("%w: a filter needs an issue's whole id, of %d characters", ErrInvalid, cause.IDLength)
 	case key.Field == Label:
 		c.Value = labelText(trait.Value(value))
 	case key.Field == Attribute:

@@ -34,7 +34,7 @@ func TestWhere_SelectsRuns(t *testing.T) {
 		"label.score<1": "a", "label.score<=1": "a b", "label.score>0.25": "b", "label.score>=2.5e-1": "a b", "label.outcome>0": "",
 		"agent=shop": "a b", "agent!=shop": "c", "user=ann": "a", "user=": "b c", "session=s1": "a b", "session!=s1": "c", "session=": "c", "session=other": "",
 		"status=failed": "a", "status!=failed": "b c", "model=m1": "a b", "model!=m2": "a c", "model=": "c", "model=m1&model=m2": "b", "tool=ls": "c", "tool=": "b",
-		"finding=tool_error": "a", "finding=error": "a", "finding!=warn": "a b c", "finding=": "b c", "issue=" + a.Issues[0]: "a", "issue=": "b c", "issue=0": "",
+		"finding=tool_error": "a", "finding=error": "a", "finding!=warn": "a b c", "finding=": "b c", "issue=" + a.Issues[0]: "a", "issue=": "b c", "issue=000000000000": "",
 	} {
 		where, err := query.ParseWhere(strings.Split(conditions, "&")...)
 		if err != nil {
@@ -70,7 +70,7 @@ func sorted(refs []string) string {
 }
 
 func TestParseWhere_RefusesWhatItWouldMisread(t *testing.T) {
-	for _, text := range []string{"", "version", "=1", "!=1", "label.=1", "version==1", "version<>1", "version<2", "label.score<high", "status=broken", "finding=tool_eror"} {
+	for _, text := range []string{"", "version", "=1", "!=1", "label.=1", "version==1", "version<>1", "version<2", "label.score<high", "status=broken", "finding=tool_eror", "issue=9dac"} {
 		if _, err := query.ParseWhere(text); !errors.Is(err, query.ErrInvalid) {
 			t.Errorf("%q: got %v", text, err)
 		}
