@@ -118,6 +118,6 @@ func differences(field query.Field, a, b *sample) []Difference {
 var metricTitles = map[string]string{
 	"failure_rate": "Failure rate", "runs_with_errors": "Runs with an error", "bad_outcomes": "Judged bad", "p50_ms": "Median time", "p95_ms": "95th percentile time",
 	"call_failure_rate": "Failed calls", "call_p50_ms": "Median time of a call", "call_p95_ms": "95th percentile of a call",
-	"cost_per_run": "Cost a run", "tokens_per_run": "Tokens a run", "cache_rate_per_run": "Cache rate",
+	"cost_per_run": "Cost a run", "tokens_per_run": "Tokens a run", "cache_rate_per_run": "Mean cache rate of a run",
 	"model_calls_per_run": "Model calls a run", "tool_calls_per_run": "Tool calls a run",
 }
