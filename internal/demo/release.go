@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/agentcol/agentcol/client"
@@ -67,6 +68,18 @@ func (v visit) use(ctx context.Context, a *actor, tool string, ms float64, resul
 	_ = a.use(ctx, shopModels[v.version], call{tool, object{"order_id": v.order}, ms, result})
 }
 
+// record is all that the shop knows of the order. The model needs a line of it, and is sent the rest again with every later call.
+func (v visit) record(state string) object {
+	var changes []object
+	for i, change := range strings.Fields("created priced paid screened confirmed reserved picked weighed packed labelled invoiced collected") {
+		changes = append(changes, object{
+			"sequence": i + 1, "change": change, "source": "warehouse-system", "correlation_id": fmt.Sprintf("%s-%04d", v.order, i),
+			"note": "The order was " + change + " automatically, and the customer's notification settings were applied.",
+		})
+	}
+	return object{"state": state, "eur": float64(v.cents) / 100, "audit_log": changes}
+}
+
 // answer ends a run, with the score of an evaluator that is as made up as the rest.
 func (v visit) answer(ctx context.Context, a *actor, helpfulness float64, text string) (string, error) {
 	client.SetLabel(ctx, client.Label{Name: "helpfulness", Value: helpfulness})
@@ -78,7 +91,7 @@ func (v visit) track(ctx context.Context, a *actor) (string, error) {
 		v.use(ctx, a, "lookup_order", 200, fmt.Errorf("order %s not found", v.order))
 		return v.answer(ctx, a, 0.6, "I cannot find order "+v.order+". Could you check the number?")
 	}
-	v.use(ctx, a, "lookup_order", 300, object{"state": "shipped"})
+	v.use(ctx, a, "lookup_order", 300, v.record("shipped"))
 	if v.luck < 0.15 {
 		v.use(ctx, a, "track_parcel", 5000, errors.New("the carrier timed out after 5s"))
 	}
@@ -88,7 +101,7 @@ func (v visit) track(ctx context.Context, a *actor) (string, error) {
 
 func (v visit) refund(ctx context.Context, a *actor) (string, error) {
 	euros, model := float64(v.cents)/100, shopModels[v.version]
-	v.use(ctx, a, "lookup_order", 300, object{"state": "delivered", "eur": euros})
+	v.use(ctx, a, "lookup_order", 300, v.record("delivered"))
 	if v.version == badVersion && v.luck < 0.85 {
 		refusal := fmt.Errorf("invalid argument amount: %.2f is not a whole number of cents", euros)
 		_ = a.use(ctx, model, call{"issue_refund", object{"order_id": v.order, "amount": euros}, 250, refusal})

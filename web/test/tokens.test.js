@@ -49,6 +49,11 @@ test("a run without content says so, and shows no shares", async (t) => {
   assert.equal(await section.getByRole("listitem").count(), 0);
 });
 
+test("the demo has something to save", async (t) => {
+  const page = await (await startAgentcol(t, "demo")).open("/tokens");
+  await shows(page.getByLabel("Savings").getByRole("listitem").first(), /Large result: up to \$0\.\d*[1-9].*lookup_order/s);
+});
+
 test("the page adds up the runs that its filters select, and opens the largest case", async (t) => {
   const agentcol = await startAgentcol(t);
   await agentcol.send([...resending, ...contentless]);
