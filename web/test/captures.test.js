@@ -8,6 +8,7 @@ import {
   corpus,
   eventually,
   followHits,
+  lists,
   noCorpus,
   panel,
   shows,
@@ -18,9 +19,9 @@ import {
 after(closeBrowser);
 
 /** Opens each session, checks its tokens against the API, and reads the steps of its first run. */
-async function walk(agentcol, sessions) {
+async function walk(agentcol, sessions, list = "/") {
   assert.ok(sessions.length > 0);
-  const page = await agentcol.open("/");
+  const page = await agentcol.open(list);
   for (const session of sessions) {
     await page.locator(`a.row-link[href="/sessions/${encodeURIComponent(session.ref)}"]`).click();
     if (session.total_tokens > 0)
@@ -29,7 +30,8 @@ async function walk(agentcol, sessions) {
     await shows(panel(page), /From rules/);
     const run = new URL(page.url()).searchParams.get("run");
     const { timeline } = await agentcol.api(`/api/runs/${encodeURIComponent(run)}?view=lean`);
-    await stepNames(page).first().waitFor();
+    // The keys pass over a run whose steps have not come yet.
+    await lists(page.getByText("Loading steps…"), []);
     for (const [index, step] of [...timeline.entries()].filter(([, step]) => !step.noise || step.findings).slice(0, 8)) {
       await page.keyboard.press("j");
       await shows(panel(page), new RegExp(`· step ${index}\\s`));
@@ -40,14 +42,12 @@ async function walk(agentcol, sessions) {
   return page;
 }
 
-test("every session of the demo opens, and new ones keep coming", async (t) => {
+test("a session of each of the demo's scripts opens, and new ones keep coming", async (t) => {
   const agentcol = await startAgentcol(t, "demo");
   const sessions = await agentcol.api("/api/sessions?limit=1000");
-  await walk(
-    agentcol,
-    // The latest of each script are on the first page.
-    sessions.filter(({ ref }) => ref === "shop-48" || (ref.endsWith("-3") && ref !== "shop-3")),
-  );
+  const latestOfEach = sessions.filter(({ ref }) => ref === "shop-48" || (ref.endsWith("-3") && ref !== "shop-3"));
+  // The history ends ten minutes ago. Without the live sessions, these stay on the first page however long the test takes.
+  await walk(agentcol, latestOfEach, `/?until=${new Date(Date.now() - 5 * 60_000).toISOString()}`);
   await eventually(async () => assert.ok((await agentcol.api("/api/sessions?limit=1000")).length > sessions.length));
 });
 

@@ -1,6 +1,7 @@
 // Starts the real binary on free loopback ports, and drives it with the Chromium on PATH.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
@@ -11,6 +12,7 @@ import { chromium } from "playwright-core";
 
 const binary = resolve(process.env.AGENTCOL_BIN || join(import.meta.dirname, "../../bin/agentcol"));
 export const corpus = join(import.meta.dirname, "../../../shared/corpus");
+export const claudeSession = join(corpus, "../sessions/claude-code/5c0375b4-57a5-4f26-b12d-d022ee4e51b7.jsonl");
 /** A reason to skip the tests that need the corpus. In CI its absence is a failure. */
 export const noCorpus = !existsSync(corpus) && !process.env.CI && "the corpus is missing";
 
@@ -29,13 +31,29 @@ export const shows = (locator, pattern, patience) =>
   eventually(async () => assert.match(await locator.innerText(), pattern), patience);
 export const lists = (locator, texts) => eventually(async () => assert.deepEqual(await locator.allInnerTexts(), texts));
 
+const [firstPort, portCount] = [10_000, 20_000];
+let portsTried = randomInt(portCount);
+
+/** Keeps below the ports that the system hands out, any of which another program could take before it is used. */
 export async function freeAddresses(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const addresses = servers.map((server) => `127.0.0.1:${server.address().port}`);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
+  const addresses = [];
+  while (addresses.length < count) {
+    const port = firstPort + (portsTried++ % portCount);
+    const server = createServer().listen(port, "127.0.0.1");
+    try {
+      await once(server, "listening");
+    } catch (error) {
+      if (error.code === "EADDRINUSE") continue;
+      throw error;
+    }
+    await once(server.close(), "close");
+    addresses.push(`127.0.0.1:${port}`);
+  }
   return addresses;
 }
+
+/** What a page logs while its server is stopped, which depends on how far each request had come. */
+export const downtime = /net::ERR_(CONNECTION_\w+|EMPTY_RESPONSE|INCOMPLETE_CHUNKED_ENCODING|SOCKET_NOT_CONNECTED)/;
 
 async function post(url, type, body) {
   const response = await fetch(url, { method: "POST", headers: { "Content-Type": type }, body });

@@ -5,6 +5,7 @@ import { run, tool, toolSpan } from "./fixtures.js";
 import {
   button,
   closeBrowser,
+  downtime,
   eventually,
   freeAddresses,
   lists,
@@ -19,23 +20,11 @@ import {
 
 after(closeBrowser);
 
-test("chat with the demo agent, watch its steps arrive, and stop it", async (t) => {
+test("chat with the demo agent, and read its steps", async (t) => {
   const agentcol = await startAgentcol(t, "demo");
   const page = await agentcol.open("/playground");
   await say(page, "Find me a bicycle");
-  const header = page.locator(".run");
-  await shows(stepRow(page, "web_search"), /Running/);
-  // The agent obeys within a moment, so record all that the input bar shows.
-  const seen = await page.locator(".input-bar").evaluateHandle((bar) => {
-    const texts = [];
-    new MutationObserver(() => texts.push(bar.textContent)).observe(bar, { subtree: true, childList: true, characterData: true });
-    return texts;
-  });
-  await button(page.locator(".input-bar"), "Stop").click();
-  await shows(header, /Find me a bicycle\s+Stopped.*first event.*2 tools/s);
-  assert.match((await seen.jsonValue()).join(), /Stopping…/);
-  await shows(stepRow(page, "web_search"), /Stopped/);
-
+  await shows(page.locator(".run"), /Find me a bicycle\s+Completed.*first event.*2 tools/s);
   await say(page, "And a helmet");
   await shows(page.getByRole("log"), /You asked: “And a helmet”.*Completed/s);
   await page.getByRole("switch").uncheck();
@@ -73,6 +62,32 @@ test("a run is found by its session or by its trace, and the history is sent aga
 });
 
 const completion = (message, finish_reason) => JSON.stringify({ choices: [{ message, finish_reason }] });
+
+test("a step shows while it runs, and the agent hears Stop", async (t) => {
+  const search = { run_id: "r", type: "tool_call", tool: "search", step_id: "s" };
+  let waiting;
+  const agent = await startAgent(t, (request, response) => {
+    waiting = response;
+    const start = { run_id: "r", type: "run_start", input: "Look", session_id: request.headers["x-session-id"] };
+    agentcol.send([start, { ...search, phase: "start" }]);
+  });
+  const agentcol = await startAgentcol(t, agent);
+  const page = await agentcol.open("/playground");
+  await say(page, "Look");
+  await shows(stepRow(page, "search"), /Running/);
+  await button(page.locator(".input-bar"), "Stop").click();
+  await shows(page.locator(".input-bar"), /Stopping…/);
+  const asked = async () => (await fetch(new URL("runs/r/stop", agentcol.eventsUrl))).json();
+  await eventually(async () => assert.deepEqual(await asked(), { stop: true }));
+
+  await agentcol.send([
+    { ...search, status: "stopped" },
+    { run_id: "r", type: "run_end", status: "stopped" },
+  ]);
+  waiting.end(completion({ content: "I gave up" }));
+  await shows(page.getByRole("log"), /I gave up.*Stopped/s);
+  await shows(stepRow(page, "search"), /Stopped/);
+});
 
 test("a reply arrives though the page was left, and is there after a reload", async (t) => {
   let waiting;
@@ -112,7 +127,7 @@ test("each message keeps its own runs, though they come late, and a sub-agent's 
     response.end(completion({ content: `re ${prompt}` }));
   });
   const agentcol = await startAgentcol(t, agent);
-  const page = await agentcol.open("/playground", { expected: /ERR_CONNECTION_(REFUSED|RESET)/ });
+  const page = await agentcol.open("/playground", { expected: downtime });
   const said = ["one", "re one", "two", "re two"];
   await say(page, "one");
   await say(page, "two");
@@ -165,6 +180,7 @@ test("the session page stops a run whose client listens, and says so where it do
   const page = await agentcol.open("/sessions/s");
   await shows(page.locator(".run").last(), /Cannot be stopped/);
   await button(page, "Stop").click();
+  await shows(page.locator(".run .status").first(), /Stopping…/);
   await page.reload();
   await shows(page.locator(".run .status").first(), /Stopping…/);
   await agentcol.send([{ run_id: "listens", type: "run_end", status: "stopped" }]);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { llm, run, tool } from "./fixtures.js";
-import { button, closeBrowser, eventually, lists, panel, shows, startAgentcol, stepNames, stepRow } from "./harness.js";
+import { button, closeBrowser, downtime, eventually, lists, panel, shows, startAgentcol, stepNames, stepRow } from "./harness.js";
 
 after(closeBrowser);
 
@@ -82,7 +82,7 @@ test("an open step's time goes on with no event, and so does its run's, by the s
 
 test("a restart ends no run", async (t) => {
   const { agentcol, page } = await openRun(t, [{ type: "run_start", session_id: "s" }], {
-    expected: /ERR_CONNECTION_(REFUSED|RESET)/,
+    expected: downtime,
   });
   await agentcol.send(run("asked", { session_id: "s", open: true }, []));
   agentcol.run("stop", "asked");

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { run, tool } from "../fixtures.js";
-import { button, closeBrowser, eventually, freeAddresses, lists, say, shows, startAgentcol } from "../harness.js";
+import { button, closeBrowser, downtime, eventually, freeAddresses, lists, say, shows, startAgentcol } from "../harness.js";
 import { lacking, startServer } from "./programs.js";
 
 after(closeBrowser);
@@ -30,7 +30,7 @@ test("the playground chats with a real server, and says why a reply is not whole
   const settings = (key) =>
     [`endpoint=${endpoint}`, `api_key=${key}`].map((text) => `--set=extensions.agent_ui.playground.${text}`);
   const agentcol = await startAgentcol(t, ...settings(key));
-  const page = await agentcol.open("/playground", { expected: /ERR_CONNECTION_(REFUSED|RESET)/ });
+  const page = await agentcol.open("/playground", { expected: downtime });
   const turn = (i) => page.locator(".turn").nth(i);
 
   await say(page, "What is the capital of France? Answer in one word.");
@@ -64,7 +64,7 @@ test("a real server's verdict is shown, and outlasts a restart", { skip }, async
       [100, 0, { type: "run_error", message: "the payment failed" }],
     ]),
   );
-  const page = await agentcol.open("/runs/r", { expected: /ERR_CONNECTION_(REFUSED|RESET)/ });
+  const page = await agentcol.open("/runs/r", { expected: downtime });
   const diagnosis = page.getByLabel("Diagnosis");
   await page.getByText("Ask a model").click();
   const [reply] = await Promise.all([
