@@ -1,8 +1,22 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
 import { after, test } from "node:test";
 import { llm, run, tool } from "./fixtures.js";
-import { button, closeBrowser, lists, panel, shows, startAgentcol, stepNames, stepRow } from "./harness.js";
+import {
+  button,
+  claudeSession,
+  closeBrowser,
+  downtime,
+  lists,
+  noCorpus,
+  panel,
+  shows,
+  startAgentcol,
+  stepNames,
+  stepRow,
+} from "./harness.js";
 
 after(closeBrowser);
 
@@ -77,6 +91,29 @@ test("pasted and dropped traces go through the user's own redaction", async (t) 
   await shows(page.getByRole("alert"), /notes\.txt: 0 new records, 0 already stored, 1 rejected/);
 });
 
+test("a coding agent's session file is imported by hand, or by the command that the pages offer", {
+  skip: noCorpus,
+}, async (t) => {
+  const home = mkdtempSync(join(tmpdir(), "agentcol-home-"));
+  t.after(() => rmSync(home, { recursive: true }));
+  const project = join(home, ".claude/projects/shop");
+  mkdirSync(project, { recursive: true });
+  copyFileSync(claudeSession, join(project, basename(claudeSession)));
+  const agentcol = await startAgentcol(t, { env: { HOME: home } });
+  const page = await agentcol.open("/");
+  await button(page, "Copy import command").click();
+  const [program, ...args] = (await page.evaluate(() => navigator.clipboard.readText())).split(" ");
+  assert.equal(program, "agentcol");
+  agentcol.print(...args);
+  await shows(page.locator("tbody"), /claude-code/);
+
+  await page.getByRole("link", { name: "Import" }).click();
+  await shows(page.locator("main"), /agentcol import --coding-agents/);
+  const unknown = `${readFileSync(claudeSession, "utf8").trimEnd()}\n{"type":"novelty"}\n`;
+  await page.getByLabel("Trace files").setInputFiles({ name: "s.jsonl", mimeType: "text/plain", buffer: Buffer.from(unknown) });
+  await shows(page.locator(".notice"), /0 new records, [1-9]\d* already stored.*Passed over.*novelty \(1\).*Open run/s);
+});
+
 test("importing a file again adds only what it has gained, and says so", async (t) => {
   const agentcol = await startAgentcol(t);
   const page = await agentcol.open("/import");
@@ -100,6 +137,7 @@ test("a run is downloaded in each format, then deleted, and so is its session", 
   for (const [label, name, content] of [
     ["JSONL", "run-one.jsonl", /"type":"tool_call"/],
     ["OTLP JSON", "run-one.otlp.json", /^\{"resourceSpans":/],
+    ["ATIF", "run-one.atif.json", /"schema_version": ?"ATIF/],
     ["Markdown", "run-one.md", /^# .*tool-one/s],
   ]) {
     const [download] = await Promise.all([page.waitForEvent("download"), button(page, label).click()]);
@@ -121,7 +159,7 @@ test("a run is downloaded in each format, then deleted, and so is its session", 
 test("the page outlives a restart as `agentcol ui`, which serves the database alone", async (t) => {
   const agentcol = await startAgentcol(t);
   await agentcol.send(run("kept", {}, [[0, 10, tool("first")]]));
-  const page = await agentcol.open("/runs/kept", { expected: /ERR_CONNECTION_(REFUSED|RESET)/ });
+  const page = await agentcol.open("/runs/kept", { expected: downtime });
   await lists(stepNames(page), ["first"]);
   await agentcol.stop();
   await shows(page.locator(".live"), /Offline/);

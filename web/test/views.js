@@ -1,4 +1,4 @@
-import { button, say, startAgentcol, stepRow } from "./harness.js";
+import { button, claudeSession, noCorpus, say, startAgentcol, stepRow } from "./harness.js";
 
 export const widths = [
   [1440, 860],
@@ -51,6 +51,22 @@ export async function startViews(t) {
     ["support", demo, `/sessions/refund-3#token=${token}`, (page) => stepRow(page, "lookup_order").first().click()],
     ["sign-in", demo, "/#token=unknown"],
     ["welcome", empty, "/"],
+    ...(noCorpus ? [] : await codingViews(t)),
+  ];
+}
+
+/** A real session of a coding agent, whose prompts, names and results are far longer than the demo's. */
+async function codingViews(t) {
+  const coding = await startAgentcol(t);
+  coding.run("import", claudeSession);
+  const [{ ref, session_ref: session }] = await coding.api("/api/runs?sort=tokens");
+  const timeline = `/sessions/${encodeURIComponent(session)}`;
+  return [
+    ["coding-session", coding, timeline],
+    ["coding-run", coding, `/runs/${encodeURIComponent(ref)}`],
+    ["coding-step", coding, timeline, (page) => stepRow(page, "Bash").first().click()],
+    ["coding-issues", coding, "/issues"],
+    ["coding-tokens", coding, "/tokens"],
   ];
 }
 

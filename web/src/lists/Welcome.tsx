@@ -4,6 +4,7 @@ import { useLoad } from "../lib/live";
 import { useCan, useMe } from "../lib/me";
 import type { Summary } from "../lib/types";
 import { Empty, Notice, Snippet } from "../parts/basics";
+import { CodingAgents } from "../parts/CodingAgents";
 
 const events = `[
   {"run_id":"hello","event_id":"1","type":"run_start","input":"What is the weather in Oslo?"},
@@ -30,30 +31,35 @@ export function Welcome() {
           This server only reads the database. Run <code>agentcol</code> on the same file to receive traces.
         </Notice>
       )}
-      {me.events_url && (
-        <section>
-          <h2>Post events</h2>
-          <Snippet what="command" text={`curl ${reachable(me.events_url)} -d '${events}'`} />
-        </section>
-      )}
       {me.otlp_url && (
-        <section>
-          <h2>Point an OpenTelemetry SDK here</h2>
+        <section class="offer">
+          <h2>Trace your framework</h2>
+          <p>
+            Turn on the OpenTelemetry tracing of LangGraph, OpenAI Agents, the Vercel AI SDK or another, and point it here.{" "}
+            <code>docs/frameworks.md</code> has the few lines for each.
+          </p>
           <Snippet
             what="settings"
             text={`export OTEL_EXPORTER_OTLP_ENDPOINT=${reachable(me.otlp_url)}\nexport OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf`}
           />
         </section>
       )}
+      {operator && <CodingAgents />}
+      {me.events_url && (
+        <section class="offer">
+          <h2>Post events from any language</h2>
+          <Snippet what="command" text={`curl ${reachable(me.events_url)} -d '${events}'`} />
+        </section>
+      )}
       {operator && (
-        <section>
+        <section class="offer">
           <h2>Import a file</h2>
           <p>
-            Drop a trace file on this page, or <a href="/import">paste one</a>.
+            Drop a trace or a session file on this page, or <a href="/import">paste one</a>.
           </p>
         </section>
       )}
-      <section>
+      <section class="offer">
         <h2>Or stop this server, and watch a scripted agent</h2>
         <Snippet what="demo command" text="agentcol demo" />
       </section>
@@ -67,7 +73,7 @@ function UnreadTraces() {
   return (
     <>
       {data?.unrecognised_scopes.map(({ scope, traces, mapping }) => (
-        <section key={scope}>
+        <section key={scope} class="offer">
           <Notice tone="warn">
             {plural(traces, "trace")} from {scope || "an unnamed instrumentation"} arrived with attributes like an agent's, in a
             form that agentcol does not know. Add this to the configuration, start agentcol again, and run{" "}

@@ -7,6 +7,7 @@ import { useCan } from "../lib/me";
 import { navigate, useTitle } from "../lib/router";
 import type { ImportResult } from "../lib/types";
 import { Empty, Notice } from "../parts/basics";
+import { CodingAgents } from "../parts/CodingAgents";
 
 interface Outcome {
   name: string;
@@ -78,7 +79,8 @@ export function ImportPage() {
         <Upload />
         <strong>Drop files here, or choose them</strong>
         <span class="muted">
-          Agent events as JSON or JSONL, OTLP JSON, or an agentmaker database. Secrets are masked as they are on ingest.
+          Agent events, OTLP, a session file of Claude Code, Codex or Gemini CLI, an ATIF trajectory, or an agentmaker database.
+          Secrets are masked as they are on ingest.
         </span>
         <input type="file" multiple aria-label="Trace files" onChange={choose} />
       </label>
@@ -99,6 +101,7 @@ export function ImportPage() {
       {outcomes.map((outcome, i) => (
         <Report key={outcomes.length - i} {...outcome} />
       ))}
+      <CodingAgents />
     </div>
   );
 }
@@ -107,6 +110,7 @@ function Report({ name, result, error }: Outcome) {
   if (!result) return <Notice tone={error ? "bad" : undefined}>{`${name}: ${error ?? "importing…"}`}</Notice>;
   const { rejected } = result;
   const refused = rejected.length + (result.more_rejected ?? 0);
+  const passedOver = Object.entries(result.passed_over ?? {}).map(([type, n = 0]) => `${type} (${count(n)})`);
   const counts = [
     plural(result.new, "new record"),
     `${count(result.already_stored)} already stored`,
@@ -122,6 +126,7 @@ function Report({ name, result, error }: Outcome) {
       {result.accepted > 0 && result.runs.length === 0 && !result.deleted_before && (
         <p>None of it is an agent's step, so no run is listed.</p>
       )}
+      {passedOver.length > 0 && <p>Passed over records that are unknown or unfinished: {passedOver.join(", ")}.</p>}
       {rejected.slice(0, maxListed).map(({ line, error }, i) => (
         <p key={i}>{line > 0 ? `Line ${line}: ${error}` : error}</p>
       ))}

@@ -18,7 +18,7 @@ import { DiagnosisSection } from "./Diagnosis";
 import { Facts, Frame, Section, usageFacts } from "./parts";
 import { Value } from "./Value";
 
-const formats = { jsonl: "JSONL", otlp: "OTLP JSON", markdown: "Markdown" };
+const formats = { jsonl: "JSONL", otlp: "OTLP JSON", atif: "ATIF", markdown: "Markdown" };
 const maxListed = 30;
 
 /** A run's whole prompt and answer. */
