@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
@@ -53,6 +54,7 @@ func benchInsight() {
 	}
 	s.expectSteps(part * parts)
 	row("the last 100,000 of a million", "%v", last)
+	s.expectAnswers()
 	for _, group := range []struct {
 		limit  float64
 		routes []string
@@ -75,6 +77,24 @@ func benchInsight() {
 	s.reportReads([]string{"/api/overview?by=tenant"}, []string{"stats --by tenant", "issues", "compare"})
 }
 
+// expectAnswers makes sure that the questions are timed on what they should find.
+func (s *server) expectAnswers() {
+	runs := gjson.GetBytes(s.get("/api/summary"), "runs").Int()
+	for _, answer := range []struct {
+		route, path string
+		want        int64
+	}{
+		{"/api/runs?where=tenant=tenant-7&limit=5", "#", 5},
+		{"/api/stats?by=deployment.environment.name", "0.runs", runs},
+		{"/api/compare?by=service.version&a=1.0&b=1.1", `prompt_changes.#(kind=="system_prompt")#|0.diff.#(op=="+")#|#`, 1},
+	} {
+		if got := gjson.GetBytes(s.get(answer.route), answer.path).Int(); got != answer.want {
+			panic(fmt.Sprintf("%s has %d at %s, not %d", answer.route, got, answer.path, answer.want))
+		}
+	}
+	row("runs, and their issues", "%d, %d", runs, gjson.GetBytes(s.get("/api/issues"), "#").Int())
+}
+
 // benchManyValues groups a million runs by a key that each has its own value of.
 func benchManyValues() {
 	s := newServer().startAgentcol()
@@ -90,7 +110,8 @@ func benchManyValues() {
 	}
 	s.halt()
 	s.startAgentcol() // The peak is then that of the question alone.
-	took := timed(func() { s.get("/api/stats?by=request") })
-	row("stats by a key with a million values", "%.1f s", took.Seconds())
+	for _, route := range []string{"/api/stats?by=request", "/api/overview?by=request", "/api/keys"} {
+		row("GET "+route, "%.1f s", timed(func() { s.get(route) }).Seconds())
+	}
 	atMost("  peak memory", s.memoryMB("VmHWM"), 256, " MB") // Half of the heap at which ingest is refused.
 }
