@@ -99,7 +99,7 @@ test("search finds Chinese and errors, leads to the step, and can be cancelled",
 
   // So small a database answers at once, so the request is held back.
   await page.route("**/api/search*", () => {});
-  await search("slow");
+  await Promise.all([page.waitForRequest(/q=slow/), search("slow")]);
   const aborted = page.waitForEvent("requestfailed", (request) => request.url().includes("q=slow"));
   await button(page, "Cancel").click();
   await aborted;
