@@ -133,7 +133,8 @@ test("importing a file again adds only what it has gained, and says so", async (
 test("a run is downloaded in each format, then deleted, and so is its session", async (t) => {
   const agentcol = await startAgentcol(t);
   await agentcol.send(["one", "two"].flatMap((id) => run(id, { session_id: "s" }, [[0, 10, tool(`tool-${id}`)]])));
-  const page = await agentcol.open("/runs/one");
+  // The panel may still be asking about a run as it goes.
+  const page = await agentcol.open("/runs/one", { expected: /status of 404/ });
   for (const [label, name, content] of [
     ["JSONL", "run-one.jsonl", /"type":"tool_call"/],
     ["OTLP JSON", "run-one.otlp.json", /^\{"resourceSpans":/],
