@@ -78,7 +78,8 @@ func (r *Reader) setMessages(f field, list []message) {
 
 // unwrap takes off the {"args", "kwargs"} of a decorated function, and the quotes of a JSON string.
 func unwrap(text string) string {
-	if !strings.HasPrefix(text, `"`) && !strings.Contains(text, `"kwargs"`) && !strings.Contains(text, `"input_str"`) {
+	// The search is for the keys' rarer ends, since JSON is full of quotes.
+	if !strings.HasPrefix(text, `"`) && !strings.Contains(text, `kwargs"`) && !strings.Contains(text, `_str"`) {
 		return text
 	}
 	doc := parse(text)
@@ -136,11 +137,10 @@ func (r *Reader) conversation(doc gjson.Result) []message {
 	if !doc.IsObject() {
 		return parseMessages(doc)
 	}
-	if key, _ := sole(doc); r.inner && key == "" {
-		return nil
-	}
 	var lists [len(conversationPaths)]gjson.Result
+	members := 0
 	doc.ForEach(func(key, value gjson.Result) bool {
+		members++
 		for i, path := range conversationPaths {
 			if path.member == key.Str && value.Type == gjson.JSON {
 				lists[i] = value
@@ -148,6 +148,9 @@ func (r *Reader) conversation(doc gjson.Result) []message {
 		}
 		return true
 	})
+	if r.inner && members != 1 {
+		return nil
+	}
 	for i, list := range lists {
 		if within := conversationPaths[i].within; list.Exists() && within != "" {
 			list = list.Get(within)

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -38,6 +39,11 @@ func appendMember(dst []byte, key, value string) []byte {
 
 // part adds a part from pairs of a key and its text.
 func (m *message) part(kind string, pairs ...string) {
+	size := 64
+	for _, text := range pairs {
+		size += len(text) + len(text)/8
+	}
+	m.parts = slices.Grow(m.parts, size)
 	m.parts = appendMember(append(comma(m.parts), '{'), "type", kind)
 	for i := 0; i < len(pairs); i += 2 {
 		m.parts = appendMember(m.parts, pairs[i], pairs[i+1])

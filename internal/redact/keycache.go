@@ -89,27 +89,6 @@ func (cache *classCache) of(r *Redactor, name string) class {
 	return slot.class
 }
 
-// harmlessCache remembers short strings in which no rule found anything: the names of models, tools and sessions come with every record.
-type harmlessCache [256]struct {
-	text [31]byte
-	size uint8
-}
-
-func (cache *harmlessCache) has(s string) bool {
-	if len(s) > len(cache[0].text) {
-		return false
-	}
-	slot := &cache[xxhash.Sum64String(s)%uint64(len(cache))]
-	return string(slot.text[:slot.size]) == s
-}
-
-func (cache *harmlessCache) add(s string) {
-	if len(s) <= len(cache[0].text) {
-		slot := &cache[xxhash.Sum64String(s)%uint64(len(cache))]
-		slot.size = uint8(copy(slot.text[:], s))
-	}
-}
-
 // keyNames hands out the names of one map's changed keys, so that none takes another's place.
 type keyNames map[string]int
 

@@ -74,7 +74,7 @@ func (c *cleaner) isResent(text string) bool {
 
 // flattenedValue cleans v if it is a string of a flattened history, which a record of so many attributes holds.
 func (c *cleaner) flattenedValue(v pcommon.Value, attributes int) bool {
-	const leastAttributes = 24
+	const leastAttributes = 40
 	text := v.Str()
 	if text == "" || attributes < leastAttributes || c.dependsOnRecord() {
 		return false
