@@ -2,49 +2,43 @@ package sqliteexporter
 
 import (
 	"context"
-	"sync"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/query"
-	"github.com/agentcol/agentcol/internal/store"
 )
 
 type sqliteExporter struct {
 	config *Config
 	logger *zap.Logger
-	store  *store.Store
-	close  func() error
+	store  query.Store
 }
 
 func (e *sqliteExporter) start(ctx context.Context, _ component.Host) error {
 	c := e.config
-	maxBytes, err := c.Retention.maxBytes()
+	settings, err := c.Settings(e.logger)
 	if err != nil {
 		return err
 	}
-	e.store, err = store.Open(c.Path)
+	e.store, err = engine.OpenStore(c.Path)
 	if err != nil {
 		return err
 	}
-	e.close = sync.OnceValue(e.store.Close)
 	if c.Import {
 		return nil
 	}
-	return e.store.Configure(ctx, store.Settings{
-		Policy:    query.Policy{IdleTimeout: c.IdleTimeout, AbandonAfter: c.AbandonAfter, Budgets: c.Budgets, Processors: string(c.Processors)},
-		Retention: query.Retention{MaxAge: c.Retention.MaxAge, MaxBytes: maxBytes}, Logger: e.logger,
-	})
+	return e.store.Configure(ctx, settings)
 }
 
 func (e *sqliteExporter) shutdown(context.Context) error {
-	if e.close == nil {
+	if e.store == nil {
 		return nil
 	}
-	return e.close()
+	return e.store.Close()
 }
 
 func (e *sqliteExporter) pushTraces(ctx context.Context, td ptrace.Traces) error {

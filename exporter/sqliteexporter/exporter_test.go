@@ -15,6 +15,7 @@ import (
 
 	"github.com/agentcol/agentcol/exporter/sqliteexporter"
 	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/keeping"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
@@ -44,10 +45,10 @@ func load(t *testing.T, yaml string) (*sqliteexporter.Config, error) {
 func TestConfig(t *testing.T) {
 	got, err := load(t, "{path: a.db, retention: {max_age: 24h, max_size: 2GiB}, budgets: [{agent: bot, max_active: 5m, stop: true}]}")
 	check(t, err)
-	want := &sqliteexporter.Config{
-		Path: "a.db", Retention: sqliteexporter.Retention{MaxAge: 24 * time.Hour, MaxSize: "2GiB"}, IdleTimeout: time.Minute, AbandonAfter: 15 * time.Minute,
+	want := &sqliteexporter.Config{Path: "a.db", Config: keeping.Config{
+		Retention: sqliteexporter.Retention{MaxAge: 24 * time.Hour, MaxSize: "2GiB"}, IdleTimeout: time.Minute, AbandonAfter: 15 * time.Minute,
 		Budgets: []sqliteexporter.Budget{{Agent: "bot", MaxActive: 5 * time.Minute, Stop: true}},
-	}
+	}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
 
 	"github.com/agentcol/agentcol/exporter/sqliteexporter/internal/metadata"
-	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/keeping"
 )
 
 // NewFactory gives the factory of the sqlite exporter.
@@ -21,7 +21,7 @@ func NewFactory() exporter.Factory {
 }
 
 func createDefaultConfig() component.Config {
-	return &Config{Path: "./agentcol.db", IdleTimeout: model.DefaultIdleTimeout, AbandonAfter: model.DefaultAbandonAfter}
+	return &Config{Path: "./agentcol.db", Config: keeping.Default()}
 }
 
 func createTraces(ctx context.Context, set exporter.Settings, cfg component.Config) (exporter.Traces, error) {

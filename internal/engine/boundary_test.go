@@ -8,7 +8,7 @@ import (
 )
 
 // A surface that reached into the store would work on that engine alone.
-func TestOnlyTheWayInAndTheWayOutImportTheStore(t *testing.T) {
+func TestNoOtherPackageImportsTheStore(t *testing.T) {
 	const module = "github.com/agentcol/agentcol/"
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
 	if err != nil {
@@ -20,7 +20,7 @@ func TestOnlyTheWayInAndTheWayOutImportTheStore(t *testing.T) {
 			importers = append(importers, strings.TrimPrefix(fields[0], module))
 		}
 	}
-	if want := []string{"exporter/sqliteexporter", "internal/engine"}; !slices.Equal(importers, want) {
+	if want := []string{"internal/engine"}; !slices.Equal(importers, want) {
 		t.Errorf("internal/store is imported by %q, want only %q", importers, want)
 	}
 }

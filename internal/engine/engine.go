@@ -14,20 +14,23 @@ const Memory = store.Memory
 
 // Open opens the database at address, creating it if need be. Every Open of one
 // address in a process shares one writer, and needs its own Close.
-func Open(address string) (query.Database, error) { return use(store.Open(address)) }
+func Open(address string) (query.Database, error) { return OpenStore(address) }
+
+// OpenStore is Open for an exporter.
+func OpenStore(address string) (query.Store, error) { return use(store.Open(address)) }
 
 // OpenExisting is Open for readers: where there is no database it gives query.ErrNoDatabase.
 func OpenExisting(address string) (query.Database, error) { return use(store.OpenExisting(address)) }
 
 // handle is one use of a shared store.
 type handle struct {
-	query.Database
+	query.Store
 	close func() error
 }
 
 func (h handle) Close() error { return h.close() }
 
-func use(s *store.Store, err error) (query.Database, error) {
+func use(s query.Store, err error) (query.Store, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -4,52 +4,34 @@ import (
 	"strings"
 
 	"github.com/agentcol/agentcol/internal/assemble"
-	"github.com/agentcol/agentcol/internal/record"
+	"github.com/agentcol/agentcol/internal/report"
+	"github.com/agentcol/agentcol/internal/rollup"
 )
 
-// The widths of the activity table's periods, in seconds.
-const (
-	minute = 60
-	hour   = 60 * minute
-	day    = 24 * hour
-)
-
+// activityKey is that of a row of the activity table. Its width is one of package report's.
 type activityKey struct {
 	width int64
-	agent string
-	assemble.BucketKey
+	report.Key
 }
 
 var addToActivity = func() string {
-	sets := make([]string, len(sumColumns))
-	for i, c := range sumColumns {
+	sets := make([]string, len(rollup.SumColumns))
+	for i, c := range rollup.SumColumns {
 		sets[i] = c + " = " + c + " + excluded." + c
 	}
-	return `INSERT INTO activity VALUES (` + placeholders(6+len(sumColumns)) + `) ON CONFLICT DO UPDATE SET ` + strings.Join(sets, ", ")
+	return `INSERT INTO activity VALUES (` + placeholders(6+len(rollup.SumColumns)) + `) ON CONFLICT DO UPDATE SET ` + strings.Join(sets, ", ")
 }()
-
-func packBuckets(p *record.Packer, buckets *[]assemble.Bucket) {
-	for i := range record.PackList(p, buckets) {
-		b := &(*buckets)[i]
-		sums := b.Fields()
-		p.Ints(&b.Minute)
-		p.Strings(&b.Type, &b.Group, &b.Name)
-		p.Ints(sums[:]...)
-	}
-}
 
 // withdrawActivity takes out what the run last added to the activity table.
 func (t *txn) withdrawActivity(r *run) error {
-	var buckets []assemble.Bucket
-	p := record.NewUnpacker(string(r.buckets))
-	packBuckets(&p, &buckets)
-	t.addActivity(r.agent, buckets, -1)
-	return p.Err()
+	buckets, err := r.ReadBuckets()
+	t.addActivity(r.Agent, buckets, -1)
+	return err
 }
 
 func (t *txn) addActivity(agent string, buckets []assemble.Bucket, factor int64) {
 	for i := range buckets {
-		t.addSums(activityKey{minute, agent, buckets[i].BucketKey}, &buckets[i].Sums, factor)
+		t.addSums(activityKey{report.Minute, report.Key{Agent: agent, BucketKey: buckets[i].BucketKey}}, &buckets[i].Sums, factor)
 	}
 }
 
@@ -64,8 +46,8 @@ func (t *txn) addSums(key activityKey, sums *assemble.Sums, factor int64) {
 
 func (t *txn) saveActivity() error {
 	for key, sums := range t.activity { // The keys that this adds are not by the minute.
-		if key.width == minute {
-			for _, width := range []int64{hour, day} {
+		if key.width == report.Minute {
+			for _, width := range []int64{report.Hour, report.Day} {
 				wide := key
 				wide.width, wide.Minute = width, key.Minute/width*width
 				t.addSums(wide, sums, 1)
@@ -76,8 +58,8 @@ func (t *txn) saveActivity() error {
 		if *sums == (assemble.Sums{}) {
 			continue
 		}
-		where := []any{key.width, key.Minute, key.agent, key.Type, key.Group, key.Name}
-		if _, err := t.exec(addToActivity, values(appendSums(where, sums))...); err != nil {
+		where := []any{key.width, key.Minute, key.Agent, key.Type, key.Group, key.Name}
+		if _, err := t.exec(addToActivity, values(rollup.AppendSums(where, sums))...); err != nil {
 			return err
 		}
 		if sums.Steps < 0 || sums.Runs < 0 || sums.Priced < 0 || sums.Unpriced < 0 || sums.Missing < 0 {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/enginetest"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
@@ -21,7 +22,7 @@ func TestStore_ALabelNeitherEndsNorRevivesARun(t *testing.T) {
 	failed := func(run string, n uint64) spantest.Span {
 		return event(run, n, "tool_call", tool, 0, 1).Failing("boom")
 	}
-	spans := []spantest.Span{failed("over", 1), ended("over"), failed("silent", 1), ended("large")}
+	spans := []spantest.Span{failed("over", 1), enginetest.Ended("over"), failed("silent", 1), enginetest.Ended("large")}
 	for n := range uint64(300) {
 		spans = append(spans, failed("large", 10+n))
 	}
@@ -31,7 +32,7 @@ func TestStore_ALabelNeitherEndsNorRevivesARun(t *testing.T) {
 	const ends = `SELECT group_concat(ends_ms) FROM run_rollups`
 	before, statuses := queryOne[string](d, ends), d.statuses()
 	d.send(labelled("over"), labelled("silent"), labelled("large"))
-	if got := refs(d.runs(query.Filter{Where: must(query.ParseWhere("label.n=1"))})); got != "large over silent" {
+	if got := enginetest.Refs(d.runs(query.Filter{Where: must(query.ParseWhere("label.n=1"))})); got != "large over silent" {
 		t.Errorf("%q are labelled", got)
 	}
 	if after := queryOne[string](d, ends); after != before || d.statuses() != statuses {

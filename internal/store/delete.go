@@ -2,42 +2,53 @@ package store
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/gjson"
-
+	"github.com/agentcol/agentcol/internal/erase"
 	"github.com/agentcol/agentcol/internal/query"
-	"github.com/agentcol/agentcol/internal/record"
 )
 
-// A deletion is what a query.Target comes to in the database.
-type deletion struct {
-	// request is a hash of the target, by which an interrupted deletion is found again.
-	request int64
-	// where and args select the runs.
-	where string
-	args  []any
-	// Outside those runs lie a coding agent's raw log records, and events with no run
-	// id. They go if they name one of the users, or one of the sessions within the period.
-	users       []string
-	sessions    map[string]bool
-	from, until int64
+// eraser is an erase.Finder. It also finds a run that is too damaged to be assembled.
+type eraser struct{ querier }
+
+func (e eraser) runs(where string, args ...any) (runs []erase.Run, err error) {
+	var r erase.Run
+	err = each(e, `SELECT run_id, session_id, user_id, start_ns FROM run_rollups WHERE `+where, args, []any{&r.Name, &r.SessionID, &r.User, &r.Start},
+		func() error { runs = append(runs, r); return nil })
+	return runs, err
+}
+
+func (e eraser) Exactly(ref string) ([]erase.Run, error) { return e.runs(hasRef+` AND +listed`, ref) }
+
+func (e eraser) OfUsers(ids []string) ([]erase.Run, error) {
+	args := []any{}
+	for _, id := range ids {
+		args = append(args, id)
+	}
+	return e.runs(`user_id IN (NULL`+strings.Repeat(", ?", len(ids))+`)`, args...)
+}
+
+func (e eraser) OfSessions(refs []string) (runs []erase.Run, err error) {
+	ids := make([]int64, len(refs))
+	for i, ref := range refs {
+		ids[i], err = findSession(e, ref)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return e.runs(`session IN (SELECT value FROM json_each(?))`, jsonList(ids))
 }
 
 // Delete implements query.Control.
 func (s *Store) Delete(ctx context.Context, target query.Target) (runs int64, err error) {
 	s.deleting.Lock()
 	defer s.deleting.Unlock()
-	var d *deletion
+	var d *erase.Deletion
 	var resumed bool
 	err = s.readSettled(ctx, func(q querier) (err error) {
-		if d, err = resolve(q, target); err == nil {
-			resumed, err = one(q, `SELECT 1 FROM deleted WHERE scope = ? AND key = ?`, []any{requests, d.request}, new(int))
+		d, err = erase.Resolve(eraser{q}, target)
+		if err == nil {
+			resumed, err = one(q, `SELECT 1 FROM deleted WHERE scope = ? AND key = ?`, []any{requests, d.Request}, new(int))
 		}
 		return err
 	})
@@ -49,84 +60,32 @@ func (s *Store) Delete(ctx context.Context, target query.Target) (runs int64, er
 	if err != nil {
 		return 0, err
 	}
-	err = s.write(ctx, func(t *txn) (err error) {
-		if runs, err = t.doom(d.request, d.where, d.args...); err != nil || runs == 0 {
-			return err
+	err = s.write(ctx, func(t *txn) error {
+		runs = 0
+		for _, name := range d.Runs {
+			n, err := t.doom(d.Request, `run_id = ?`, name)
+			if err != nil {
+				return err
+			}
+			runs += n
 		}
-		return t.bury(requests, d.request)
+		if runs == 0 {
+			return nil
+		}
+		return t.bury(requests, d.Request)
 	})
 	if err != nil {
 		return 0, err
 	}
 	if runs == 0 && loose == 0 && !resumed {
-		return 0, fmt.Errorf("%s: %w", describe(target), query.ErrNotFound)
+		return 0, erase.NotFound(target)
 	}
 	return runs, s.finishDeletions(ctx)
 }
 
-func describe(target query.Target) string {
-	switch {
-	case len(target.User) > 0:
-		return "that user" // The id is not repeated, as logs would keep it.
-	case target.Session != "":
-		return fmt.Sprintf("session %q", target.Session)
-	}
-	return fmt.Sprintf("run %q", target.Run)
-}
-
-func resolve(q querier, target query.Target) (*deletion, error) {
-	d := &deletion{request: int64(xxhash.Sum64String(fmt.Sprintf("%q", target)) | 2), where: "0", sessions: map[string]bool{}, until: math.MaxInt64}
-	switch {
-	case len(target.User) > 0:
-		d.users = slices.DeleteFunc(slices.Clone(target.User), func(id string) bool { return id == "" })
-		if len(d.users) == 0 {
-			return d, nil
-		}
-		// A session's runs do not all repeat its user.
-		d.where = `NOT ` + runlessSQL + ` AND (user_id IN (@) OR (user_id = '' AND session IN (SELECT session FROM run_rollups WHERE user_id IN (@) AND session != 0)))`
-		d.where = strings.ReplaceAll(d.where, "@", placeholders(len(d.users)))
-		for _, id := range slices.Concat(d.users, d.users) {
-			d.args = append(d.args, id)
-		}
-	case target.Session != "":
-		id, err := findSession(q, target.Session)
-		if err != nil {
-			return nil, err
-		}
-		d.where, d.args, d.sessions[target.Session] = `session = ?`, []any{id}, true
-	default:
-		var r rollup // A run too damaged to be assembled must still be deleted.
-		if found, err := one(q, selectRuns+` WHERE `+hasRef+` AND +listed`, []any{target.Run}, r.fields()...); !found {
-			return d, err
-		}
-		d.where, d.args = `id = ?`, []any{r.id}
-		// A run's share of its session's loose records lasts until the next run starts.
-		const slack = int64(2 * time.Millisecond)
-		_, err := one(q, `SELECT iif(min(start_ns) < ?2, ?2 - ?3, 0), coalesce(min(start_ns) FILTER (WHERE start_ns > ?2) - ?3, ?4) FROM run_rollups WHERE session = ?1`,
-			[]any{r.session, r.start, slack, d.until}, &d.from, &d.until)
-		if err != nil {
-			return nil, err
-		}
-	}
-	sessions, err := column[string](q, `SELECT DISTINCT session_id FROM run_rollups WHERE session_id != '' AND `+d.where, d.args...)
-	for _, id := range sessions {
-		d.sessions[id] = true
-	}
-	return d, err
-}
-
-// takes reports whether a loose record goes.
-func (d *deletion) takes(f *record.Facts, attrs string) bool {
-	session := f.Session
-	if session == "" && f.Has(record.Log) { // Format 1 has a log record's session only under the client's name.
-		session = gjson.Get(attrs, `[session\.id,conversation\.id].0`).Str
-	}
-	return slices.Contains(d.users, f.User) || (d.sessions[session] && d.from <= f.End && f.End < d.until)
-}
-
 // deleteLoose reads all the records outside listed runs, deletes those that d takes, and counts them.
-func (s *Store) deleteLoose(ctx context.Context, d *deletion) (deleted int, err error) {
-	if len(d.users)+len(d.sessions) == 0 {
+func (s *Store) deleteLoose(ctx context.Context, d *erase.Deletion) (deleted int, err error) {
+	if len(d.Users)+len(d.Sessions) == 0 {
 		return 0, nil
 	}
 	const selectLoose = `SELECT run, attrs, ` + factsColumns + ` FROM records WHERE seq > ?1 AND seq <= ?1 + ?2
@@ -138,7 +97,7 @@ func (s *Store) deleteLoose(ctx context.Context, d *deletion) (deleted int, err 
 			var attrs string
 			var row factsRow
 			err := each(q, selectLoose, []any{after, usualStride.records}, append([]any{&runID, &attrs}, row.fields()...), func() error {
-				if rec, _ := row.facts(nil); d.takes(rec.Facts, attrs) { // A damaged record is judged by what can be read of it.
+				if rec, _ := row.facts(nil); d.Takes(rec.Facts, erase.SessionOf(rec.Facts, attrs)) { // A damaged record is judged by what can be read of it.
 					found[runID] = append(found[runID], rec.Seq)
 				}
 				return nil
@@ -150,7 +109,7 @@ func (s *Store) deleteLoose(ctx context.Context, d *deletion) (deleted int, err 
 		})
 		if err == nil && len(found) > 0 {
 			err = s.write(ctx, func(t *txn) error {
-				n, err := t.deleteFound(d.request, found)
+				n, err := t.deleteFound(d.Request, found)
 				deleted += n
 				return err
 			})

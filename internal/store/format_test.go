@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/enginetest"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
 	"github.com/agentcol/agentcol/internal/store"
@@ -21,9 +22,9 @@ var writeFormat = flag.Bool("write-format", false, "write testdata/formatN.db.gz
 
 // formatSample is what each file in testdata holds. It may grow only with a new format.
 func formatSample() (spans []spantest.Span, runs []string) {
-	spans, runs = placements()
+	spans, runs = spantest.Placements()
 	spans = append(spans, event("zz", 1, "tool_call", tool, 0, 5).Failing("boom").With(attr.ToolName, "ls", attr.ToolArguments, `{"path":"."}`, attr.UserID, "u1", attr.StepIndex, 7))
-	spans = append(spans, conversation("zzz", "topic", 0, 20)...)
+	spans = append(spans, enginetest.Conversation("zzz", "topic", 0, 20)...)
 	return spans, append(runs, "zz -: 1 steps, 0 tokens", "zzz -: 20 steps, 40 tokens")
 }
 
@@ -58,7 +59,7 @@ func TestOpen_ReadsEveryReleasedFormat(t *testing.T) {
 			t.Errorf("format %d does not open with the current schema", version)
 		}
 		d.send(spans...) // They are all resends.
-		if got := d.describeRuns(); !slices.Equal(got, want) {
+		if got := enginetest.DescribeRuns(d.runs(query.Filter{})); !slices.Equal(got, want) {
 			t.Errorf("format %d:\ngot  %q\nwant %q", version, got, want)
 		}
 		run := must(d.Detail(t.Context(), "zz", query.WithContent))

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
+	"github.com/agentcol/agentcol/internal/enginetest"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/piece"
 	"github.com/agentcol/agentcol/internal/query"
@@ -94,34 +95,8 @@ func queryOne[T any](d *db, query string, args ...any) (v T) {
 // assertConsistent checks every rollup against a recount from the records.
 func (d *db) assertConsistent() {
 	d.t.Helper()
-	ctx := d.t.Context()
-	var total, ofSessions model.Totals
-	var steps, rows int64
-	for _, run := range d.runs(query.Filter{}) {
-		detail := must(d.Detail(ctx, run.Ref, query.NoContent))
-		if must(d.Outdated(ctx)) { // Only a rebuild puts these into the lists.
-			detail.Issues, detail.Attributes = run.Issues, run.Attributes
-		}
-		if diff := cmp.Diff(detail.Run, run); diff != "" {
-			d.t.Errorf("run %s differs from its recount:\n%s", run.Ref, diff)
-		}
-		total.Add(run.Totals)
-		steps += run.Steps
-		for _, step := range detail.Timeline {
-			if step.Name != "human review" { // That step stands for a gap, and has no record.
-				rows++
-			}
-		}
-	}
-	for _, session := range d.sessions(query.Filter{}) {
-		ofSessions.Add(session.Totals)
-	}
-	summary := must(d.Summary(ctx))
-	if diff := cmp.Diff([]model.Totals{total, total, total}, []model.Totals{ofSessions, summary.Totals, must(d.Overview(ctx, query.Period{})).Total.Totals}); diff != "" {
-		d.t.Errorf("the runs, sessions, summary and overview disagree:\n%s", diff)
-	}
-	if inView := queryOne[int64](d, `SELECT count(*) FROM traces`); summary.Events != steps || inView != rows {
-		d.t.Errorf("the runs have %d steps, %d with records; the summary has %d and the traces view %d", steps, rows, summary.Events, inView)
+	if stored, inView := enginetest.Recount(d.t, d), queryOne[int64](d, `SELECT count(*) FROM traces`); inView != stored {
+		d.t.Errorf("%d steps have records, and the traces view has %d", stored, inView)
 	}
 	if stray := queryOne[int](d, `SELECT (SELECT count(*) FROM run_rollups r WHERE records != (SELECT count(*) FROM records WHERE run = r.id)) +
 		(SELECT count(*) FROM origins o WHERE refs = 0 OR refs != (SELECT count(*) FROM records WHERE origin = o.id))`); stray != 0 {

@@ -1,17 +1,13 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
-	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/cespare/xxhash/v2"
-
+	"github.com/agentcol/agentcol/internal/place"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
 )
@@ -33,7 +29,8 @@ func (s *Store) writeBatch(ctx context.Context, batch *record.Batch) error {
 		return nil
 	}
 	return s.writer.submit(ctx, &job{bytes: batch.Bytes, write: func(t *txn) error {
-		p := placement{txn: t, touched: t.now.UnixMilli()}
+		p := t.newPlacement()
+		p.touched = t.now.UnixMilli()
 		if im := query.ImportOf(ctx); im != nil {
 			p.touched, p.receipt, p.restoring = 0, &query.Receipt{}, im.Restore
 			t.committed = append(t.committed, func() { im.Add(p.receipt) })
@@ -46,36 +43,11 @@ func (s *Store) writeBatch(ctx context.Context, batch *record.Batch) error {
 }
 
 func (p *placement) ingest(records []record.Record) error {
-	// Records that name their run, or lead their trace, go first, since the others may be placed by them.
-	var unnamed []*record.Record
-	var facts []*record.Facts
+	facts := make([]*record.Facts, len(records))
 	for i := range records {
-		r := &records[i]
-		name, ok := ownRun(r.Facts)
-		if !ok && r.LeadsTrace() {
-			homes, err := p.homes([]*record.Facts{r.Facts}, "")
-			if err != nil {
-				return err
-			}
-			name, ok = homes[0], true
-		}
-		if !ok {
-			unnamed, facts = append(unnamed, r), append(facts, r.Facts)
-		} else if err := p.insert(r, name); err != nil {
-			return err
-		}
+		facts[i] = records[i].Facts
 	}
-	// All are resolved before any is inserted, so that a span and its descendants get one answer.
-	homes, err := p.homes(facts, "")
-	if err != nil {
-		return err
-	}
-	for i, r := range unnamed {
-		if err := p.insert(r, homes[i]); err != nil {
-			return err
-		}
-	}
-	return p.heal()
+	return p.placer.Place(facts, func(i int, run string) error { return p.insert(&records[i], run) })
 }
 
 // insert stores a record in the named run, unless it is there already or was deleted.
@@ -98,17 +70,18 @@ func (p *placement) insert(rec *record.Record, name string) error {
 		return nil
 	}
 	first, err := p.addUnlessKnown(rec, r)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case first == nil:
-		return p.arrive(r, stored{rec.Facts, guessStep(rec.Facts)})
-	case first.Digest != 0 && rec.Digest != 0 && first.Digest != rec.Digest:
-		// Its sender gave one event_id to events that say different things.
-		rec.Key = otherKey(rec.Facts)
+	}
+	if first == nil {
+		p.arrive(r, stored{rec.Facts, guessStep(rec.Facts)})
+		return p.placer.Arrive(r.Name, rec.Facts)
+	}
+	if key, differs := place.OtherKey(first, rec.Facts); differs {
+		rec.Key = key
 		return p.insert(rec, name)
 	}
-	p.receipt.Count(r.ref(), rec.Facts, query.Known)
+	p.receipt.Count(r.Ref(), rec.Facts, query.Known)
 	return nil
 }
 
@@ -135,7 +108,7 @@ func (p *placement) addUnlessKnown(rec *record.Record, r *run) (first *record.Fa
 	if err != nil {
 		return nil, err
 	}
-	values := []any{p.lastSeq + 1, r.id, rec.Key, origin, callColumn(rec.Facts), guessStep(rec.Facts), rec.Type(), rec.SpanName, rec.End, rec.End - rec.Start, rec.Packed, row.rest, row.attrs}
+	values := []any{p.lastSeq + 1, r.id, rec.Key, origin, callColumn(rec.Facts), guessStep(rec.Facts), rec.Type(), rec.SpanName, rec.End, rec.End - rec.Start, rec.Packed, restColumn(row), row.Attrs}
 	if small {
 		p.newRecords.add(values...)
 	} else if added, err := p.exec(`INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, values...); err != nil {
@@ -146,61 +119,40 @@ func (p *placement) addUnlessKnown(rec *record.Record, r *run) (first *record.Fa
 		first, _ := known.facts(nil) // A damaged record is known all the same.
 		return first.Facts, err
 	}
-	p.receipt.Count(r.ref(), rec.Facts, query.New)
+	p.receipt.Count(r.Ref(), rec.Facts, query.New)
 	p.lastSeq++
 	rec.Seq, p.added = p.lastSeq, append(p.added, rec)
 	p.originRefs[origin]++
 	p.holdRow(row, 1)
-	if callKey(rec.Facts) != 0 {
-		p.calls = append(p.calls, rec.Facts)
-	}
 	return nil, nil
 }
 
-// otherKey is the same for every copy of an event, so that a resend of this one is known too.
-func otherKey(f *record.Facts) int64 {
-	return int64(xxhash.Sum64(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(nil, uint64(f.Key)), f.Digest)))
-}
-
 func callColumn(f *record.Facts) any {
-	if key := callKey(f); key != 0 {
+	if key := place.CallKey(f); key != 0 {
 		return key
 	}
 	return nil
 }
 
 // arrive accounts for a record that is now in r, new or moved.
-func (p *placement) arrive(r *run, rec stored) error {
+func (p *placement) arrive(r *run, rec stored) {
 	p.change(r)
 	r.records++
-	p.receipt.Meet(r.ref())
-	if rec.Role == record.RoleStart && r.stop && rec.Start > r.end && !r.status(p.now).Active() {
-		r.stop = false // The id is being used again, and the request was for the run before.
-	}
-	if rec.Role != record.RoleRoot && rec.Role != record.RoleAnnotation { // These come late, and not from the run itself.
-		r.touchedMS = p.touched
-	}
-	if now := p.now.UnixNano(); rec.Role != record.RoleAnnotation && r.ahead != 0 || rec.End > now+int64(time.Minute) {
-		r.ahead = now
-	}
+	p.receipt.Meet(r.Ref())
+	r.Arrive(rec.Facts, p.touched, p.now)
 	if r.loaded {
 		r.facts = append(r.facts, rec)
 	}
 	r.note(rec.Facts)
 	if r.session == 0 {
-		r.end = max(r.end, rec.End) // query.Retention goes by this until the run is assembled.
+		r.End = max(r.End, rec.End) // query.Retention goes by this until the run is assembled.
 	}
-	return p.index(r, rec.Facts)
 }
 
-// note takes in what one of the run's records says of whether it is an agent's.
+// note is Note, by which a doomed run is not listed again.
 func (r *run) note(f *record.Facts) {
-	r.listed = r.listed || (f.IsAgent() && r.doomed == 0)
-	if f.Has(record.Unrecognised) {
-		// The fullest mapping stands for the trace, in whatever order its spans come.
-		if mark := f.Scope + "\n" + f.Mapping(); cmp.Or(cmp.Compare(len(mark), len(r.unrecognised)), cmp.Compare(mark, r.unrecognised)) > 0 {
-			r.unrecognised = mark
-		}
+	if r.doomed == 0 {
+		r.Note(f)
 	}
 }
 
@@ -238,11 +190,11 @@ func (t *txn) saveOriginRefs() error {
 // deleteRecords deletes the records of r that a condition selects, and counts them.
 func (t *txn) deleteRecords(r *run, where string, args ...any) (n int, err error) {
 	var origin int64
-	var row contentRow
-	err = each(t, `DELETE FROM records WHERE `+where+` RETURNING origin, rest, attrs`, args, []any{&origin, &row.rest, &row.attrs}, func() error {
+	var row record.Stored
+	err = each(t, `DELETE FROM records WHERE `+where+` RETURNING origin, rest, attrs`, args, []any{&origin, (*nullable)(&row.Rest), &row.Attrs}, func() error {
 		t.originRefs[origin]--
 		t.holdRow(row, -1)
-		t.freedBytes += len(row.rest) + len(row.attrs)
+		t.freedBytes += len(row.Rest) + len(row.Attrs)
 		n++
 		return nil
 	})

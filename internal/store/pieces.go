@@ -54,16 +54,6 @@ type newPiece struct {
 	text string
 }
 
-// link gives the stored form of a text. Its pieces are kept only if hold follows.
-func (t *txn) link(text piece.Text) (string, error) {
-	if len(text.Parts) > 0 && t.pieces.recent == nil {
-		if err := t.recallPieces(); err != nil {
-			return "", err
-		}
-	}
-	return text.Link(t.pieceID), nil
-}
-
 func (t *txn) recallPieces() error {
 	t.pieces.recent = map[piece.Hash]int64{}
 	var id int64
@@ -152,57 +142,4 @@ func (t *txn) freePieces(ids []int64) error {
 			t.hold(text, -1)
 			return nil
 		})
-}
-
-// maxLoadedBytes bounds the pieces that one reader keeps for the records still to come.
-const maxLoadedBytes = 32 << 20
-
-// pieceLoader reads pieces back, each once. A piece never changes, so it holds across reads.
-type pieceLoader struct {
-	loaded map[int64]*piece.Piece
-	bytes  int
-}
-
-// unlink gives the text that a stored one stands for, and how many bytes it had to read for that.
-func (l *pieceLoader) unlink(q querier, stored string) (text piece.Text, read int, err error) {
-	if l.loaded == nil || l.bytes > maxLoadedBytes {
-		l.loaded, l.bytes = map[int64]*piece.Piece{}, 0
-	}
-	texts := map[int64]string{}
-	var missing []int64
-	need := func(stored string) {
-		for id := range piece.IDs(stored) {
-			if _, asked := texts[id]; !asked && l.loaded[id] == nil {
-				texts[id], missing = "", append(missing, id)
-			}
-		}
-	}
-	var found []int64
-	for need(stored); len(missing) > 0; {
-		var id int64
-		var text string
-		list := jsonList(missing)
-		missing = nil
-		err := each(q, `SELECT p.id, text FROM json_each(?) j CROSS JOIN pieces p ON p.id = j.value`, []any{list}, []any{&id, &text}, func() error {
-			texts[id], found, read = text, append(found, id), read+len(text)
-			need(text)
-			return nil
-		})
-		if err != nil {
-			return piece.Text{}, 0, err
-		}
-	}
-	l.bytes += read
-	get := func(id int64) *piece.Piece { return l.loaded[id] }
-	slices.Sort(found)
-	for _, id := range found {
-		if l.loaded[id], err = piece.Unlink(texts[id], get); err != nil {
-			return piece.Text{}, 0, err
-		}
-	}
-	whole, err := piece.Unlink(stored, get)
-	if err != nil {
-		return piece.Text{}, 0, err
-	}
-	return whole.Text, read, nil
 }

@@ -3,6 +3,9 @@ package store
 import (
 	"context"
 	"fmt"
+
+	"github.com/agentcol/agentcol/internal/erase"
+	"github.com/agentcol/agentcol/internal/place"
 )
 
 // A run is deleted in two steps. It is marked as doomed, after which it takes
@@ -48,7 +51,8 @@ func (s *Store) purge(ctx context.Context, more func(*txn, stride) error) error 
 		err := s.write(ctx, func(t *txn) error {
 			ids, err := t.doomedRuns(step)
 			if len(ids) == 0 && err == nil && more != nil {
-				if err = more(t, step); err == nil {
+				err = more(t, step)
+				if err == nil {
 					ids, err = t.doomedRuns(step)
 				}
 			}
@@ -84,7 +88,7 @@ func (t *txn) purgeSome(ids []int64, step stride) error {
 		}
 		t.overwriteFreedPages(r.doomed != byRetention)
 		// The run leaves every list and total at once.
-		r.facts, r.loaded, r.listed = nil, false, false
+		r.facts, r.loaded, r.Listed = nil, false, false
 		for r.records > 0 {
 			if step.records <= 0 || t.freedBytes > step.bytes {
 				return nil
@@ -114,8 +118,8 @@ func (t *txn) purgeRecords(r *run, limit int) (int, error) {
 		if err := t.buryRecords(r, some, r.id, limit); err != nil {
 			return 0, err
 		}
-		if !isRunless(r.name) {
-			if err := t.bury(scopeNamed(r.name), wholeRun); err != nil {
+		if !place.IsRunless(r.Name) {
+			if err := t.bury(erase.ScopeNamed(r.Name), erase.WholeRun); err != nil {
 				return 0, err
 			}
 		}
@@ -135,7 +139,7 @@ func (t *txn) buryRecords(r *run, where string, args ...any) error {
 	var row factsRow
 	return each(t, `SELECT `+factsColumns+` FROM records WHERE `+where, args, row.fields(), func() error {
 		rec, _ := row.facts(nil) // A damaged record must still be deleted.
-		return t.bury(scopeOf(rec.Facts, r.name), rec.Key)
+		return t.bury(erase.ScopeOf(rec.Facts, r.Name), rec.Key)
 	})
 }
 

@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
-	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
-	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
 	"github.com/agentcol/agentcol/internal/rules"
+	"github.com/agentcol/agentcol/internal/upkeep"
 )
 
 // stampRules notes, before a process first stores records, that the runs so far were made by other rules.
@@ -40,8 +36,7 @@ func (s *Store) Rebuild(ctx context.Context, relabel query.Relabeler, progress q
 	if err != nil {
 		return 0, err
 	}
-	var ids []int64
-	err = s.read(ctx, func(q querier) (err error) { ids, err = column[int64](q, `SELECT id FROM run_rollups`); return err })
+	ids, err := s.runIDs(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -49,7 +44,7 @@ func (s *Store) Rebuild(ctx context.Context, relabel query.Relabeler, progress q
 	var damage error
 	for i, id := range ids {
 		progress(int64(i), int64(len(ids)))
-		err := contain(func() error { return b.addRun(ctx, id) })
+		err := upkeep.Contain(func() error { return b.addRun(ctx, id) })
 		if b.failure != nil || ctx.Err() != nil {
 			return 0, err
 		}
@@ -77,12 +72,10 @@ func (s *Store) fingerprints(ctx context.Context) (map[int64]uint64, error) {
 	all := map[int64]uint64{}
 	for after, more := int64(0), true; more; {
 		more = false
-		var r rollup
+		var r runRow
 		err := s.readSettled(ctx, func(q querier) error {
 			return each(q, selectRuns+` WHERE id > ? AND +session != 0 ORDER BY id LIMIT 1000`, []any{after}, r.fields(), func() error {
-				d, _ := readDetails(r.details) // Damaged details count as none.
-				d.promptFrom = 0
-				all[r.id], after, more = xxhash.Sum64(fmt.Append(nil, r.figures, d, r.final, r.codes)), r.id, true
+				all[r.id], after, more = r.Fingerprint(), r.id, true
 				return nil
 			})
 		})
@@ -105,27 +98,17 @@ type rebuild struct {
 }
 
 func (b *rebuild) addRun(ctx context.Context, id int64) error {
-	var r rollup
-	var facts []stored
-	err := b.read(ctx, func(q querier) error {
-		found, err := one(q, selectRollupByID, []any{id}, r.allFields()...)
-		if found && r.doomed == 0 {
-			facts, err = readFacts(q, &r)
-		}
+	r, records, err := b.wholeRun(ctx, id)
+	if records == nil {
 		return err
-	})
-	reader := b.newRecordReader(ctx, factsOf(facts))
-	for range facts {
-		var records []record.Record
+	}
+	for rec, err := range records {
 		if err == nil {
-			records, err = reader.next(1)
-		}
-		for _, rec := range records {
 			err = b.add(ctx, rec)
 		}
-	}
-	if err != nil {
-		return fmt.Errorf("run %s: %w", r.ref(), err)
+		if err != nil {
+			return fmt.Errorf("run %s: %w", r.Ref(), err)
+		}
 	}
 	b.runs = append(b.runs, id)
 	if len(b.runs) < usualStride.runs {
@@ -135,20 +118,9 @@ func (b *rebuild) addRun(ctx context.Context, id int64) error {
 }
 
 func (b *rebuild) add(ctx context.Context, old record.Record) error {
-	td, ld, err := record.Decode([]record.Record{old})
-	if err != nil {
+	fresh, changed, err := old.Relabel(b.relabel)
+	if !changed {
 		return err
-	}
-	b.relabel.RelabelTraces(td)
-	b.relabel.RelabelLogs(ld)
-	// These batches are not released, so their records stay.
-	fresh := slices.Concat(record.FromTraces(td).Records, record.FromLogs(ld).Records)[0]
-	// A record that came with no time has that of its arrival.
-	fresh.Seq, fresh.Key, fresh.Start, fresh.End = old.Seq, old.Key, old.Start, old.End
-	was := *old.Facts
-	was.Run = fresh.Run
-	if reflect.DeepEqual(&was, fresh.Facts) && old.Attrs.String() == fresh.Attrs.String() {
-		return nil
 	}
 	b.records, b.bytes = append(b.records, fresh), b.bytes+fresh.Size()
 	if b.bytes < maxCommitBytes {
@@ -160,7 +132,7 @@ func (b *rebuild) add(ctx context.Context, old record.Record) error {
 func (b *rebuild) commit(ctx context.Context) error {
 	b.failure = b.writer.submit(ctx, &job{write: func(t *txn) error {
 		t.unwatched = true
-		p := placement{txn: t}
+		p := t.newPlacement()
 		for i := range b.records {
 			if err := p.replace(&b.records[i]); err != nil {
 				return err
@@ -171,7 +143,7 @@ func (b *rebuild) commit(ctx context.Context) error {
 				return err
 			}
 		}
-		return p.heal()
+		return p.placer.Heal()
 	}})
 	b.runs, b.records, b.bytes = nil, nil, 0
 	return b.failure
@@ -180,8 +152,8 @@ func (b *rebuild) commit(ctx context.Context) error {
 // replace puts a record in the place of the stored one with its seq and key.
 func (p *placement) replace(rec *record.Record) error {
 	var runID int64
-	var old contentRow
-	if found, err := one(p, `SELECT run, rest, attrs FROM records WHERE seq = ? AND key = ?`, []any{rec.Seq, rec.Key}, &runID, &old.rest, &old.attrs); !found {
+	var old record.Stored
+	if found, err := one(p, `SELECT run, rest, attrs FROM records WHERE seq = ? AND key = ?`, []any{rec.Seq, rec.Key}, &runID, (*nullable)(&old.Rest), &old.Attrs); !found {
 		return err
 	}
 	r, err := p.runByID(runID)
@@ -195,23 +167,14 @@ func (p *placement) replace(rec *record.Record) error {
 	p.holdRow(row, 1)
 	p.holdRow(old, -1)
 	r.facts, r.loaded = nil, false
-	r.forgetPrompt()
+	r.ForgetPrompt()
 	p.change(r)
 	if _, err := p.exec(`DELETE FROM turns WHERE run = ? AND key = ?`, r.id, rec.Key); err != nil {
 		return err
 	}
 	_, err = p.exec(`UPDATE records SET call = ?, type = ?, facts = ?, rest = ?, attrs = ? WHERE seq = ?`,
-		callColumn(rec.Facts), rec.Type(), rec.Packed, row.rest, row.attrs, rec.Seq)
+		callColumn(rec.Facts), rec.Type(), rec.Packed, restColumn(row), row.Attrs, rec.Seq)
 	return err
-}
-
-// forgetPrompt has the prompt read again, though the same records hold it.
-func (r *run) forgetPrompt() {
-	d, _ := readDetails(r.details) // Damaged details are made anew.
-	d.promptFrom = -1
-	p := record.NewPacker(nil)
-	d.pack(&p)
-	r.details = p.Bytes()
 }
 
 // redo has a run placed and assembled again. Its revision, and so its verdict, holds unless a record changed.
@@ -223,20 +186,15 @@ func (p *placement) redo(id int64) error {
 	if err := p.loadFacts(r); err != nil {
 		return err
 	}
-	if status := r.status(p.now); !status.Active() || status == model.RunWaiting {
-		r.touchedMS = 0 // It is history, and no news to the doctor.
-	}
-	r.settled, r.listed, r.unrecognised = 0, false, ""
+	r.Reconsider(p.now)
+	r.settled = 0
 	p.save(r)
 	for _, rec := range r.facts {
 		r.note(rec.Facts)
-		if callKey(rec.Facts) != 0 {
-			p.calls = append(p.calls, rec.Facts)
-		}
-		if err := p.index(r, rec.Facts); err != nil {
+		if err := p.placer.Arrive(r.Name, rec.Facts); err != nil {
 			return err
 		}
 	}
-	p.doubt(r.name)
+	p.placer.Doubt(r.Name)
 	return nil
 }

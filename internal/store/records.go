@@ -2,10 +2,13 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 
+	"github.com/agentcol/agentcol/internal/piece"
 	"github.com/agentcol/agentcol/internal/record"
 	"github.com/agentcol/agentcol/internal/trait"
+	"github.com/agentcol/agentcol/internal/walk"
 )
 
 const factsColumns = `seq, key, is_step, name, end_ns, nanos, facts`
@@ -33,7 +36,7 @@ func (r *factsRow) facts(spare *record.Facts) (stored, error) {
 // inRun selects a run's records in the order of the file, which is that of their arrival.
 const inRun = `seq IN (SELECT seq FROM records WHERE run = ?)`
 
-func readFacts(q querier, run *rollup) ([]stored, error) {
+func readFacts(q querier, run *runRow) ([]stored, error) {
 	all, slab := make([]stored, 0, run.records), make([]record.Facts, run.records)
 	var row factsRow
 	var origin int64
@@ -72,139 +75,126 @@ func factsOf(records []stored) []*record.Facts {
 	return facts
 }
 
-// contentRow is the two columns of a record that can name pieces.
-type contentRow struct {
-	rest  []byte
-	attrs string
+// nullable scans NULL as "".
+type nullable string
+
+func (n *nullable) Scan(value any) error {
+	var text sql.NullString
+	err := text.Scan(value)
+	*n = nullable(text.String)
+	return err
 }
 
-// linkedRest gives rest if it can name pieces, and otherwise "".
-func (c contentRow) linkedRest() string {
-	if record.IsJSON(c.rest) {
-		return string(c.rest)
+// restColumn gives the value of records.rest, which is bytes or NULL.
+func restColumn(row record.Stored) []byte {
+	if row.Rest == "" {
+		return nil
 	}
-	return ""
+	return []byte(row.Rest)
 }
 
-func (t *txn) rowOf(rec *record.Record) (row contentRow, err error) {
-	rest, err := t.link(rec.Rest)
-	if rest != "" {
-		row.rest = []byte(rest)
+// rowOf gives the stored form of a record. Its pieces are kept only if holdRow follows.
+func (t *txn) rowOf(rec *record.Record) (record.Stored, error) {
+	if len(rec.Attrs.Parts)+len(rec.Rest.Parts) > 0 && t.pieces.recent == nil {
+		if err := t.recallPieces(); err != nil {
+			return record.Stored{}, err
+		}
 	}
-	if err == nil {
-		row.attrs, err = t.link(rec.Attrs)
-	}
-	return row, err
+	return rec.Link(t.pieceID), nil
 }
 
-func (t *txn) holdRow(row contentRow, n int64) {
-	t.hold(row.attrs, n)
-	t.hold(row.linkedRest(), n)
+func (t *txn) holdRow(row record.Stored, n int64) {
+	t.hold(row.Attrs, n)
+	if record.IsJSON(row.Rest) {
+		t.hold(row.Rest, n)
+	}
 }
 
 // load is the inverse of rowOf. It also gives the number of bytes that were read for the record.
-func (l *pieceLoader) load(q querier, row contentRow) (rec record.Record, read int, err error) {
-	rec.Rest.Template = string(row.rest)
-	var inAttrs, inRest int
-	if rec.Attrs, inAttrs, err = l.unlink(q, row.attrs); err == nil && record.IsJSON(row.rest) {
-		rec.Rest, inRest, err = l.unlink(q, rec.Rest.Template)
+func load(q querier, pieces *piece.Loader, row record.Stored) (rec record.Record, read int, err error) {
+	read, err = pieces.Load(row.Pieces(), func(ids []int64, found func(int64, string)) error {
+		var id int64
+		var text string
+		return each(q, `SELECT p.id, text FROM json_each(?) j CROSS JOIN pieces p ON p.id = j.value`, []any{jsonList(ids)}, []any{&id, &text},
+			func() error { found(id, text); return nil })
+	})
+	if err == nil {
+		rec, err = row.Unlink(pieces)
 	}
-	return rec, len(row.attrs) + len(row.rest) + inAttrs + inRest, err
+	return rec, len(row.Attrs) + len(row.Rest) + read, err
 }
 
-// A read of a large run stays brief by ending at this many records, or soon after this many bytes.
-const (
-	recordsPerRead = 500
-	bytesPerRead   = 4 << 20
-)
+// A read of a large run stays brief by ending soon after this many bytes.
+const bytesPerRead = 4 << 20
 
-// recordReader gives the whole records of which facts are the small part, in order and a few at a time.
-type recordReader struct {
-	// in runs a function on one state of the database.
-	in func(func(querier) error) error
-	// wanted are yet to be read. ready are read and not yet given; one that is gone has no Facts.
-	wanted  []*record.Facts
-	ready   []record.Record
+// contents reads whole records, and keeps what they share.
+type contents struct {
 	origins map[int64]*record.Origin
-	pieces  pieceLoader
+	pieces  piece.Loader
 }
 
-func (s *Store) newRecordReader(ctx context.Context, facts []*record.Facts) *recordReader {
-	return &recordReader{in: func(f func(querier) error) error { return s.read(ctx, f) }, wanted: facts}
+// NewReader implements walk.Source.
+func (s *Store) NewReader(ctx context.Context, facts []*record.Facts) *walk.Reader {
+	var c contents
+	return &walk.Reader{Wanted: facts, Read: func(facts []*record.Facts) (records []record.Record, err error) {
+		err = s.read(ctx, func(q querier) (err error) { records, err = c.read(q, facts); return err })
+		return records, err
+	}}
 }
 
 // readRecords gives a few records at once.
 func readRecords(q querier, facts []*record.Facts) ([]record.Record, error) {
-	reader := recordReader{in: func(f func(querier) error) error { return f(q) }, wanted: facts}
-	return reader.next(len(facts))
+	var c contents
+	reader := walk.Reader{Wanted: facts, Read: func(facts []*record.Facts) ([]record.Record, error) { return c.read(q, facts) }}
+	return reader.Next(len(facts))
 }
 
-// next gives the next n records, less any that have been deleted.
-func (r *recordReader) next(n int) (records []record.Record, err error) {
-	for ; n > 0 && len(r.ready)+len(r.wanted) > 0; n-- {
-		if len(r.ready) == 0 {
-			if err := r.in(r.fill); err != nil {
-				return nil, err
-			}
-		}
-		if rec := r.ready[0]; rec.Facts != nil {
-			records = append(records, rec)
-		}
-		r.ready = r.ready[1:]
-	}
-	return records, nil
-}
-
-func (r *recordReader) fill(q querier) error {
-	facts := r.wanted[:min(len(r.wanted), recordsPerRead)]
+func (c *contents) read(q querier, facts []*record.Facts) ([]record.Record, error) {
 	seqs := make([]int64, len(facts))
 	for i, f := range facts {
 		seqs[i] = f.Seq
 	}
 	rows, err := q.query(`SELECT j.key, s.key, origin, rest, attrs FROM json_each(?) j CROSS JOIN records s ON seq = j.value`, jsonList(seqs))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer rows.Close()
-	r.ready = make([]record.Record, len(facts))
-	bytes := 0
+	records, bytes := make([]record.Record, len(facts)), 0
 	for rows.Next() {
 		var i, key, origin int64
-		var row contentRow
-		if err := rows.Scan(&i, &key, &origin, &row.rest, &row.attrs); err != nil {
-			return err
+		var row record.Stored
+		if err := rows.Scan(&i, &key, &origin, (*nullable)(&row.Rest), &row.Attrs); err != nil {
+			return nil, err
 		}
 		if facts[i].Key != key {
 			continue // After a deletion, another record can get the same seq.
 		}
-		rec, read, err := r.pieces.load(q, row)
+		rec, read, err := load(q, &c.pieces, row)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if rec.Origin, err = r.origin(q, origin); err != nil {
-			return err
+		rec.Origin, err = c.origin(q, origin)
+		if err != nil {
+			return nil, err
 		}
 		rec.Facts = facts[i]
-		r.ready[i] = rec
-		bytes += read
+		records[i], bytes = rec, bytes+read
 		if bytes > bytesPerRead {
-			r.ready = r.ready[:i+1]
-			break
+			return records[:i+1], nil
 		}
 	}
-	r.wanted = r.wanted[len(r.ready):]
-	return rows.Err()
+	return records, rows.Err()
 }
 
-func (r *recordReader) origin(q querier, id int64) (*record.Origin, error) {
-	if o := r.origins[id]; o != nil {
+func (c *contents) origin(q querier, id int64) (*record.Origin, error) {
+	if o := c.origins[id]; o != nil {
 		return o, nil
 	}
-	if r.origins == nil {
-		r.origins = map[int64]*record.Origin{}
+	if c.origins == nil {
+		c.origins = map[int64]*record.Origin{}
 	}
 	o := &record.Origin{}
-	r.origins[id] = o
+	c.origins[id] = o
 	_, err := one(q, `SELECT hash, body FROM origins WHERE id = ?`, []any{id}, &o.Hash, &o.Body)
 	return o, err
 }

@@ -10,14 +10,15 @@ import (
 
 // Prune implements query.Control. It also finishes a pruning that was interrupted.
 func (s *Store) Prune(ctx context.Context, keep query.Retention) (runs int64, err error) {
-	if keep.MaxAge < 0 || keep.MaxBytes < 0 {
-		return 0, fmt.Errorf("%w: limits of age and size cannot be negative", query.ErrInvalid)
+	if err := keep.Check(); err != nil {
+		return 0, err
 	}
 	// Most calls find nothing to do, and need not disturb the writer.
 	var ids []int64
 	var unfinished bool
 	err = s.read(ctx, func(q querier) (err error) {
-		if unfinished, err = one(q, `SELECT 1 FROM run_rollups WHERE `+marked+` AND doomed = ? LIMIT 1`, []any{byRetention}, new(int)); err == nil {
+		unfinished, err = one(q, `SELECT 1 FROM run_rollups WHERE `+marked+` AND doomed = ? LIMIT 1`, []any{byRetention}, new(int))
+		if err == nil {
 			ids, err = oldest(q, keep, usualStride)
 		}
 		return err
@@ -71,7 +72,8 @@ func oldest(q querier, keep query.Retention, step stride) (ids []int64, err erro
 			return nil
 		})
 	}
-	if err = choose(false); err == nil && len(ids) == 0 && excess > 0 {
+	err = choose(false)
+	if err == nil && len(ids) == 0 && excess > 0 {
 		err = choose(true) // Nothing else is left to make room.
 	}
 	return ids, err

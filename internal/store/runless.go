@@ -2,36 +2,22 @@ package store
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/place"
 )
 
-// ownName starts the name of a group of records that is no client's run. No
-// run_id has this byte, which is not UTF-8. The rest of the name is the group's Ref.
-const ownName = "\xff"
-
-// Events with no run id are listed together. That group never ends, so it is
-// kept in pages: each can be assembled in bounded memory, and expire.
-const (
-	firstPage = ownName + model.NoRun
-	// runlessSQL is isRunless for a column run_id. It uses the index.
-	runlessSQL = `(run_id >= CAST(x'ff' AS TEXT) || '` + model.NoRun + `')`
-)
-
-// recordsPerPage is a variable only so that a test can fill a page.
-var recordsPerPage int64 = 50_000
-
-func isRunless(name string) bool { return strings.HasPrefix(name, firstPage) }
+// runlessSQL is place.IsRunless for a column run_id. It uses the index.
+const runlessSQL = `(run_id >= CAST(x'ff' AS TEXT) || '` + model.NoRun + `')`
 
 // freePageName gives the first page's name, or if that is taken, one with the number.
 func (t *txn) freePageName(first bool, number int64) (string, error) {
 	for zeros := ""; ; zeros += "0" {
-		name := firstPage
+		name := place.FirstPage
 		if !first || zeros != "" {
 			name += ":" + zeros + strconv.FormatInt(number, 10)
 		}
-		if taken, err := t.findRun(strings.TrimPrefix(name, ownName)); taken == nil {
+		if taken, err := t.findRun(place.Ref(name)); taken == nil {
 			return name, err
 		}
 	}
@@ -39,10 +25,10 @@ func (t *txn) freePageName(first bool, number int64) (string, error) {
 
 // clearRef renames the page, if any, whose Ref a client has chosen as its run_id.
 func (t *txn) clearRef(runID string) error {
-	if !isRunless(ownName + runID) {
+	if !place.IsRunless(place.OwnName + runID) {
 		return nil
 	}
-	page, err := t.findRun(ownName + runID)
+	page, err := t.findRun(place.OwnName + runID)
 	if page == nil {
 		return err
 	}
@@ -51,7 +37,7 @@ func (t *txn) clearRef(runID string) error {
 		return err
 	}
 	t.forget(page)
-	page.name, page.weight = name, 0
+	page.Name, page.weight = name, 0
 	t.remember(page)
 	_, err = t.exec(`UPDATE run_rollups SET run_id = ? WHERE id = ?`, name, page.id)
 	return err
@@ -61,18 +47,19 @@ func (t *txn) clearRef(runID string) error {
 func (p *placement) runlessPage(key int64) (*run, error) {
 	if p.pages == nil {
 		var err error
-		if p.pages, err = column[int64](p, `SELECT id FROM run_rollups WHERE `+runlessSQL+` ORDER BY +id`); err != nil {
+		p.pages, err = column[int64](p, `SELECT id FROM run_rollups WHERE `+runlessSQL+` ORDER BY +id`)
+		if err != nil {
 			return nil, err
 		}
 		for _, r := range p.changed {
-			if !r.inserted && isRunless(r.name) {
+			if !r.inserted && place.IsRunless(r.Name) {
 				p.pages = append(p.pages, r.id)
 			}
 		}
 	}
 	for i, id := range p.pages {
 		r, err := p.runByID(id)
-		if err != nil || (i == len(p.pages)-1 && r.records < recordsPerPage) {
+		if err != nil || (i == len(p.pages)-1 && r.records < place.RecordsPerPage) {
 			return r, err
 		}
 		if found, err := one(p, `SELECT 1 FROM records WHERE run = ? AND key = ?`, []any{id, key}, new(int)); found || err != nil {

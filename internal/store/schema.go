@@ -20,12 +20,6 @@ var migrations embed.FS
 // currentFormat is the number of the last migration.
 const currentFormat = 2
 
-// sumColumns are the columns of assemble.Sums, in the order of its Fields.
-var sumColumns = []string{
-	"steps", "llm_calls", "tool_calls", "runs", "failures", "micros",
-	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens", "cost_nano", "priced", "unpriced", "missing",
-}
-
 // statusSQL is the status of the run r now. Silence ends a run without any write.
 const statusSQL = `CASE WHEN r.open_status != '' AND r.ends_ms > (julianday('now') - 2440587.5) * 86400000 THEN r.open_status ELSE r.final_status END`
 
@@ -92,7 +86,8 @@ func (s *Store) migrate(ctx context.Context, db *sql.DB) error {
 	}
 	defer func() { _ = tx.Rollback() }()
 	// Another process may have got here first.
-	if version, err = formatVersion(ctx, conn); err != nil {
+	version, err = formatVersion(ctx, conn)
+	if err != nil {
 		return err
 	}
 	for version < currentFormat {

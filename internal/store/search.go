@@ -2,64 +2,84 @@ package store
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"math"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/piece"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
-	"github.com/agentcol/agentcol/internal/textsearch"
+	"github.com/agentcol/agentcol/internal/walk"
 )
 
 const (
-	maxQuery = 1000
 	// timePerScan is how long a scan reads before it lets go of the database.
 	timePerScan = 25 * time.Millisecond
+	// piecesPerBlock is how many pieces a search reads at once. Records near each other name pieces near each other.
+	piecesPerBlock = 64
 )
 
 // Search implements query.Reader. It sieves the records of each run, from the run that ended last.
 // There is no index: one would cut ingest to a third, and miss Chinese words.
-func (s *Store) Search(ctx context.Context, text string, found func(model.Hit) bool) error {
-	text = strings.TrimSpace(text)
-	if text == "" || len(text) > maxQuery {
-		return fmt.Errorf("%w: search for 1 to %d bytes of text", query.ErrInvalid, maxQuery)
+func (s *Store) Search(ctx context.Context, text string, found func(model.Hit) bool) (err error) {
+	scan := scan{at: scanned{end: math.MaxInt64, run: math.MaxInt64}, blocks: map[int64]bool{}, suspects: map[int64]walk.Suspect{}}
+	scan.sieve, err = walk.NewSieve(text, scan.showPiece)
+	if err != nil {
+		return err
 	}
-	scan := scan{sieve: newSieve(textsearch.Compile(text)), at: scanned{end: math.MaxInt64, run: math.MaxInt64}, suspects: map[int64]suspect{}}
-	// waiting are hits, newest first, that a run yet to be read could still come before.
-	var waiting []model.Hit
+	var waiting walk.Hits
 	for read := s.readSettled; !scan.done; read = s.read {
 		if err := read(ctx, scan.next); err != nil {
 			return err
 		}
 		if len(scan.suspects) > 0 && scan.at.key == wholeRunScanned {
-			hits, err := s.searchRun(ctx, scan.at.run, &scan.sieve, scan.suspects)
+			hits, err := s.searchRun(ctx, &scan)
 			if err != nil {
 				return err
 			}
-			waiting, scan.suspects = append(waiting, hits...), map[int64]suspect{}
-			slices.SortStableFunc(waiting, func(a, b model.Hit) int { return b.At.Compare(a.At) })
+			waiting.Add(hits)
+			scan.suspects = map[int64]walk.Suspect{}
 		}
-		for len(waiting) > 0 && (scan.done || waiting[0].At.UnixNano() >= scan.at.end) {
-			if !found(waiting[0]) {
-				return nil
-			}
-			waiting = waiting[1:]
+		if !waiting.Give(scan.at.end, found) {
+			return nil
 		}
 	}
+	waiting.Give(math.MinInt64, found)
 	return nil
+}
+
+// searchRun gives the hits in the run that a scan has just read.
+func (s *Store) searchRun(ctx context.Context, scan *scan) ([]model.Hit, error) {
+	var name string
+	var listed bool
+	err := s.read(ctx, func(q querier) (err error) {
+		listed, err = one(q, `SELECT run_id FROM run_rollups WHERE id = ? AND listed`, []any{scan.at.run}, &name)
+		return err
+	})
+	if !listed {
+		return nil, err
+	}
+	r, result, err := s.Assembled(ctx, name)
+	if errors.Is(err, query.ErrNotFound) || (err == nil && r.Name != name) {
+		return nil, nil // It has been deleted meanwhile.
+	} else if err != nil {
+		return nil, err
+	}
+	return s.SearchRun(ctx, r, result, scan.sieve, scan.suspects)
 }
 
 // A scan goes through the records run by run, and pauses after each run that has suspects.
 type scan struct {
-	sieve
-	pieces pieceLoader
+	// querier is the read under way.
+	querier
+	sieve *walk.Sieve
+	// blocks are those of pieces that the sieve has been shown.
+	blocks map[int64]bool
+	pieces piece.Loader
 	at     scanned
 	// suspects are those records of the run in hand that may hold the text, by their keys.
-	suspects map[int64]suspect
+	suspects map[int64]walk.Suspect
 	done     bool
 }
 
@@ -77,6 +97,7 @@ const (
 )
 
 func (s *scan) next(q querier) error {
+	s.querier = q
 	rows, err := q.query(selectScanned, s.at.end, s.at.run, s.at.key)
 	if err != nil {
 		return err
@@ -84,8 +105,8 @@ func (s *scan) next(q querier) error {
 	defer rows.Close()
 	for deadline := time.Now().Add(timePerScan); rows.Next(); {
 		var at scanned
-		var row contentRow
-		if err := rows.Scan(&at.end, &at.run, &at.key, &row.rest, &row.attrs); err != nil {
+		var row record.Stored
+		if err := rows.Scan(&at.end, &at.run, &at.key, (*nullable)(&row.Rest), &row.Attrs); err != nil {
 			return err
 		}
 		if at.run != s.at.run && len(s.suspects) > 0 {
@@ -93,7 +114,7 @@ func (s *scan) next(q querier) error {
 			return nil
 		}
 		s.at = at
-		if err := s.sift(q, row); err != nil || time.Now().After(deadline) {
+		if err := s.sift(row); err != nil || time.Now().After(deadline) {
 			return err
 		}
 	}
@@ -101,32 +122,24 @@ func (s *scan) next(q querier) error {
 	return rows.Err()
 }
 
-func (s *scan) sift(q querier, row contentRow) error {
-	found, err := s.suspect(q, row)
-	if found.inline && err == nil {
-		// Most such rows have the text only in a name or an id, which is not worth assembling their run for.
-		var rec record.Record
-		rec, _, err = s.pieces.load(q, row)
-		if err != nil || !s.isInContent(rec) {
-			return err
-		}
-	}
-	if found.inline || len(found.pieces) > 0 {
+func (s *scan) sift(row record.Stored) error {
+	found, is, err := s.sieve.Sift(row, func() (record.Record, error) {
+		rec, _, err := load(s, &s.pieces, row)
+		return rec, err
+	})
+	if is {
 		s.suspects[s.at.key] = found
 	}
 	return err
 }
 
-func (s *scan) isInContent(rec record.Record) bool {
-	rec.Facts = &record.Facts{}
-	if strings.Contains(rec.Attrs.Template, attr.ToolArguments) || strings.Contains(rec.Attrs.Template, attr.ToolResult) {
-		rec.Kind = model.KindTool
+func (s *scan) showPiece(id int64) error {
+	block := id / piecesPerBlock
+	if s.blocks[block] {
+		return nil
 	}
-	c := record.ContentOf([]record.Record{rec})
-	for _, value := range []model.Payload{c.Output, c.Input, c.System, model.StringPayload(rec.Failure())} {
-		for range s.pattern.FindInJSON(string(value), false) {
-			return true
-		}
-	}
-	return false
+	s.blocks[block] = true
+	var text string
+	return each(s, `SELECT id, text FROM pieces WHERE id >= ?1 AND id < ?1 + ?2`, []any{block * piecesPerBlock, piecesPerBlock}, []any{&id, &text},
+		func() error { s.sieve.Show(id, text); return nil })
 }

@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentcol/agentcol/internal/assemble"
+	"github.com/agentcol/agentcol/internal/rollup"
 )
 
 // maxInlineRuns is the size up to which a session's rollup is redone with every write.
 const maxInlineRuns = 32
 
 var (
-	insertSession     = `INSERT INTO session_rollups VALUES (?, 0, ?, ` + placeholders(len(figureColumns)) + `)`
-	updateSession     = `UPDATE session_rollups SET pending = ?, last_run = ?, ` + strings.Join(figureColumns[1:], " = ?, ") + ` = ? WHERE id = ?`
-	selectSessionRuns = `SELECT id, details, ` + strings.Join(figureColumns, ", ") + ` FROM run_rollups WHERE session = ? LIMIT ?`
+	insertSession     = `INSERT INTO session_rollups VALUES (?, 0, ?, ` + placeholders(len(rollup.FigureColumns)) + `)`
+	updateSession     = `UPDATE session_rollups SET pending = ?, last_run = ?, ` + strings.Join(rollup.FigureColumns[1:], " = ?, ") + ` = ? WHERE id = ?`
+	selectSessionRuns = `SELECT id, details, ` + strings.Join(rollup.FigureColumns, ", ") + ` FROM run_rollups WHERE session = ? LIMIT ?`
 )
 
 // session is a session as the writer sees it.
@@ -24,17 +24,10 @@ type session struct {
 	// name is its session id, if it has one and is in cache.sessionByName.
 	name string
 	// runs are all of its runs if loaded is set.
-	runs          []member
+	runs          []rollup.Member
 	loaded, isNew bool
 	// large is set once it is known to have more than maxInlineRuns.
 	large bool
-}
-
-// member is what a session needs of a run.
-type member struct {
-	id      int64
-	details []byte
-	figures
 }
 
 // changeSession notes that the session's rollup is out of date.
@@ -48,7 +41,7 @@ func (t *txn) changeSession(id int64) *session {
 }
 
 func (s *session) remove(runID int64) {
-	s.runs = slices.DeleteFunc(s.runs, func(m member) bool { return m.id == runID })
+	s.runs = slices.DeleteFunc(s.runs, func(m rollup.Member) bool { return m.ID == runID })
 }
 
 func (t *txn) leaveSession(r *run) {
@@ -58,13 +51,13 @@ func (t *txn) leaveSession(r *run) {
 
 // joinSession puts the run into the session that its id names, which was before until now.
 func (t *txn) joinSession(r *run, before string) error {
-	if r.session != 0 && r.sessionID != before {
+	if r.session != 0 && r.SessionID != before {
 		t.leaveSession(r)
 	}
-	if r.session == 0 && r.sessionID != "" {
-		if known := t.cache.sessionByName[r.sessionID]; known != nil {
+	if r.session == 0 && r.SessionID != "" {
+		if known := t.cache.sessionByName[r.SessionID]; known != nil {
 			r.session = known.id
-		} else if _, err := one(t, `SELECT id FROM session_rollups WHERE session_id = ? AND session_id != ''`, []any{r.sessionID}, &r.session); err != nil {
+		} else if _, err := one(t, `SELECT id FROM session_rollups WHERE session_id = ? AND session_id != ''`, []any{r.SessionID}, &r.session); err != nil {
 			return err
 		}
 	}
@@ -73,17 +66,18 @@ func (t *txn) joinSession(r *run, before string) error {
 		t.sessions[r.session] = &session{id: r.session, isNew: true, loaded: true}
 	}
 	s := t.changeSession(r.session)
-	if r.sessionID == "" {
+	if r.SessionID == "" {
 		s.loaded = true // It has no other run.
 	} else if s.name == "" {
-		s.name, t.cache.sessionByName[r.sessionID], t.cache.sessionByID[s.id] = r.sessionID, s, s
+		s.name, t.cache.sessionByName[r.SessionID], t.cache.sessionByID[s.id] = r.SessionID, s, s
 		t.cache.weight += runWeight
 	}
 	if s.loaded {
 		before := len(s.runs)
 		s.remove(r.id)
-		s.runs = append(s.runs, member{r.id, r.details, r.figures})
-		if s.loaded = len(s.runs) <= maxInlineRuns; s.name != "" {
+		s.runs = append(s.runs, rollup.Member{ID: r.id, Details: r.Details, Figures: r.Figures})
+		s.loaded = len(s.runs) <= maxInlineRuns
+		if s.name != "" {
 			t.cache.weight += len(s.runs) - before
 		}
 	}
@@ -105,14 +99,16 @@ func (t *txn) saveSession(s *session) (err error) {
 		if s.isNew {
 			limit = -1
 		}
-		if s.runs, err = readMembers(t, s.id, limit); err != nil {
+		s.runs, err = readMembers(t, s.id, limit)
+		if err != nil {
 			return err
 		}
 		s.large = len(s.runs) > maxInlineRuns
 		t.cache.weight += min(len(s.runs), maxInlineRuns)
 	}
 	runs, isNew := s.runs, s.isNew
-	if s.loaded, s.isNew = !s.large, false; s.large {
+	s.loaded, s.isNew = !s.large, false
+	if s.large {
 		s.runs = nil
 	}
 	if s.large && !isNew {
@@ -125,68 +121,39 @@ func (t *txn) saveSession(s *session) (err error) {
 		_, err := t.exec(`DELETE FROM session_rollups WHERE id = ?`, s.id)
 		return err
 	}
-	total, latest, err := sumRuns(runs)
+	total, latest, err := rollup.SumRuns(runs)
 	if err == nil && isNew {
-		_, err = t.exec(insertSession, values(total.appendFields([]any{s.id, latest}))...)
+		_, err = t.exec(insertSession, values(total.AppendFields([]any{s.id, latest}))...)
 	} else if err == nil {
 		err = t.updateSession(s.id, 0, latest, &total)
 	}
 	return err
 }
 
-func (t *txn) updateSession(id, pending, latest int64, total *figures) error {
-	args := values(total.appendFields(append(make([]any, 0, len(figureColumns)+2), pending)))
+func (t *txn) updateSession(id, pending, latest int64, total *rollup.Figures) error {
+	args := values(total.AppendFields(append(make([]any, 0, len(rollup.FigureColumns)+2), pending)))
 	args[1] = latest // In place of the session id, whose index an update need not touch.
 	_, err := t.exec(updateSession, append(args, id)...)
 	return err
 }
 
-func readMembers(q querier, id int64, limit int) (runs []member, err error) {
-	var m member
-	err = each(q, selectSessionRuns, []any{id, limit}, m.appendFields([]any{&m.id, &m.details}), func() error {
+func readMembers(q querier, id int64, limit int) (runs []rollup.Member, err error) {
+	var m rollup.Member
+	err = each(q, selectSessionRuns, []any{id, limit}, m.AppendFields([]any{&m.ID, &m.Details}), func() error {
 		runs = append(runs, m)
 		return nil
 	})
 	return runs, err
 }
 
-// sumRuns gives a session's figures and the id of its latest run.
-func sumRuns(runs []member) (total figures, latest int64, err error) {
-	slices.SortFunc(runs, func(a, b member) int { return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(a.id, b.id)) })
-	var active []assemble.Interval
-	titledAt := int64(0)
-	total.start = runs[0].start
-	for i := range runs {
-		r := &runs[i]
-		whole := []assemble.Interval{{Start: r.start, End: r.end}}
-		if r.active < r.end-r.start {
-			d, err := readDetails(r.details)
-			if err != nil {
-				return total, 0, err
-			}
-			whole = assemble.Subtract(whole, d.waits)
-		}
-		active = append(active, whole...)
-		if r.prompt != "" && (total.prompt == "" || r.start < titledAt) {
-			total.prompt, titledAt = r.prompt, r.start
-		}
-		total.sessionID, total.agent, total.user = r.sessionID, cmp.Or(r.agent, total.agent), cmp.Or(r.user, total.user)
-		total.start, total.end, latest = min(total.start, r.start), r.end, r.id
-		total.errors, total.warnings = total.errors+r.errors, total.warnings+r.warnings
-		total.recalls, total.saves = total.recalls+r.recalls, total.saves+r.saves
-		total.sums.Add(&r.sums, 1)
-	}
-	total.active = assemble.Length(assemble.Union(active))
-	return total, latest, nil
-}
-
 // settleSession sums up a pending session outside the writer, which only has to save the result.
 func (s *Store) settleSession(ctx context.Context, id int64) error {
 	const selectPending = `SELECT pending FROM session_rollups WHERE id = ?`
 	var seen int64
-	var runs []member
+	var runs []rollup.Member
 	err := s.read(ctx, func(q querier) (err error) {
-		if _, err = one(q, selectPending, []any{id}, &seen); err == nil && seen != 0 {
+		_, err = one(q, selectPending, []any{id}, &seen)
+		if err == nil && seen != 0 {
 			runs, err = readMembers(q, id, -1)
 		}
 		return err
@@ -200,7 +167,7 @@ func (s *Store) settleSession(ctx context.Context, id int64) error {
 			return nil
 		})
 	}
-	total, latest, err := sumRuns(runs)
+	total, latest, err := rollup.SumRuns(runs)
 	if err != nil {
 		return err
 	}

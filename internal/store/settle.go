@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/upkeep"
 )
 
 // settle brings the pending rollups up to date. It reads and assembles each
@@ -27,7 +28,7 @@ func (s *Store) settleEach(ctx context.Context, pending string, settle func(cont
 		return err
 	}
 	for _, id := range ids {
-		err := contain(func() error { return settle(ctx, id) })
+		err := upkeep.Contain(func() error { return settle(ctx, id) })
 		if err != nil && (ctx.Err() != nil || isUnavailable(err)) {
 			return err
 		}
@@ -36,18 +37,8 @@ func (s *Store) settleEach(ctx context.Context, pending string, settle func(cont
 	return failure
 }
 
-// contain turns a fault in assembling one run into an error, which must not end the process.
-func contain(work func() error) (err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("internal error in the store: %v", fault)
-		}
-	}()
-	return work()
-}
-
 func (s *Store) settleRun(ctx context.Context, id int64) error {
-	var seen rollup
+	var seen runRow
 	var facts []stored
 	var policy *query.Policy
 	err := s.read(ctx, func(q querier) error {
@@ -55,29 +46,31 @@ func (s *Store) settleRun(ctx context.Context, id int64) error {
 		if !found {
 			return err
 		}
-		if policy, err = s.policyIn(q); err != nil {
+		policy, err = s.policyIn(q)
+		if err != nil {
 			return err
 		}
-		if facts, err = readFacts(q, &seen); err != nil {
-			return fmt.Errorf("run %s: %w", seen.ref(), err)
+		facts, err = readFacts(q, &seen)
+		if err != nil {
+			return fmt.Errorf("run %s: %w", seen.Ref(), err)
 		}
 		return nil
 	})
 	if err != nil || len(facts) == 0 {
 		return err
 	}
-	result, err := seen.assemble(facts, policy)
+	result, err := seen.Assemble(factsOf(facts), policy)
 	if err != nil {
 		return err
 	}
 	return s.write(ctx, func(t *txn) error {
 		r, err := t.runByID(id)
 		// The result is of no use if the run has since been settled, deleted in part, or stopped.
-		if r == nil || r.settled >= seen.revision || !r.listed || r.stop != seen.stop {
+		if r == nil || r.settled >= seen.Revision || !r.Listed || r.Stop != seen.Stop {
 			return err
 		}
 		t.save(r)
-		r.settled = seen.revision
+		r.settled = seen.Revision
 		return t.apply(r, result, facts)
 	})
 }

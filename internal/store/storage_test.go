@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agentcol/agentcol/internal/attr"
+	"github.com/agentcol/agentcol/internal/enginetest"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
@@ -83,7 +84,8 @@ func TestStore_LogStaysBoundedUnderOurOwnReaders(t *testing.T) {
 	}
 	defer func() { close(release); done.Store(true); readers.Wait() }()
 	for i := range 100 { // 200 MB
-		if d.send(bulky(fmt.Sprint(i), 200, 0)...); size(d.path+"-wal") > maxWAL {
+		d.send(bulky(fmt.Sprint(i), 200, 0)...)
+		if size(d.path+"-wal") > maxWAL {
 			t.Fatalf("the log has %d bytes", size(d.path+"-wal"))
 		}
 	}
@@ -122,7 +124,7 @@ func TestStore_RecoversFromAnotherProgramsWriteLock(t *testing.T) {
 
 func TestStore_PruneLeavesNoRowBehind(t *testing.T) {
 	d := openDB(t)
-	spans, _ := placements()
+	spans, _ := spantest.Placements()
 	d.send(spans...)
 	d.send(bulky("larger than one transaction", 2000, 0)...)
 	d.check(d.SaveVerdict(t.Context(), "outer", 1, model.Verdict{}))
@@ -150,7 +152,7 @@ func TestStore_PruneBySizeKeepsTheNewest(t *testing.T) {
 	}
 	const limit = 4_000_000
 	must(d.Prune(t.Context(), query.Retention{MaxBytes: limit}))
-	if got := refs(d.runs(query.Filter{})); got != "9 8 7" || size(d.path) > limit {
+	if got := enginetest.Refs(d.runs(query.Filter{})); got != "9 8 7" || size(d.path) > limit {
 		t.Errorf("runs %q are left, in %d bytes", got, size(d.path))
 	}
 	d.assertConsistent()
@@ -159,7 +161,7 @@ func TestStore_PruneBySizeKeepsTheNewest(t *testing.T) {
 func TestMemory_IsBounded(t *testing.T) {
 	d := &db{Store: must(store.Open(store.Memory)), t: t}
 	defer d.Close()
-	d.check(d.Configure(t.Context(), store.Settings{}))
+	d.check(d.Configure(t.Context(), query.Settings{}))
 	const runs = 100
 	for i := range int64(runs) { // 160 MB of pages
 		d.send(bulky(fmt.Sprint(i), 100, i)...)
@@ -169,7 +171,7 @@ func TestMemory_IsBounded(t *testing.T) {
 			t.Fatal("the oldest runs were never deleted")
 		}
 	}
-	if newest := d.runs(query.Filter{Limit: 1}); refs(newest) != "99" {
-		t.Errorf("the newest run is %q", refs(newest))
+	if newest := d.runs(query.Filter{Limit: 1}); enginetest.Refs(newest) != "99" {
+		t.Errorf("the newest run is %q", enginetest.Refs(newest))
 	}
 }

@@ -26,6 +26,8 @@ import (
 	"modernc.org/sqlite"
 
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/report"
+	"github.com/agentcol/agentcol/internal/walk"
 )
 
 // Memory is the path of a store that is never written to disk.
@@ -36,6 +38,10 @@ const lockTimeout = 2 * time.Second
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
+	query.Common
+	walk.Walker
+	report.Reporter
+
 	// path is absolute, or Memory.
 	path string
 	dsn  string
@@ -53,18 +59,16 @@ type Store struct {
 	files map[string]fs.FileInfo
 
 	// settings are set in a collector. In any other process, saved is the last policy read from the database.
-	settings atomic.Pointer[Settings]
+	settings atomic.Pointer[query.Settings]
 	saved    atomic.Pointer[savedPolicy]
 	// policySaved is settings, once the database has their policy.
-	policySaved atomic.Pointer[Settings]
+	policySaved atomic.Pointer[query.Settings]
 	// listening is set once the collector has made up for the time that it was down.
 	listening atomic.Bool
 
 	settling, deleting sync.Mutex
 	watchers           sync.Map
-	// lastAssembled is nil again when forgetAssembled fires.
-	lastAssembled   atomic.Pointer[assembly]
-	forgetAssembled *time.Timer
+	recent             walk.Recent
 	// stopUpkeep ends the background work that Configure began, and waits for it.
 	stopUpkeep func()
 }
@@ -88,9 +92,11 @@ func OpenExisting(path string) (*Store, error) { return openShared(path, false) 
 
 func openShared(path string, create bool) (*Store, error) {
 	s := &Store{path: path}
+	s.Common, s.Walker, s.Reporter = query.Common{Basis: s}, walk.Walker{Source: s}, report.Reporter{Source: s}
 	if path != Memory {
 		var err error
-		if s.path, err = filepath.Abs(path); err != nil {
+		s.path, err = filepath.Abs(path)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -131,16 +137,18 @@ func (s *Store) open() error {
 	if err != nil {
 		return err
 	}
-	if s.readers, err = sql.Open("sqlite", s.dsn+"&_query_only=1"); err != nil {
+	s.readers, err = sql.Open("sqlite", s.dsn+"&_query_only=1")
+	if err != nil {
 		return errors.Join(err, w.conn.Close(), w.db.Close())
 	}
 	const readers = 4
 	s.readers.SetMaxOpenConns(readers)
 	s.readers.SetMaxIdleConns(readers)
-	if s.stops, err = s.readers.Prepare(selectStops); err != nil {
+	s.stops, err = s.readers.Prepare(selectStops)
+	if err != nil {
 		return errors.Join(err, s.readers.Close(), w.conn.Close(), w.db.Close())
 	}
-	s.writer, s.forgetAssembled = w, time.AfterFunc(keepAssembled, func() { s.lastAssembled.Store(nil) })
+	s.writer = w
 	s.noteFiles()
 	go w.run()
 	return nil
@@ -168,7 +176,7 @@ func (s *Store) Close() error {
 		return nil
 	}
 	delete(open, s.path)
-	s.forgetAssembled.Stop()
+	s.recent.Forget()
 	ctx := context.Background()
 	if s.stopUpkeep != nil {
 		s.stopUpkeep()

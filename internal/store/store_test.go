@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/agentcol/agentcol/internal/attr"
-	"github.com/agentcol/agentcol/internal/drops"
+	"github.com/agentcol/agentcol/internal/enginetest"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/spantest"
@@ -71,97 +71,10 @@ func TestOpen_KeepsItsFilesPrivate(t *testing.T) {
 	}
 }
 
-func refs(runs []model.Run) string {
-	var out []string
-	for _, run := range runs {
-		out = append(out, run.Ref)
-	}
-	return strings.Join(out, " ")
-}
-
-// threeRuns stores two overlapping runs of one session, and a later run of another agent.
 func threeRuns(t *testing.T) *db {
 	d := openDB(t)
-	d.send(
-		event("ab1", 1, "llm_call", llm, 0, 1000).Tokens(50, 0).With(attr.SessionID, "chat", attr.UserID, "u1", attr.Input, "first question"),
-		event("ab2", 1, "llm_call", llm, 500, 1200).Tokens(10, 0).With(attr.SessionID, "chat", attr.Input, "second question"),
-		event("ab2", 2, "run_error", model.KindError, 1200, 1200).Failing("the 北京 office is CLOSED"),
-		event("c", 1, "tool_call", tool, 86_400_000, 86_403_000).With(attr.Deployment, "bot", attr.ToolName, "ls", attr.ToolArguments, `{"n": 1234567890123456789012345}`),
-	)
+	d.send(enginetest.ThreeRuns()...)
 	return d
-}
-
-func TestStore_Runs(t *testing.T) {
-	d := threeRuns(t)
-	for f, want := range map[*query.Filter]string{
-		{}: "c ab2 ab1", {Limit: 1, Offset: 1}: "ab2", {Sort: "tokens"}: "ab1 ab2 c", {Sort: "duration", Ascending: true}: "ab2 ab1 c",
-		{ID: "ab"}: "ab2 ab1", {ID: "cha"}: "ab2 ab1", {ID: "%"}: "", {Session: "run:c"}: "c", {Session: "other"}: "", {Agent: "bot"}: "c", {User: "u1"}: "ab1",
-		{Status: model.RunFailed}: "ab2", {Status: model.RunRunning}: "c ab1", {Finding: "run_error"}: "ab2", {Finding: "error"}: "ab2", {Finding: "run"}: "",
-		{Since: spantest.Epoch.Add(time.Hour)}: "c", {Until: spantest.Epoch.Add(time.Millisecond)}: "ab1",
-	} {
-		if got := refs(d.runs(*f)); got != want {
-			t.Errorf("%+v: got %q, want %q", f, got, want)
-		}
-	}
-	for ref, want := range map[string]error{"": nil, "ab1": nil, "ab": query.ErrAmbiguous, "x": query.ErrNotFound, model.NoRun: query.ErrNotFound} {
-		if _, err := d.Detail(t.Context(), ref, query.NoContent); !errors.Is(err, want) {
-			t.Errorf("Detail(%q): got %v, want %v", ref, err, want)
-		}
-	}
-}
-
-func TestStore_Sessions(t *testing.T) {
-	d := threeRuns(t)
-	s := must(d.Session(t.Context(), "chat"))
-	if got, want := fmt.Sprintln(s.Title, s.Runs, s.ActiveMS, s.TotalTokens, s.LastStatus, s.UserID), "first question 2 1200 60 failed u1\n"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-	for f, want := range map[*query.Filter]string{
-		{}: "run:c chat ", {Sort: "runs"}: "chat run:c ", {Status: model.RunFailed}: "chat ", {ID: "ab1"}: "chat ", {Finding: "run_error"}: "chat ",
-	} {
-		got := ""
-		for _, s := range d.sessions(*f) {
-			got += s.Ref + " "
-		}
-		if got != want {
-			t.Errorf("%+v: got %q, want %q", f, got, want)
-		}
-	}
-}
-
-func TestStore_Groups(t *testing.T) {
-	d := threeRuns(t)
-	for by, want := range map[string]string{
-		"model": "m 60 0 850; ", "tool": "ls 0 0 3000; ", "agent": "svc 60 1 850; bot 0 0 3000; ",
-		"session": "chat 60 1 850; run:c 0 0 3000; ", "day": "2026-03-01 60 1 850; 2026-03-02 0 0 3000; ",
-	} {
-		got := ""
-		for _, g := range must(d.Groups(t.Context(), by, query.Period{})) {
-			got += fmt.Sprintf("%s %d %d %v; ", g.Name, g.TotalTokens, g.Failures, g.MeanMS)
-		}
-		if got != want {
-			t.Errorf("by %s: got %q, want %q", by, got, want)
-		}
-	}
-	if got := must(d.Groups(t.Context(), "agent", query.Period{Since: spantest.Epoch.Add(time.Minute)})); len(got) != 1 || got[0].Name != "bot" {
-		t.Errorf("after the first minute: got %+v", got)
-	}
-}
-
-func TestStore_Search(t *testing.T) {
-	d := threeRuns(t)
-	for query, want := range map[string]string{"QUESTION": "ab2 input; ab1 input; ", "北京": "ab2 error; ", "closed": "ab2 error; ", "gen_ai": "", "%": ""} {
-		got := ""
-		d.check(d.Search(t.Context(), query, func(hit model.Hit) bool {
-			if got += hit.RunRef + " " + hit.Field + "; "; len(must(d.Steps(t.Context(), hit.RunRef, hit.StepID))) != 1 {
-				t.Errorf("hit %+v names no step", hit)
-			}
-			return true
-		}))
-		if got != want {
-			t.Errorf("%q: got %q, want %q", query, got, want)
-		}
-	}
 }
 
 func TestStore_TracesView(t *testing.T) {
@@ -184,31 +97,13 @@ func TestStore_TracesView(t *testing.T) {
 	}
 }
 
-func TestStore_RequestStop(t *testing.T) {
-	d := threeRuns(t)
-	d.send(span(llm, 2, 1, 0, 1).With(attr.RunID, "otlp"))
-	for ref, want := range map[string]error{"ab1": nil, "ab2": query.ErrNotActive, "otlp": query.ErrNotStoppable} {
-		if _, err := d.RequestStop(t.Context(), ref); !errors.Is(err, want) {
-			t.Errorf("stop %s: got %v, want %v", ref, err, want)
-		}
-	}
-	d.restart()
-	if got := must(d.Stops(t.Context(), []string{"ab1", "ab2", "c"})); !slices.Equal(got, []string{"ab1"}) || refs(d.runs(query.Filter{Status: model.RunStopping})) != "ab1" {
-		t.Errorf("after a restart the stop list is %q", got)
-	}
-	d.send(event("ab1", 2, "tool_call", tool, 1000, 1000).With(attr.Role, attr.RoleAnnounce, attr.StepSpanID, "9"), event("ab1", 3, "run_end", "", 1100, 1100).With(attr.Role, attr.RoleEnd))
-	if run := must(d.Detail(t.Context(), "ab1", query.NoContent)); run.Status != model.RunStopped || run.Timeline[1].Status != model.StatusStopped {
-		t.Errorf("the run is %s and its open step %s", run.Status, run.Timeline[1].Status)
-	}
-}
-
 func TestStore_SilenceEndsARun(t *testing.T) {
 	d := openDB(t)
-	d.check(d.Configure(t.Context(), store.Settings{Policy: query.Policy{IdleTimeout: time.Millisecond, AbandonAfter: time.Hour}}))
+	d.check(d.Configure(t.Context(), query.Settings{Policy: query.Policy{IdleTimeout: time.Millisecond, AbandonAfter: time.Hour}}))
 	before := time.Now().Add(-time.Second)
 	d.send(event("quiet", 1, "tool_call", tool, 0, 1).Failing("x"), event("announced", 1, "run_start", "", 0, 0).With(attr.Role, attr.RoleStart))
 	time.Sleep(5 * time.Millisecond)
-	if got := refs(d.runs(query.Filter{Status: model.RunCompleted})) + ", " + refs(must(d.Ended(t.Context(), before, time.Now()))); got != "quiet, quiet" {
+	if got := enginetest.Refs(d.runs(query.Filter{Status: model.RunCompleted})) + ", " + enginetest.Refs(must(d.Ended(t.Context(), before, time.Now()))); got != "quiet, quiet" {
 		t.Errorf("completed and ended: got %q", got)
 	}
 	if got := queryOne[string](d, `SELECT group_concat(status) FROM (SELECT status FROM runs ORDER BY run_id)`); got != "running,completed" {
@@ -225,7 +120,8 @@ func TestStore_LargeRunsAndSessionsSettleBeforeAnyRead(t *testing.T) {
 				event("large", i+1, "llm_call", llm, int64(i)*1000, int64(i)*1000+1).Tokens(1, 0),
 				event(fmt.Sprint("run", i/5), i+1, "llm_call", llm, int64(i), int64(i)+1).Tokens(2, 0).With(attr.SessionID, "long"))
 		}
-		if d.send(spans...); batch == 8 {
+		d.send(spans...)
+		if batch == 8 {
 			d.assertConsistent()
 		}
 	}
@@ -260,50 +156,5 @@ func TestStore_WatchReportsCorrectionsButNotDeletions(t *testing.T) {
 	must(d.Prune(t.Context(), query.Retention{MaxAge: time.Hour}))
 	if !slices.Equal(tokens, []int64{300, -200}) {
 		t.Errorf("got changes of %v tokens", tokens)
-	}
-}
-
-func TestStore_SpansThatBeginIn1970DoNotOverflowTheTotals(t *testing.T) {
-	d := openDB(t)
-	for i := range uint64(20) {
-		d.send(span(llm, 1, 0, 1-spantest.Epoch.UnixMilli(), 0).In(i+1).Tokens(1, 0))
-	}
-	if summary := must(d.Summary(t.Context())); summary.TotalTokens != 20 || summary.TotalLatencyMS <= 0 {
-		t.Errorf("got %+v", summary)
-	}
-}
-
-func TestStore_EventsWithNoRunFillPages(t *testing.T) {
-	store.SetRecordsPerPage(t, 4)
-	d := openDB(t)
-	var spans []spantest.Span
-	for i := range int64(10) {
-		spans = append(spans, event("", uint64(i+1), "llm_call", llm, i, i+1).Tokens(1, 0))
-	}
-	d.send(spans[:6]...)
-	for range 2 {
-		d.send(spans...)
-	}
-	var sizes []int64
-	for _, run := range d.runs(query.Filter{Ascending: true}) {
-		if sizes = append(sizes, must(d.Detail(t.Context(), run.Ref, query.NoContent)).Steps); run.RunID != nil {
-			t.Errorf("page %s has a run id", run.Ref)
-		}
-	}
-	summary, unnamed := must(d.Summary(t.Context())), queryOne[int](d, `SELECT count(*) FROM traces WHERE run_id IS NULL`)
-	if !slices.Equal(sizes, []int64{4, 4, 2}) || summary.TotalTokens != 10 || summary.Runs+summary.Sessions != 0 || unnamed != 10 {
-		t.Errorf("got pages of %v, %d rows with no run id, and %+v", sizes, unnamed, summary)
-	}
-	d.assertConsistent()
-}
-
-func TestStore_KeepsCountsOfWhatWasDropped(t *testing.T) {
-	d := openDB(t)
-	for range 2 {
-		drops.Add("invalid_json", 2)
-		d.restart()
-	}
-	if got := must(d.Summary(t.Context())).Dropped["invalid_json"]; got != 4 {
-		t.Errorf("got %d, want 4", got)
 	}
 }

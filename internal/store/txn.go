@@ -6,6 +6,7 @@ import (
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
+	"github.com/agentcol/agentcol/internal/rollup"
 )
 
 const (
@@ -30,7 +31,7 @@ type cache struct {
 
 // run is a run as the writer sees it.
 type run struct {
-	rollup
+	runRow
 	// facts are all of the run's records if loaded is set.
 	facts  []stored
 	loaded bool
@@ -138,7 +139,7 @@ func (t *txn) needRun(name string) (*run, error) {
 	r, err := t.findRun(name)
 	if r == nil && err == nil {
 		err = t.clearRef(name)
-		r = &run{rollup: rollup{id: t.newID(), name: name}, loaded: true}
+		r = &run{runRow: runRow{id: t.newID(), Run: rollup.Run{Name: name}}, loaded: true}
 		t.remember(r)
 		t.change(r)
 	}
@@ -146,20 +147,20 @@ func (t *txn) needRun(name string) (*run, error) {
 }
 
 func (t *txn) remember(r *run) {
-	t.cache.byName[r.name], t.cache.byID[r.id] = r, r
+	t.cache.byName[r.Name], t.cache.byID[r.id] = r, r
 	t.cache.weight += runWeight + len(r.facts) - r.weight
 	r.weight = runWeight + len(r.facts)
 }
 
 func (t *txn) forget(r *run) {
-	delete(t.cache.byName, r.name)
+	delete(t.cache.byName, r.Name)
 	delete(t.cache.byID, r.id)
 	t.cache.weight -= r.weight
 }
 
 // change notes that the run's rollup is out of date.
 func (t *txn) change(r *run) {
-	r.revision = t.revision
+	r.Revision = t.revision
 	t.save(r)
 }
 
@@ -173,7 +174,7 @@ func (t *txn) save(r *run) {
 // loadFacts makes r.facts complete.
 func (t *txn) loadFacts(r *run) (err error) {
 	if !r.loaded {
-		r.facts, err = readFacts(t, &r.rollup)
+		r.facts, err = readFacts(t, &r.runRow)
 		r.loaded = err == nil
 		t.remember(r)
 	}

@@ -67,18 +67,18 @@ func (t *txn) splitRecord(seq int64) error {
 	var call any
 	var typ string
 	var row factsRow
-	var old contentRow
+	var old record.Stored
 	found, err := one(t, `SELECT run, origin, call, type, rest, attrs, `+factsColumns+` FROM records WHERE seq = ?`,
-		[]any{seq}, append([]any{&runID, &origin, &call, &typ, &old.rest, &old.attrs}, row.fields()...)...)
+		[]any{seq}, append([]any{&runID, &origin, &call, &typ, (*nullable)(&old.Rest), &old.Attrs}, row.fields()...)...)
 	if !found {
 		return err
 	}
 	// A record that is damaged stays as it is. One that is not JSON may also be new, with the seq of one that was deleted.
 	f, damage := row.facts(nil)
-	if damage != nil || record.IsJSON(old.rest) || !piece.IsHistory(old.attrs) {
+	if damage != nil || record.IsJSON(old.Rest) || !piece.IsHistory(old.Attrs) {
 		return nil //nolint:nilerr // See above.
 	}
-	rec := record.Record{Facts: f.Facts, Attrs: piece.Text{Template: old.attrs}, Rest: piece.Text{Template: string(old.rest)}}.Split()
+	rec := record.Record{Facts: f.Facts, Attrs: piece.Text{Template: old.Attrs}, Rest: piece.Text{Template: old.Rest}}.Split()
 	if len(rec.Attrs.Parts)+len(rec.Rest.Parts) == 0 {
 		return nil
 	}
@@ -87,11 +87,11 @@ func (t *txn) splitRecord(seq int64) error {
 		return err
 	}
 	t.holdRow(split, 1)
-	t.freedBytes += len(old.attrs) + len(old.rest)
+	t.freedBytes += len(old.Attrs) + len(old.Rest)
 	// SQLite joins pages that a deletion leaves nearly empty, but not those that an update does.
 	if _, err := t.exec(`DELETE FROM records WHERE seq = ?`, seq); err != nil {
 		return err
 	}
-	t.newRecords.add(seq, runID, row.key, origin, call, row.isStep, typ, row.name, row.end, row.nanos, row.packed, split.rest, split.attrs)
+	t.newRecords.add(seq, runID, row.key, origin, call, row.isStep, typ, row.name, row.end, row.nanos, row.packed, restColumn(split), split.Attrs)
 	return nil
 }

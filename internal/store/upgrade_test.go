@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentcol/agentcol/internal/enginetest"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/store"
 )
@@ -51,7 +52,7 @@ func TestUpgrade_GivesOurOwnNamesAndOldLogsTheirPlace(t *testing.T) {
 	d.Store = must(store.Open(d.path))
 	defer d.Close()
 	if run := must(d.Run(t.Context(), "none")); run.RunID == nil || len(d.runs(query.Filter{})) != 5 || !must(d.Outdated(t.Context())) {
-		t.Errorf("got %+v among %q", run, refs(d.runs(query.Filter{})))
+		t.Errorf("got %+v among %q", run, enginetest.Refs(d.runs(query.Filter{})))
 	}
 	must(d.Delete(t.Context(), query.Target{Session: "coding"}))
 	if bytes.Contains(d.bytesOnDisk(), []byte("quokka")) {

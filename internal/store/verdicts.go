@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/walk"
 )
 
 // SaveVerdict keeps a diagnosis of a run at one of its revisions, in place of any earlier one.
@@ -14,7 +15,7 @@ func (s *Store) SaveVerdict(ctx context.Context, ref string, revision int64, v m
 		return err
 	}
 	return s.write(ctx, func(t *txn) error {
-		r, err := findRun(t, ref, false)
+		r, err := walk.Find(finder{t}, ref)
 		if err == nil {
 			_, err = t.exec(`INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)`, r.id, revision, string(text))
 		}
@@ -25,7 +26,7 @@ func (s *Store) SaveVerdict(ctx context.Context, ref string, revision int64, v m
 // Verdict gives a run's saved diagnosis, or nil, and the revision that it was made at.
 func (s *Store) Verdict(ctx context.Context, ref string) (v *model.Verdict, revision int64, err error) {
 	err = s.read(ctx, func(q querier) error {
-		r, err := findRun(q, ref, false)
+		r, err := walk.Find(finder{q}, ref)
 		if err != nil {
 			return err
 		}

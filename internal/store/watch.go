@@ -3,6 +3,7 @@ package store
 import (
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/report"
 )
 
 // Watch calls f after each of this process's commits that changed any total,
@@ -18,8 +19,8 @@ func (t *txn) notifyWatchers() {
 	t.store.watchers.Range(func(_, f any) bool {
 		if changes == nil && !t.unwatched {
 			for key, sums := range t.activity {
-				if key.width == day && key.Group != "" && *sums != (assemble.Sums{}) {
-					changes = append(changes, query.Change{Agent: key.agent, Group: key.Group, Name: key.Name, Sums: *sums})
+				if key.width == report.Day && key.Group != "" && *sums != (assemble.Sums{}) {
+					changes = append(changes, query.Change{Agent: key.Agent, Group: key.Group, Name: key.Name, Sums: *sums})
 				}
 			}
 		}

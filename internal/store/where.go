@@ -2,12 +2,10 @@ package store
 
 import (
 	"encoding/binary"
-	"fmt"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/rollup"
 	"github.com/agentcol/agentcol/internal/trait"
 )
 
@@ -16,11 +14,9 @@ import (
 // then one pass over that index, which ends with the page. An index of the
 // terms themselves would write a page somewhere else for each term of each run.
 
-// appendTerm adds the eight bytes that stand for a term. They are part of the file format.
-func appendTerm(terms []byte, key query.Key, value string) []byte {
-	text := make([]byte, 0, 128)
-	text = append(append(append(append(append(text, key.Field...), 0), key.Name...), 0), value...)
-	return binary.BigEndian.AppendUint64(terms, xxhash.Sum64(text))
+// termOf gives the eight bytes that stand for a term in a run's row.
+func termOf(key query.Key, value string) []byte {
+	return binary.BigEndian.AppendUint64(nil, rollup.Term(key, value))
 }
 
 // addWhere adds conditions on the run r.
@@ -41,14 +37,12 @@ func (c *conditions) addWhere(q querier, where ...query.Condition) error {
 // conditionSQL gives the clause of a condition, or for IsNot, that of Is.
 func conditionSQL(q querier, c query.Condition) (clause string, args []any, err error) {
 	const hasTerm = "instr(r.terms, ?) IS TRUE" // A run with no terms has NULL.
-	term := appendTerm(nil, c.Key, c.Value)
+	term := termOf(c.Key, c.Value)
 	switch {
-	case c.Op == query.Below || c.Op == query.AtMost || c.Op == query.Above || c.Op == query.AtLeast:
+	case c.Op.IsOrder():
 		number, _ := trait.Number(c.Value)
 		return hasTerm + ` AND EXISTS (SELECT 1 FROM json_each(r.labels) WHERE key = ? AND type != 'text' AND value ` + string(c.Op) + ` ?)`,
-			[]any{appendTerm(nil, c.Key, ""), c.Name, number}, nil
-	case c.Op != query.Is && c.Op != query.IsNot:
-		return "", nil, fmt.Errorf("%w: the condition %q", query.ErrInvalid, c)
+			[]any{termOf(c.Key, ""), c.Name, number}, nil
 	case c.Field == query.Agent:
 		return "r.agent = ?", []any{c.Value}, nil
 	case c.Field == query.User:

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/agentcol/agentcol/internal/upkeep"
 )
 
 const (
@@ -58,11 +60,13 @@ func newWriter(s *Store) (_ *writer, err error) {
 	w := &writer{store: s, stopped: make(chan struct{}), jobs: make(chan *job, maxWaitingJobs), stmts: map[string]*sql.Stmt{}, execs: map[string]driver.Stmt{}}
 	w.newRecords, w.pieceRows = newBulk("records", 13), newBulk("pieces", 4)
 	// On macOS, only fullfsync takes a commit or a checkpoint past the disk's own cache.
-	if w.db, err = sql.Open("sqlite", s.dsn+"&_txlock=immediate&_pragma=fullfsync(1)"); err != nil {
+	w.db, err = sql.Open("sqlite", s.dsn+"&_txlock=immediate&_pragma=fullfsync(1)")
+	if err != nil {
 		return nil, err
 	}
 	ctx := context.Background()
-	if err = s.migrate(ctx, w.db); err == nil {
+	err = s.migrate(ctx, w.db)
+	if err == nil {
 		w.conn, err = w.db.Conn(ctx)
 	}
 	if err != nil {
@@ -161,7 +165,7 @@ func (w *writer) perform(group []*job) error {
 		return err
 	}
 	var t *txn
-	err := contain(func() (err error) { t, err = w.transact(group); return err })
+	err := upkeep.Contain(func() (err error) { t, err = w.transact(group); return err })
 	if err == nil {
 		_, err = w.exec(`COMMIT`)
 	}
@@ -181,7 +185,8 @@ func (w *writer) perform(group []*job) error {
 }
 
 func (w *writer) transact(group []*job) (t *txn, err error) {
-	if t, err = w.begin(); err != nil {
+	t, err = w.begin()
+	if err != nil {
 		return nil, err
 	}
 	for _, j := range group {
@@ -213,7 +218,8 @@ func (w *writer) execNow(query string, args []any) (changed int64, err error) {
 	err = w.conn.Raw(func(conn any) (err error) {
 		stmt := w.execs[query]
 		if stmt == nil {
-			if stmt, err = conn.(driver.Conn).Prepare(query); err != nil {
+			stmt, err = conn.(driver.Conn).Prepare(query)
+			if err != nil {
 				return err
 			}
 			w.execs[query] = stmt

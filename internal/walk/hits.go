@@ -1,16 +1,15 @@
-package store
+package walk
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/record"
+	"github.com/agentcol/agentcol/internal/rollup"
 	"github.com/agentcol/agentcol/internal/textsearch"
 )
 
@@ -18,44 +17,28 @@ import (
 // its text. Every model call repeats the conversation so far, and a parent its
 // child's answer, so a passage is a hit only where it first appears.
 type runSearch struct {
-	*sieve
+	*Sieve
 	// records are the run's suspects, by their keys.
-	records map[int64]suspect
+	records map[int64]Suspect
 	// passages have been met, and so has all that the known pieces hold.
 	passages map[textsearch.Match]bool
 	known    map[int64]bool
 }
 
-// searchRun gives the hits in a run, of which only the suspects can hold any.
-func (s *Store) searchRun(ctx context.Context, id int64, sieve *sieve, suspects map[int64]suspect) ([]model.Hit, error) {
-	r := &rollup{}
-	var listed bool
-	err := s.read(ctx, func(q querier) (err error) {
-		listed, err = one(q, `SELECT run_id FROM run_rollups WHERE id = ? AND listed`, []any{id}, &r.name)
-		return err
-	})
-	var result *assemble.Result
-	if listed {
-		r, result, err = s.assembled(ctx, r.name)
-	}
-	if errors.Is(err, query.ErrNotFound) || (err == nil && (!listed || r.id != id)) {
-		return nil, nil // It has been deleted meanwhile.
-	} else if err != nil {
-		return nil, err
-	}
-
+// SearchRun gives the hits in a run, of which only the suspects, by their keys, can hold any.
+func (w Walker) SearchRun(ctx context.Context, r *rollup.Run, result *assemble.Result, sieve *Sieve, suspects map[int64]Suspect) ([]model.Hit, error) {
 	search := runSearch{sieve, suspects, map[textsearch.Match]bool{}, map[int64]bool{}}
 	var hits []model.Hit
 	add := func(hit model.Hit, at int64) {
-		hit.RunRef, hit.SessionRef, hit.At = r.ref(), r.sessionRef(), time.Unix(0, min(at, r.end)).UTC()
+		hit.RunRef, hit.SessionRef, hit.At = r.Ref(), r.SessionRef(), time.Unix(0, min(at, r.End)).UTC()
 		hits = append(hits, hit)
 	}
 	// Steps that are sure to be read are read in bulk; whether another is depends on those before it.
 	steps := inOrderOfAppearance(result.Steps)
-	sure, single := s.newRecordReader(ctx, nil), s.newRecordReader(ctx, nil)
+	sure, single := w.NewReader(ctx, nil), w.NewReader(ctx, nil)
 	for _, step := range steps {
 		if search.isInline(step) {
-			sure.wanted = append(sure.wanted, step.Parts...)
+			sure.Wanted = append(sure.Wanted, step.Parts...)
 		}
 	}
 	for _, step := range steps {
@@ -64,9 +47,9 @@ func (s *Store) searchRun(ctx context.Context, id int64, sieve *sieve, suspects 
 			if !search.mayBeNewIn(step) {
 				continue
 			}
-			reader, single.wanted = single, step.Parts
+			reader, single.Wanted = single, step.Parts
 		}
-		records, err := reader.next(len(step.Parts))
+		records, err := reader.Next(len(step.Parts))
 		if err != nil {
 			return nil, err
 		}
@@ -78,14 +61,14 @@ func (s *Store) searchRun(ctx context.Context, id int64, sieve *sieve, suspects 
 		return hits, nil
 	}
 	d := &model.RunDetail{}
-	if err := s.readOutcome(ctx, result, d); err != nil {
+	if err := w.readOutcome(ctx, result, d); err != nil {
 		return nil, err
 	}
 	if hit, ok, _ := search.firstNew(true, passage{"input", d.Input}); ok {
-		add(hit, r.start)
+		add(hit, r.Start)
 	}
 	if hit, ok, _ := search.firstNew(true, passage{"error", model.StringPayload(d.Error)}, passage{"output", d.Output}); ok {
-		add(hit, r.end)
+		add(hit, r.End)
 	}
 	return hits, nil
 }
@@ -93,7 +76,7 @@ func (s *Store) searchRun(ctx context.Context, id int64, sieve *sieve, suspects 
 // inOrderOfAppearance puts a step before those that hand its output on, and the framework's own steps last.
 func inOrderOfAppearance(steps []*assemble.Step) []*assemble.Step {
 	return slices.SortedStableFunc(slices.Values(steps), func(a, b *assemble.Step) int {
-		return cmp.Or(cmp.Compare(count(a.Has(record.Noise)), count(b.Has(record.Noise))), cmp.Compare(a.End, b.End), cmp.Compare(b.Depth, a.Depth))
+		return cmp.Or(cmp.Compare(rank(a.Has(record.Noise)), rank(b.Has(record.Noise))), cmp.Compare(a.End, b.End), cmp.Compare(b.Depth, a.Depth))
 	})
 }
 
@@ -148,4 +131,30 @@ func (s *runSearch) firstNew(mayBeMessages bool, in ...passage) (hit model.Hit, 
 		}
 	}
 	return hit, ok, matched
+}
+
+func rank(last bool) int {
+	if last {
+		return 1
+	}
+	return 0
+}
+
+// Hits are those that have been found, and that a run yet to be read could still come before.
+type Hits []model.Hit
+
+// Add takes in a run's hits.
+func (h *Hits) Add(hits []model.Hit) {
+	*h = append(*h, hits...)
+	slices.SortStableFunc(*h, func(a, b model.Hit) int { return b.At.Compare(a.At) })
+}
+
+// Give passes on the hits from a time in Unix nanoseconds, newest first, and reports whether found wants more.
+func (h *Hits) Give(from int64, found func(model.Hit) bool) bool {
+	for ; len(*h) > 0 && (*h)[0].At.UnixNano() >= from; *h = (*h)[1:] {
+		if !found((*h)[0]) {
+			return false
+		}
+	}
+	return true
 }

@@ -1,31 +1,31 @@
-package store_test
+package spantest
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"testing"
 
 	"github.com/agentcol/agentcol/internal/attr"
 	"github.com/agentcol/agentcol/internal/model"
-	"github.com/agentcol/agentcol/internal/query"
-	"github.com/agentcol/agentcol/internal/spantest"
 )
 
-// placements are spans whose runs depend on each other, with the runs they form.
-func placements() (spans []spantest.Span, want []string) {
-	add := func(runs string, more ...spantest.Span) {
+// Placements are spans whose runs depend on each other, with the runs they form.
+func Placements() (spans []Span, want []string) {
+	const llm, tool, agent, node = model.KindLLM, model.KindTool, model.KindAgent, model.KindNode
+	span, event := New, Event
+	add := func(runs string, more ...Span) {
 		spans, want = append(spans, more...), append(want, strings.Split(runs, "; ")...)
 	}
-	inTrace := func(trace uint64, more ...spantest.Span) []spantest.Span {
+	inTrace := func(trace uint64, more ...Span) []Span {
 		for i := range more {
 			more[i].Trace = trace
 		}
 		return more
 	}
 	turn := func(session, how string) []any { return []any{attr.SessionID, session, attr.Turn, how} }
-	opening := func(session, run string, id uint64, at int64) spantest.Span {
+	opening := func(session, run string, id uint64, at int64) Span {
 		return span("", id, 0, at, at).With(turn(session, attr.TurnOpen)...).With(attr.RunID, run, attr.Role, attr.RoleStart, attr.Key, int64(id))
 	}
 
@@ -47,7 +47,7 @@ func placements() (spans []spantest.Span, want []string) {
 	// No agent step: not listed.
 	spans = append(spans, inTrace(2, span("", 1, 0, 0, 9), span("", 2, 1, 0, 5))...)
 	// Lone copies of a call join its run; two lone copies of another call become one.
-	call := func(id string) spantest.Span {
+	call := func(id string) Span {
 		return span(llm, 2, 0, 4290, 4300).Tokens(16, 0).With(attr.ResponseID, id)
 	}
 	nested := call("a")
@@ -56,13 +56,13 @@ func placements() (spans []spantest.Span, want []string) {
 		span(agent, 1, 0, 4000, 5000).In(3), nested.In(3), call("a").In(4).From("second"), span("", 3, 2, 4291, 4299).In(4), call("a").In(5).From("third"),
 		span(llm, 1, 0, 10, 20).Tokens(16, 0).With(attr.ResponseID, "b").In(6), span(llm, 1, 0, 11, 19).Tokens(16, 0).With(attr.ResponseID, "b").In(7).From("second"))
 	// A provider's SDK reports, each in a trace of its own, calls that the framework has no id for.
-	sdk := func(trace uint64, at int64) spantest.Span {
+	sdk := func(trace uint64, at int64) Span {
 		return span(llm, 1, 0, at+1, at+9).In(trace).From("sdk").With(attr.Preferred, true)
 	}
 	add("4000 -: 2 steps, 77 tokens", append(inTrace(64, span(agent, 1, 0, 0, 50), span(llm, 2, 1, 0, 10).Tokens(70, 7), span(llm, 3, 1, 20, 30).Failing("400")),
 		sdk(65, 0).Tokens(70, 7).With(attr.ResponseID, "d"), sdk(66, 20).Failing("400"))...)
 	// Turns: a member before any opening, an echo with a child, and an echo that opens a turn alone.
-	member := func(trace uint64, at int64, tokens int) spantest.Span {
+	member := func(trace uint64, at int64, tokens int) Span {
 		return span(llm, 1, 0, at, at+5).In(trace).Tokens(tokens, 0).With(turn("s2", attr.TurnMember)...)
 	}
 	add("s2 s2: 1 steps, 1 tokens; t1 s2: 2 steps, 6 tokens; t2 s2: 2 steps, 24 tokens; 1100 s2: 1 steps, 32 tokens",
@@ -78,7 +78,7 @@ func placements() (spans []spantest.Span, want []string) {
 	// The pause is used up, so a later trace that could be a resumption is a run of its own.
 	add("1600 s3: 1 steps, 0 tokens", span(node, 1, 0, 300, 310).In(22).With(turn("s3", attr.TurnResume)...), span(tool, 2, 1, 301, 305).In(22))
 	// A pause on a tool with no session, resumed twice; then a turn that resumes nothing.
-	turnIn := func(trace uint64, at int64, status model.Status) []spantest.Span {
+	turnIn := func(trace uint64, at int64, status model.Status) []Span {
 		return inTrace(trace, span(agent, 1, 0, at, at+10).With(turn("s5", attr.TurnResume)...), span(tool, 2, 1, at+1, at+2).With(attr.Status, string(status)))
 	}
 	add("3000 s5: 5 steps, 0 tokens; 3300 s5: 1 steps, 0 tokens", slices.Concat(
@@ -90,13 +90,13 @@ func placements() (spans []spantest.Span, want []string) {
 		inTrace(54, span(agent, 1, 0, 0, 10).With(attr.CallKey, "a", attr.MayWait, true), span(llm, 2, 1, 1, 2)),
 		inTrace(55, span(agent, 1, 0, 20, 30).With(attr.CallKey, "a", attr.Turn, attr.TurnResume), span(llm, 2, 1, 21, 22)))...)
 	// Session files. A prompt's trace follows it, with its copy in a fork, into the run that the client reported.
-	filed := func(trace uint64, key int64, s spantest.Span) spantest.Span {
+	filed := func(trace uint64, key int64, s Span) Span {
 		return s.In(trace).From(attr.FileScope).With(attr.Key, key)
 	}
-	prompt := func(trace uint64, key int64, session string, at int64) spantest.Span {
+	prompt := func(trace uint64, key int64, session string, at int64) Span {
 		return filed(trace, key, span(model.KindOther, trace, 0, at, at).With(turn(session, attr.TurnEcho)...).With(attr.Role, attr.RoleStart))
 	}
-	task := func(trace uint64, key int64, id, within string, start, end int64) spantest.Span {
+	task := func(trace uint64, key int64, id, within string, start, end int64) Span {
 		return filed(trace, key, span(agent, trace, 0, start, end).With(turn(id, attr.TurnEcho)...).With(attr.Within, within))
 	}
 	add("f1 s7: 1 steps, 3 tokens", opening("s7", "f1", 70, 10000), prompt(112, 701, "s7", 10001).With(attr.Revision, 1), prompt(112, 702, "fork", 10001),
@@ -119,44 +119,20 @@ func placements() (spans []spantest.Span, want []string) {
 	return spans, want
 }
 
-// describeRuns gives the runs in the form that placements does.
-func (d *db) describeRuns() []string {
-	var got []string
-	for _, run := range d.runs(query.Filter{}) {
-		session := "-"
-		if run.SessionID != nil {
-			session = *run.SessionID
-		}
-		if len(run.Ref) == 32 {
-			run.Ref = run.Ref[14:18]
-		}
-		got = append(got, fmt.Sprintf("%s %s: %d steps, %d tokens", run.Ref, session, run.Steps, run.TotalTokens))
+// DescribeRun gives a run in the form that Placements does. session is empty for none.
+func DescribeRun(ref, session string, steps, tokens int64) string {
+	if len(ref) == 32 {
+		ref = ref[14:18]
 	}
-	slices.Sort(got)
-	return got
+	return fmt.Sprintf("%s %s: %d steps, %d tokens", ref, cmp.Or(session, "-"), steps, tokens)
 }
 
-func TestStore_NoResultDependsOnOrderBatchingResendsOrRestarts(t *testing.T) {
-	spans, want := placements()
-	for seed := range uint64(40) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		d := openDB(t)
-		queue := slices.Clone(spans)
-		for range random.IntN(len(spans)) {
-			queue = append(queue, spans[random.IntN(len(spans))])
-		}
-		random.Shuffle(len(queue), func(i, j int) { queue[i], queue[j] = queue[j], queue[i] })
-		for batch := range slices.Chunk(queue, []int{1, 2, 5, 20, 200}[seed%5]) {
-			if d.send(batch...); random.IntN(20) == 0 {
-				d.restart()
-			}
-		}
-		if got := d.describeRuns(); !slices.Equal(got, want) {
-			t.Fatalf("seed %d:\ngot  %q\nwant %q", seed, got, want)
-		}
-		if n := queryOne[int](d, `SELECT count(*) FROM records`); n != len(spans) {
-			t.Fatalf("seed %d: %d records for %d spans", seed, n, len(spans))
-		}
-		d.assertConsistent()
+// Jumble gives spans in a random order, with some sent again.
+func Jumble(random *rand.Rand, spans []Span) []Span {
+	queue := slices.Clone(spans)
+	for range random.IntN(len(spans)) {
+		queue = append(queue, spans[random.IntN(len(spans))])
 	}
+	random.Shuffle(len(queue), func(i, j int) { queue[i], queue[j] = queue[j], queue[i] })
+	return queue
 }

@@ -1,4 +1,4 @@
-package store_test
+package enginetest
 
 import (
 	"fmt"
@@ -14,8 +14,8 @@ import (
 	"github.com/agentcol/agentcol/internal/spantest"
 )
 
-func TestReports_AgreeOnAnyPeriodInAnyZone(t *testing.T) {
-	d, random := openDB(t), rand.New(rand.NewPCG(1, 2))
+func (e Engine) ReportsAgreeOnAnyPeriodInAnyZone(t *testing.T) {
+	d, random := e.open(t), rand.New(rand.NewPCG(1, 2))
 	const minutes = 400 * 24 * 60 // The clocks change twice.
 	var calls []spantest.Span
 	var times []time.Time
@@ -68,11 +68,12 @@ func TestReports_AgreeOnAnyPeriodInAnyZone(t *testing.T) {
 	}
 }
 
-func later(a, b time.Time) time.Time   { return a.Add(max(0, b.Sub(a))) }
+func later(a, b time.Time) time.Time { return a.Add(max(0, b.Sub(a))) }
+
 func earlier(a, b time.Time) time.Time { return a.Add(min(0, b.Sub(a))) }
 
-func TestOverview_AddsUpAllButTheFirstNames(t *testing.T) {
-	d := openDB(t)
+func (e Engine) OverviewAddsUpAllButTheFirstNames(t *testing.T) {
+	d := e.open(t)
 	var calls []spantest.Span
 	for i := range 1000 {
 		calls = append(calls, event("r", uint64(i+1), "tool_call", tool, 0, 5).With(attr.ToolName, fmt.Sprint("tool", i)))
