@@ -3,6 +3,7 @@ package assemble
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/agentcol/agentcol/internal/model"
 )
@@ -16,12 +17,18 @@ var (
 	timeLimit    = regexp.MustCompile(`(?i)timed? ?out|deadline`)
 )
 
+// mayTellOfAbort is true of all that userAbort and cancellation match, and far quicker than they are.
+func mayTellOfAbort(note string) bool {
+	note = strings.ToLower(note)
+	return strings.Contains(note, "abort") || strings.Contains(note, "cancel") || strings.Contains(note, "interrupt") || strings.Contains(note, "generatorexit")
+}
+
 // applyAborts turns the errors by which a run was broken off on purpose into stops.
 // A bare cancellation is one only if it ends the whole run: further in, it is as often a time limit.
 func (r *Result) applyAborts() {
 	cancelled := func(s *Step) bool { return cancellation.MatchString(s.Note) && !timeLimit.MatchString(s.Note) }
 	aborted := func(s *Step) bool {
-		return outcome(s.Status) == model.RunFailed && (userAbort.MatchString(s.Note) || cancelled(s))
+		return outcome(s.Status) == model.RunFailed && mayTellOfAbort(s.Note) && (userAbort.MatchString(s.Note) || cancelled(s))
 	}
 	whole := slices.ContainsFunc(r.Roots, aborted) || slices.ContainsFunc(r.ends, aborted) ||
 		slices.ContainsFunc(r.Steps, func(s *Step) bool { return s.Kind == model.KindError && aborted(s) })
