@@ -28,11 +28,10 @@ func Find(folder string, globs []string, refuse func(Rejection)) []string {
 	var files []found
 	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error { // The function gives no error.
 		path := filepath.Join(folder, filepath.FromSlash(name))
-		if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
+		switch unreadable, failed := errors.AsType[*fs.PathError](err); {
+		case failed:
 			refuse(Rejection{File: path, Error: unreadable.Err.Error()})
-		}
-		switch {
-		case err != nil:
+		case entry == nil:
 		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		case slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) }):

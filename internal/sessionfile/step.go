@@ -115,7 +115,7 @@ func (s *step) grow() {
 // settled reports whether the file is unlikely to add to the step. It only saves storing a step twice.
 func (s *step) settled() bool {
 	t := s.turn
-	if t.thread.turn != t {
+	if t.turn != t {
 		return true
 	}
 	if s.role == attr.RoleStart {

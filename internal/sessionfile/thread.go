@@ -140,12 +140,11 @@ func (t *thread) call(id, modelName string) *step {
 }
 
 // fail adds a request that got no reply. What it was sent is left for the next.
-func (t *thread) fail(id, modelName, errorType, message string) *step {
+func (t *thread) fail(id, modelName, errorType, message string) {
 	unsent := t.unsent
 	s := t.call(id, modelName)
 	s.status, s.errorType, s.failure, s.sent = model.StatusError, errorType, message, nil
 	t.unsent, t.since = unsent, t.now
-	return s
 }
 
 // ask adds a tool call to a reply, and begins its step. A call with no id is known by its place.
