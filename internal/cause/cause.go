@@ -29,12 +29,21 @@ type Pattern struct {
 // stack finds where a stack trace follows a message on one line.
 var stack = regexp.MustCompile(`Traceback \(most recent call last\)| File "[^"]+", line \d| at (?:async |new )?(?:\S+ ?\(\S+:\d+|\S*[/\\]\S+:\d+:\d+)| goroutine \d+ \[`)
 
+// tag is markup around a message, as in an HTML page or a coding agent's <tool_use_error>.
+var tag = regexp.MustCompile(`</?[a-z][a-z0-9_]*>`)
+
 // Of gives the pattern of text. echoes are from Echoes, or empty.
 func Of(text, echoes string) Pattern {
 	if strings.Contains(text, "Traceback") || strings.Contains(text, " at ") || strings.Contains(text, ` File "`) || strings.Contains(text, " goroutine ") {
 		if at := stack.FindStringIndex(text); at != nil && at[0] > 0 {
 			text = text[:at[0]]
 		}
+	}
+	if at := strings.Index(text, "├── "); at > 0 { // A command's output goes on with a tree of files.
+		text = text[:at]
+	}
+	if strings.Contains(text, "</") || strings.Contains(text, "error>") { // Else it is a name, such as Go's <nil>.
+		text = tag.ReplaceAllString(text, " ")
 	}
 	if whole, cut := strings.CutSuffix(text, "…"); cut {
 		text = whole[:strings.LastIndexByte(whole, ' ')+1] // The last word may be half of one.

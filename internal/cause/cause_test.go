@@ -57,6 +57,8 @@ the run reached MaxTurns
 the run reached MaxTokens
 payment amount does not match
 payment currency does not match
+<tool_use_error>File has not been read yet.</tool_use_error> | <tool_use_error>File has not been read yet. | File has not been read yet.
+ls: cannot read it . ├── docs │ └── guide | ls: cannot read it . ├── source
 unknown ids [1, 2, 3] | unknown ids [4]`
 
 func id(text, arguments string) string {
@@ -81,6 +83,8 @@ func TestOf_GroupsByCause(t *testing.T) {
 
 func TestOf_KeepsTheTextReadable(t *testing.T) {
 	for text, want := range map[string]string{
+		"<title>502 Bad Gateway</title>":                  "502 Bad Gateway",
+		"want a list, got <nil>":                          "want a list, got <nil>",
 		"Error: order A-1001 not found":                   "Error: order <id> not found",
 		`{"error": "can't reach 10.0.0.1", "code": 503}`:  `{"error": "can't reach <n>", "code": 503}`,
 		"No forecast for New York (tried 3 times in 2 s)": "No forecast for <value> (tried <n> times in <n>)",
