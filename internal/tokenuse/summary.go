@@ -161,7 +161,7 @@ func (a *analysis) notes(shares []Share) (notes []string) {
 	uncaptured := slices.ContainsFunc(shares, func(s Share) bool { return s.Part == NotCaptured })
 	note(a.MoreRuns, "The figures are those of %s, and more match.", term.Count(a.Runs, "run"))
 	note(a.InputTokens == 0 && a.Runs > 0, "No model call reported its tokens.")
-	note(a.Calls > 0 && a.usageMissing > 0, "Left out, for want of usage: %s.", term.Count(a.usageMissing, "call"))
+	note(a.Calls > 0 && a.usageMissing > 0, "The figures are too low, as there is no full usage for %s.", term.Count(a.usageMissing, "call"))
 	note(a.CallsWithoutContent > 0, "The content of %d of %s was not captured, or is withheld, so their input cannot be split. Turn on content capture in the client.",
 		a.CallsWithoutContent, term.Count(a.Calls, "call"))
 	note(uncaptured && a.bareTools, "A client that does not report its tools' definitions with its model calls accounts for some of what is not captured.")

@@ -141,7 +141,7 @@ func TestOfRun_SaysWhatItCannotKnow(t *testing.T) {
 		"content of 2 of 2 calls was not captured": querytest.Load(t, querytest.Events("r", call, call)),
 		"content of 3 of 3 calls was not captured": access.Withhold(querytest.Load(t, plainAgent().play("r", 3))),
 		"no full price for 1 call":                 querytest.Load(t, querytest.Events("r", call+`,"input":"hi"`)),
-		"for want of usage: 1 call":                querytest.Load(t, querytest.Events("r", call, `"type":"llm_call"`)),
+		"no full usage for 1 call":                 querytest.Load(t, querytest.Events("r", call, `"type":"llm_call"`)),
 		"No model call reported":                   querytest.Load(t, querytest.Events("r", `"type":"llm_call","input":"hi"`)),
 	} {
 		r := ofRun(t, db)

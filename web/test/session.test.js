@@ -132,7 +132,7 @@ test("missing usage, estimated times and set-up advice are marked", async (t) =>
     "/runs/r",
   );
   await shows(stepRow(page, "silent"), /no usage\s+~200ms/);
-  await shows(page.locator(".cards"), /Tokens\s+≥ 15\s+1 call without usage/);
+  await shows(page.locator(".cards"), /Tokens\s+≥ 15\s+1 call without full usage/);
   await shows(panel(page), /Set-up advice.*no session id.*1 step counted, 1 step without usage/s);
 });
 

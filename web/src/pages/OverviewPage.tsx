@@ -54,7 +54,9 @@ function Figures({ overview }: { overview: Overview }) {
         <Card
           label="Cost"
           value={cost(total)}
-          note={unknown > 0 ? `${plural(unknown, "call")} without usage or a full price` : plural(total.llm_calls, "model call")}
+          note={
+            unknown > 0 ? `${plural(unknown, "call")} without full usage or a full price` : plural(total.llm_calls, "model call")
+          }
         />
         <Card label="Mean run time" value={meanRun(total)} note={plural(total.tool_calls, "tool call")} />
       </div>

@@ -125,7 +125,7 @@ function SessionView({ session, unsorted, error }: { session: Session; unsorted:
 
 function Cards({ session, active }: { session: Session; active: boolean }) {
   const soFar = active && "So far: a run is active";
-  const missing = session.usage_missing > 0 && `${plural(session.usage_missing, "call")} without usage`;
+  const missing = session.usage_missing > 0 && `${plural(session.usage_missing, "call")} without full usage`;
   const unpriced = session.unpriced_calls > 0 && `${plural(session.unpriced_calls, "call")} without a full price`;
   const { memory_recalls: recalls, memory_saves: saves } = session;
   return (
