@@ -1,7 +1,7 @@
 // Saves every view of the demo, in both themes and three widths, into the folder given as the argument.
 import { join } from "node:path";
 import { closeBrowser } from "../test/harness.js";
-import { startViews, widths } from "../test/views.js";
+import { loaded, startViews, widths } from "../test/views.js";
 
 const [folder = "screenshots", only = ""] = process.argv.slice(2);
 const cleanups = [];
@@ -9,7 +9,9 @@ try {
   const views = await startViews({ after: (cleanup) => cleanups.push(cleanup) });
   for (const [name, agentcol, path, prepare] of views.filter(([name]) => name.match(only))) {
     const page = await agentcol.open(path);
+    await loaded(page);
     await prepare?.(page);
+    await loaded(page);
     for (const [width, height] of widths) {
       for (const colorScheme of ["light", "dark"]) {
         await page.setViewportSize({ width, height });

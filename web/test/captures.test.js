@@ -46,7 +46,7 @@ test("a session of each of the demo's scripts opens, and new ones keep coming", 
   const agentcol = await startAgentcol(t, "demo");
   const sessions = await agentcol.api("/api/sessions?limit=1000");
   const latestOfEach = sessions.filter(({ ref }) => ref === "shop-48" || (ref.endsWith("-3") && ref !== "shop-3"));
-  // The history ends ten minutes ago. Without the live sessions, these stay on the first page however long the test takes.
+  // The history ends over five minutes ago. Without the live sessions, these stay on the first page however long the test takes.
   await walk(agentcol, latestOfEach, `/?until=${new Date(Date.now() - 5 * 60_000).toISOString()}`);
   await eventually(async () => assert.ok((await agentcol.api("/api/sessions?limit=1000")).length > sessions.length));
 });

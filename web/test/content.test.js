@@ -108,7 +108,7 @@ test("a coding agent's session file is imported by hand, or by the command that 
   await shows(page.locator("tbody"), /claude-code/);
 
   await page.getByRole("link", { name: "Import" }).click();
-  await shows(page.locator("main"), /agentcol import --coding-agents/);
+  await shows(page.locator("main"), /agentcol import --coding-agents.*OTEL_EXPORTER_OTLP_ENDPOINT=http.*agentcol demo/s);
   const unknown = `${readFileSync(claudeSession, "utf8").trimEnd()}\n{"type":"novelty"}\n`;
   await page.getByLabel("Trace files").setInputFiles({ name: "s.jsonl", mimeType: "text/plain", buffer: Buffer.from(unknown) });
   await shows(page.locator(".notice"), /0 new records, [1-9]\d* already stored.*Passed over.*novelty \(1\).*Open run/s);

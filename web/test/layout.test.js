@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { llm, run, tool } from "./fixtures.js";
 import { button, closeBrowser, eventually, lists, panel, shows, startAgentcol, stepRow } from "./harness.js";
-import { layoutFaults, startViews, widths } from "./views.js";
+import { layoutFaults, loaded, startViews, widths } from "./views.js";
 
 after(closeBrowser);
 
@@ -34,9 +34,9 @@ function unreachable(page) {
 test("every view fits every width, and all that can be clicked can be reached by keyboard", async (t) => {
   for (const [name, agentcol, path, prepare] of await startViews(t)) {
     const page = await agentcol.open(path, { expected: /401/ });
-    await page.locator("h1, h2").first().waitFor();
+    await loaded(page);
     await prepare?.(page);
-    await page.locator("[aria-busy=true]").waitFor({ state: "detached" });
+    await loaded(page);
     assert.deepEqual(await unreachable(page), [], name);
     await assertFits(page, name);
     await page.close();

@@ -78,6 +78,7 @@ test("an open step's time goes on with no event, and so does its run's, by the s
   });
   await agentcol.send([{ run_id: "r", step_id: "s", latency_ms: 1500, ...tool("slow") }]);
   await shows(times[0], /^1\.5s$/);
+  await shows(page.locator(".run"), /slowest finished: slow \(1\.5s\)/);
 });
 
 test("a restart ends no run", async (t) => {

@@ -1,4 +1,4 @@
-import { button, claudeSession, noCorpus, say, startAgentcol, stepRow } from "./harness.js";
+import { button, claudeSession, lists, noCorpus, say, startAgentcol, stepRow } from "./harness.js";
 
 export const widths = [
   [1440, 860],
@@ -68,6 +68,12 @@ async function codingViews(t) {
     ["coding-issues", coding, "/issues"],
     ["coding-tokens", coding, "/tokens"],
   ];
+}
+
+/** Waits until a view has its heading and its figures. */
+export async function loaded(page) {
+  await page.locator("h1, h2").first().waitFor();
+  await lists(page.locator("[aria-busy=true]"), []);
 }
 
 /** What does not fit: a page that scrolls sideways, anything beyond its edge, and text that is cut with no way to the rest. */

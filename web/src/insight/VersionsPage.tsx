@@ -153,12 +153,17 @@ function Issues({ title, issues, contrast: { a, b } }: { title: string; issues: 
 }
 
 function Changed({ change, contrast }: { change: SetupChange; contrast: Contrast }) {
+  const callOf = (side: Stat) => `A call ${contrast.at ? "from" : "in"} ${nameOf(side)}`;
   return (
     <div class="stack">
       <div class="toolbar about">
         <strong>{change.summary}</strong>
-        {change.a && <a href={stepUrl(change.a)}>A call in {nameOf(contrast.a)}</a>}
-        {change.b && <a href={stepUrl(change.b)}>A call in {nameOf(contrast.b)}</a>}
+        {(change.a || change.b) && (
+          <div class="toolbar about">
+            {change.a && <a href={stepUrl(change.a)}>{callOf(contrast.a)}</a>}
+            {change.b && <a href={stepUrl(change.b)}>{callOf(contrast.b)}</a>}
+          </div>
+        )}
       </div>
       {change.diff && (
         <div class="text-diff">

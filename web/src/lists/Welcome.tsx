@@ -4,7 +4,7 @@ import { useLoad } from "../lib/live";
 import { useCan, useMe } from "../lib/me";
 import type { Summary } from "../lib/types";
 import { Empty, Notice, Snippet } from "../parts/basics";
-import { CodingAgents } from "../parts/CodingAgents";
+import { CodingAgentsOffer, DemoOffer, FrameworkOffer, reachable } from "../parts/offers";
 
 const events = `[
   {"run_id":"hello","event_id":"1","type":"run_start","input":"What is the weather in Oslo?"},
@@ -13,9 +13,6 @@ const events = `[
   {"run_id":"hello","event_id":"3","type":"llm_call","model":"gpt-4o-mini","latency_ms":820,
    "usage":{"input_tokens":120,"output_tokens":18}},
   {"run_id":"hello","event_id":"4","type":"run_end","output":"It is 4°C in Oslo."}]`;
-
-/** A receiver on every interface is reached by the name that this page was. */
-const reachable = (url: string): string => url.replace(/\/\/(0\.0\.0\.0|\[::\])?:/, `//${location.hostname}:`);
 
 export function Welcome() {
   const me = useMe();
@@ -31,20 +28,8 @@ export function Welcome() {
           This server only reads the database. Run <code>agentcol</code> on the same file to receive traces.
         </Notice>
       )}
-      {me.otlp_url && (
-        <section class="offer">
-          <h2>Trace your framework</h2>
-          <p>
-            Turn on the OpenTelemetry tracing of LangGraph, OpenAI Agents, the Vercel AI SDK or another, and point it here.{" "}
-            <code>docs/frameworks.md</code> has the few lines for each.
-          </p>
-          <Snippet
-            what="settings"
-            text={`export OTEL_EXPORTER_OTLP_ENDPOINT=${reachable(me.otlp_url)}\nexport OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf`}
-          />
-        </section>
-      )}
-      {operator && <CodingAgents />}
+      <FrameworkOffer />
+      {operator && <CodingAgentsOffer />}
       {me.events_url && (
         <section class="offer">
           <h2>Post events from any language</h2>
@@ -59,10 +44,7 @@ export function Welcome() {
           </p>
         </section>
       )}
-      <section class="offer">
-        <h2>Or stop this server, and watch a scripted agent</h2>
-        <Snippet what="demo command" text="agentcol demo" />
-      </section>
+      <DemoOffer />
     </div>
   );
 }

@@ -7,7 +7,7 @@ import { useCan } from "../lib/me";
 import { navigate, useTitle } from "../lib/router";
 import type { ImportResult } from "../lib/types";
 import { Empty, Notice } from "../parts/basics";
-import { CodingAgents } from "../parts/CodingAgents";
+import { CodingAgentsOffer, DemoOffer, FrameworkOffer } from "../parts/offers";
 
 interface Outcome {
   name: string;
@@ -101,7 +101,9 @@ export function ImportPage() {
       {outcomes.map((outcome, i) => (
         <Report key={outcomes.length - i} {...outcome} />
       ))}
-      <CodingAgents />
+      <CodingAgentsOffer />
+      <FrameworkOffer />
+      <DemoOffer />
     </div>
   );
 }

@@ -57,7 +57,7 @@ export function RunHeader({ run, onSlowest, ...props }: RowProps & { run: Run; o
         <span class="clip">{counts.join(" · ")}</span>
         {run.slowest && (
           <button type="button" class="link clip" onClick={onSlowest}>
-            slowest: {run.slowest.name} ({duration(run.slowest.duration_ms)})
+            {isActive(run.status) ? "slowest finished" : "slowest"}: {run.slowest.name} ({duration(run.slowest.duration_ms)})
           </button>
         )}
       </div>
