@@ -119,6 +119,9 @@ func guessAfter(previous, w string) secretWord {
 
 func isUserOption(w string) bool { return hasField("-u -U /u --user --username", w) }
 
+// isCluster reports whether a word can be a few short options in one, of which the last may take a value, as in curl -su.
+func isCluster(w string) bool { return len(w) > 2 && len(w) <= 5 && only(w[1:], letter) }
+
 func isWindowsOption(w string) bool { return w == "/u" || w == "/p" || strings.HasPrefix(w, "/p:") }
 
 func findProgram(previous, w string) *program {
@@ -161,6 +164,8 @@ func (c *invocation) option(w string) secretWord {
 		return secretWord{class: likely, offset: len(short)}
 	case hasField(p.pairs, short):
 		return secretWord{class: certain, offset: len(short), separators: p.separators}
+	case isCluster(w) && hasField(p.options+" "+p.pairs, "-"+w[len(w)-1:]):
+		return c.option("-" + w[len(w)-1:])
 	case name == "-u" || name == "--user":
 		found = secretWord{class: likely, separators: ":"}
 	case name == "-p" && c.hasUser && c.program == nil: // a client that the table lacks

@@ -40,7 +40,8 @@ func (sc *scanner) expression(s string, i int, cl class, linked bool) {
 			}
 		case c == ')' || c == ']':
 			depth--
-		case c == '=' || c == '|' && byteAt(s, i+1) == '|' || c == '?' && among(s, i+1, "?:"):
+		case c == '=' || c == '|' && byteAt(s, i+1) == '|' || c == '?' && among(s, i+1, "?:"),
+			c == '{' && depth < 0 && is(s, skip(s, i+1, blank), quote): // Ruby gives a default in a block
 			linked = true
 		case c == ',' && depth <= 0, c == ';', c == '{', c == '}', c == '#', c == '+', c == '\\',
 			is(s, i, newline) && !among(s, backAny(s, i, " \r")-1, "(="):

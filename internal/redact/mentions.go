@@ -53,11 +53,17 @@ func (sc *scanner) mention(s string, start, end int) {
 		sc.secretObject(s, n.start)
 		return
 	}
-	if sc.record(s, end, n) || sc.insertion(s, end, n) || sc.table(s, end, n) {
+	if sc.record(s, end, n) || sc.insertion(s, end, n) || !inTemplate(s, n.start) && sc.table(s, end, n) {
 		return
 	}
 	sc.adjacent(s, end, n)
 	sc.sentence(s, end, n)
+}
+
+// inTemplate reports whether i is between a template's braces, where bars join filters and not a table's cells.
+func inTemplate(s string, i int) bool {
+	before := s[max(i-maxKeyLen, 0):i]
+	return strings.LastIndex(before, "{{") > strings.LastIndexAny(before, "}\n")
 }
 
 var (

@@ -103,7 +103,8 @@ var (
 	// aspects at the end of a name make it the name of something about a secret.
 	aspects = words(`file files filename path dir url uri endpoint name names arn ref type kind field header property param env var prefix
 		length len size count ttl timeout expiry expiration expires age at date used changed policy pattern regex format method mode
-		label hint prompt message error placeholder description title required enabled stdin command cmd provider helper manager store version`)
+		label hint prompt message error placeholder description title required enabled stdin command cmd provider helper manager store version
+		ms seconds secs minutes mins hours days lifetime validity interval limit attempts retries rounds algorithm`)
 	// questions at the start of a name make it the name of a switch or a text.
 	questions = words("existing has is no use using show hide ask need needs require allow enable disable forgot forgotten invalid missing wrong")
 	// headWords name a secret from the start of a name, in languages that put the noun first.

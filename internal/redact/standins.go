@@ -59,7 +59,9 @@ var (
 		include omit sameorigin inherit read write auto bearer basic nocheck files compat hashed encrypted confirmed nullable changeme example todo tbd`)
 	// placeholderWords mark a value that the reader is to replace, or that someone else has hidden.
 	placeholderWords = words("your yours here placeholder redacted masked hidden filtered removed sensitive insert replace xxx xxxx")
-	secretWords      = words("password passwords passwd passphrase pass pwd secret secrets token tokens key keys apikey credential credentials auth authorization cookie")
+	// complaints begin what a form's validation says of a field.
+	complaints  = []string{"must be ", "must contain ", "must have ", "should be ", "can't be ", "cannot be ", "is too ", "is required", "is invalid", "doesn't match"}
+	secretWords = words("password passwords passwd passphrase pass pwd secret secrets token tokens key keys apikey credential credentials auth authorization cookie")
 )
 
 // isPlaceholder reports whether v is a blank to fill in, or a text about a secret such as a label or a variable's name.
@@ -77,7 +79,7 @@ func isPlaceholder(v string) bool {
 	case only(v, upper|dash) && strings.Count(v, "_") > 1 && hasWord(v, proseWords): // TO_BE_SET
 		return true
 	case sets&space != 0:
-		return is(v, 0, upper) && hasWord(v, proseWords) && (hasWord(v, secretWords) || among(v, n-1, ".?:"))
+		return hasAnyPrefix(v, complaints...) || is(v, 0, upper) && hasWord(v, proseWords) && (hasWord(v, secretWords) || among(v, n-1, ".?:"))
 	}
 	// PASSWORD, ACME_API_KEY, X-Auth-Token, Password
 	return only(v, word) && secretWords.has(lastWord(v)) && (sets&lower == 0 || hasAnyPrefix(v, "X-", "x-") || is(v, 0, upper) && secretWords.has(v))
