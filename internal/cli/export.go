@@ -127,7 +127,8 @@ func (a *app) writeRuns(cmd *cobra.Command, s query.Database, refs []string, o e
 		return err
 	}
 	runs, err := write(file)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return errors.Join(err, os.Remove(o.output))
 	}
 	return a.report(cmd, map[string]any{"runs": runs, "path": o.output}, "Wrote "+term.Count(runs, "run")+" to "+o.output+".")
@@ -135,7 +136,8 @@ func (a *app) writeRuns(cmd *cobra.Command, s query.Database, refs []string, o e
 
 func (a *app) sendRuns(cmd *cobra.Command, s query.Database, refs []string, o exportOptions) (err error) {
 	o.dest.MaxRequestBytes = int(o.requestBytes)
-	if o.dest.Headers, err = o.requestHeaders(); err != nil {
+	o.dest.Headers, err = o.requestHeaders()
+	if err != nil {
 		return err
 	}
 	ctx := cmd.Context()
@@ -171,7 +173,8 @@ func (o exportOptions) requestHeaders() (map[string]string, error) {
 			return nil, errors.New("--header takes NAME=VALUE, and --header-env NAME=VARIABLE")
 		}
 		if i >= len(o.headers) {
-			if value = os.Getenv(value); value == "" {
+			value = os.Getenv(value)
+			if value == "" {
 				return nil, fmt.Errorf("--header-env %s: the variable is not set", name)
 			}
 		}

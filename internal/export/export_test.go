@@ -97,7 +97,8 @@ func send(t *testing.T, s *store.Store, limit int, answer func(w http.ResponseWr
 		t.Fatal(err)
 	}
 	defer sender.Close(t.Context())
-	if err = sender.Send(t.Context(), s, "r"); err == nil {
+	err = sender.Send(t.Context(), s, "r")
+	if err == nil {
 		err = sender.Flush(t.Context())
 	}
 	return sender.Sent(), err
@@ -112,7 +113,8 @@ func TestSender_BoundsRequestsAndRetries(t *testing.T) {
 	results[100] = strings.Repeat("x", 2*limit)
 	requests, services := 0, map[pcommon.SpanID]string{}
 	sent, err := send(t, storeWith(t, "t", results...), limit, func(w http.ResponseWriter, size int, td ptrace.Traces) {
-		if requests++; requests == 2 {
+		requests++
+		if requests == 2 {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		} else if size > limit {

@@ -87,7 +87,8 @@ func (md markdown) block(title string, p model.Payload) {
 }
 
 func code(text string) string {
-	if text = term.Line(text, len(text)); text == "" {
+	text = term.Line(text, len(text))
+	if text == "" {
 		return ""
 	}
 	mark := delimiter(text, 1)
@@ -101,7 +102,8 @@ func code(text string) string {
 func delimiter(text string, n int) string {
 	run := 0
 	for _, c := range []byte(text) {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		n = max(n, run+1)

@@ -88,7 +88,8 @@ type Options struct {
 // Open prepares to import into db, which has this address, through the chain's processors.
 func Open(ctx context.Context, db query.Reader, address string, chain wiring.Chain, opts Options) (_ *Importer, err error) {
 	im, commits := start(ctx, db, opts)
-	if im.pipeline, err = startOwn(ctx, commits, chain, address); err != nil {
+	im.pipeline, err = startOwn(ctx, commits, chain, address)
+	if err != nil {
 		return nil, err
 	}
 	return im, nil

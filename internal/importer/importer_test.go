@@ -283,7 +283,8 @@ func TestCommitter_RetriesInOrderAndCountsOnlyCommits(t *testing.T) {
 	defer cancel()
 	waits, locked := 0, errors.New("locked")
 	c := startCommitter(ctx, func(error) {
-		if waits++; waits == 2 {
+		waits++
+		if waits == 2 {
 			cancel()
 		}
 	})
