@@ -89,6 +89,7 @@ test("a model call reads as a conversation, and the keyboard moves through the t
   await shows(panel(page), /An old answer.*gen_ai\.usage\.input_tokens\s+900/s);
   assert.equal(await page.evaluate(() => document.querySelector("main").scrollWidth), 1024);
 
+  await shows(page.locator('[aria-selected="true"]'), /gpt-4o/);
   for (const [key, name] of [
     ["j", "helper"],
     ["ArrowDown", "flights"],
@@ -104,6 +105,18 @@ test("a model call reads as a conversation, and the keyboard moves through the t
   }
   await page.keyboard.press("Escape");
   await panel(page).waitFor({ state: "detached" });
+});
+
+test("a key pressed before a linked step's row has come does not lose the step", async (t) => {
+  const { page } = await openSession(t);
+  await stepRow(page, "flights").click();
+  await lists(panel(page).locator("h2"), ["flights"]);
+  const link = page.url();
+  await page.route(/view=lean/, () => {});
+  await page.reload();
+  await lists(panel(page).locator("h2"), ["flights"]);
+  await page.keyboard.press("j");
+  assert.equal(page.url(), link);
 });
 
 test("the diagnosis leads to the first bad step", async (t) => {

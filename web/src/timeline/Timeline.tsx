@@ -79,6 +79,7 @@ export function Timeline({ runs, outlines, filter, bars, selection, onSelect }: 
     else go(rows[Math.max(0, position())]);
   }
   function move(by: number) {
+    if (selection?.step && !byRun.has(selection.run)) return; // The selected row has not come yet.
     let at = position() + by;
     for (let row = rows[at]; row && !selectable(row); row = rows[at]) at += by;
     go(rows[at]);
