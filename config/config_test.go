@@ -84,7 +84,7 @@ func TestConfigs_KeepTheDefaultsLists(t *testing.T) {
 			want, _ := base.Get(key).([]any)
 			got, _ := conf.Get(key).([]any)
 			for _, id := range want {
-				excused := (name == "sidecar" || name == "clickhouse") && slices.Contains(needDatabase, id)
+				excused := (name == "sidecar" && slices.Contains(needDatabase, id)) || (name == "clickhouse" && id == "sqlite")
 				if !excused && !slices.ContainsFunc(got, func(item any) bool { return cmp.Equal(item, id) }) {
 					t.Errorf("%s lacks %v", key, id)
 				}

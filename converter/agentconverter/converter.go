@@ -1,5 +1,5 @@
 // Package agentconverter completes a configuration with what follows from its
-// sqlite exporter: where the other components find the database, which
+// database's exporter: where the other components find the database, which
 // processors stand in front of it, and where uploads enter. For a sidecar, it
 // says where to ask for requests to stop.
 package agentconverter
@@ -15,6 +15,7 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 	"go.uber.org/zap"
 
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/wiring"
 )
 
@@ -25,9 +26,6 @@ func NewFactory() confmap.ConverterFactory {
 
 type converter struct{ logger *zap.Logger }
 
-// defaultPath is that of a sqlite exporter that names none.
-const defaultPath = "./agentcol.db"
-
 // readers are the settings with which other components name the database.
 var readers = []struct{ section, typ, setting string }{
 	{"extensions", "agent_ui", "path"}, {"extensions", "doctor", "path"},
@@ -36,7 +34,7 @@ var readers = []struct{ section, typ, setting string }{
 
 func (c converter) Convert(_ context.Context, conf *confmap.Conf) error {
 	changes := map[string]any{}
-	exporters := wiring.Used(conf, "exporters", "sqlite")
+	exporters := engine.Exporters(conf)
 	for _, id := range exporters {
 		chain, err := json.Marshal(anchored(wiring.ChainInto(conf, id)))
 		if err != nil {
@@ -48,8 +46,8 @@ func (c converter) Convert(_ context.Context, conf *confmap.Conf) error {
 		c.shareDatabase(conf, exporters[0], changes)
 	}
 	for _, ui := range wiring.Used(conf, "extensions", "agent_ui") {
-		path := cmp.Or(changes["extensions::"+ui+"::path"], conf.Get("extensions::"+ui+"::path"), any(defaultPath))
-		if i := slices.IndexFunc(exporters, func(id string) bool { return pathOf(conf, id) == path }); i >= 0 {
+		path := cmp.Or(changes["extensions::"+ui+"::path"], conf.Get("extensions::"+ui+"::path"), any(engine.DefaultPath))
+		if i := slices.IndexFunc(exporters, func(id string) bool { return engine.AddressOf(conf, id) == path }); i >= 0 {
 			addUploads(conf, exporters[i], changes)
 			break
 		}
@@ -70,14 +68,9 @@ func anchored(chain wiring.Chain) wiring.Chain {
 	return chain
 }
 
-func pathOf(conf *confmap.Conf, exporter string) string {
-	path, _ := conf.Get("exporters::" + exporter + "::path").(string)
-	return cmp.Or(path, defaultPath)
-}
-
 // shareDatabase gives the exporter's path to the components that have none but the usual one.
 func (c converter) shareDatabase(conf *confmap.Conf, exporter string, changes map[string]any) {
-	path, usual := pathOf(conf, exporter), cmp.Or(os.Getenv("AGENTCOL_DB"), defaultPath)
+	path, usual := engine.AddressOf(conf, exporter), cmp.Or(os.Getenv("AGENTCOL_DB"), engine.DefaultPath)
 	for _, r := range readers {
 		for _, id := range wiring.Used(conf, r.section, r.typ) {
 			key := r.section + "::" + id + "::" + r.setting
@@ -86,7 +79,7 @@ func (c converter) shareDatabase(conf *confmap.Conf, exporter string, changes ma
 				changes[key] = path
 			case "":
 			default:
-				c.logger.Warn("This setting names another database than the sqlite exporter writes; leave it out to use that one", zap.String("setting", key))
+				c.logger.Warn("This setting names another database than the exporter writes; leave it out to use that one", zap.String("setting", key))
 			}
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/wiring"
 )
 
@@ -110,7 +111,6 @@ func printAddresses(w io.Writer, version string, conf *confmap.Conf) {
 		{"Agent events", "receivers", "agent_event", "", "endpoint", "/v1/events"},
 		{"OTLP HTTP", "receivers", "otlp", "::protocols::http", "endpoint", "/"},
 		{"OTLP gRPC", "receivers", "otlp", "::protocols::grpc", "endpoint", ""},
-		{"Database", "exporters", "sqlite", "", "path", ""},
 	} {
 		for _, id := range wiring.Used(conf, line.section, line.typ) {
 			server := line.section + "::" + id + line.server + "::"
@@ -127,5 +127,8 @@ func printAddresses(w io.Writer, version string, conf *confmap.Conf) {
 			}
 			fmt.Fprintf(w, "  %-13s %s\n", line.label, address)
 		}
+	}
+	for _, id := range engine.Exporters(conf) {
+		fmt.Fprintf(w, "  %-13s %s\n", "Database", engine.AddressOf(conf, id))
 	}
 }

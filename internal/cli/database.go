@@ -99,5 +99,5 @@ func (c *configSource) chain(ctx context.Context, db query.Control) (wiring.Chai
 
 // chainOf gives the processors in front of the configuration's database, or if it has none, those with the plain names.
 func chainOf(conf *confmap.Conf) wiring.Chain {
-	return wiring.ChainInto(conf, append(wiring.Used(conf, "exporters", "sqlite"), "sqlite")[0])
+	return wiring.ChainInto(conf, append(engine.Exporters(conf), "sqlite")[0])
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/agentcol/agentcol/internal/address"
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/term"
 )
@@ -19,17 +21,17 @@ const dbEnv = "AGENTCOL_DB"
 
 func (a *app) addSharedFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.db, "db", "", "the database `file` (default $"+dbEnv+", else ./agentcol.db)")
+	flags.StringVar(&a.db, "db", "", "the database `file`, or in the ClickHouse build a clickhouse:// address (default $"+dbEnv+", else ./agentcol.db)")
 	flags.BoolVar(&a.json, "json", false, "print JSON instead of a table")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error {
-		return a.useDB(cmp.Or(a.db, os.Getenv(dbEnv), "./agentcol.db"))
+		return a.useDB(cmp.Or(a.db, os.Getenv(dbEnv), engine.DefaultPath))
 	}
 }
 
 // useDB makes path the database of this process.
 func (a *app) useDB(path string) error {
-	a.db = path
-	return os.Setenv(dbEnv, path)
+	a.db = address.Conceal(path)
+	return os.Setenv(dbEnv, a.db)
 }
 
 // printJSON writes v as the output of --json.

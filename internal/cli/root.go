@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/otelcol"
 
+	"github.com/agentcol/agentcol/internal/engine"
 	"github.com/agentcol/agentcol/internal/term"
 )
 
@@ -84,6 +85,9 @@ func newRootCommand(a *app) *cobra.Command {
 	a.addStockCommands(root)
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand(a))
+	}
+	if engine.OpenClickHouse != nil {
+		root.AddCommand(newMigrateCommand(a))
 	}
 	return root
 }

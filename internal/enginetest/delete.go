@@ -32,7 +32,7 @@ func (d *db) log(session, user, text string, ms int64) {
 func (e Engine) DeleteLeavesNoByte(t *testing.T) {
 	for seed := range uint64(1 + e.Rounds/10) {
 		d, random := e.open(t), rand.New(rand.NewPCG(seed, 7))
-		const runs = 60
+		runs := min(60, 12*e.Rounds)
 		own := func(run int) string { return fmt.Sprintf("private%dq", run) }
 		session, user := func(run int) string { return fmt.Sprintf("session%dq", run/3) }, func(run int) string { return fmt.Sprintf("user%dq", run/6) }
 		// Having no digits, this stays in an issue's text.

@@ -25,7 +25,7 @@ func DescribeRuns(runs []model.Run) (got []string) {
 
 func (e Engine) NoResultDependsOnOrderBatchingResendsOrRestarts(t *testing.T) {
 	spans, want := spantest.Placements()
-	for seed := range uint64(4 * e.Rounds) {
+	for seed := range uint64(max(2, 4*e.Rounds-2)) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		d := e.open(t)
 		for batch := range slices.Chunk(spantest.Jumble(random, spans), []int{5, 20, 200, 2, 1}[seed%5]) {

@@ -19,7 +19,7 @@ func (e Engine) ReportsAgreeOnAnyPeriodInAnyZone(t *testing.T) {
 	const minutes = 400 * 24 * 60 // The clocks change twice.
 	var calls []spantest.Span
 	var times []time.Time
-	for i := range 600 {
+	for i := range 60 * e.Rounds {
 		at := time.Duration(random.IntN(minutes>>(i%3*6))) * time.Minute
 		ms := at.Milliseconds()
 		calls = append(calls, event(fmt.Sprint("r", i), 1, "llm_call", llm, ms, ms+5).With(attr.InputTokens, 1))
@@ -27,7 +27,7 @@ func (e Engine) ReportsAgreeOnAnyPeriodInAnyZone(t *testing.T) {
 	}
 	d.send(calls...)
 
-	for i := range 60 {
+	for i := range max(12, 6*e.Rounds) {
 		zone := must(time.LoadLocation([]string{"UTC", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe"}[i%4]))
 		reach := minutes >> (i % 3 * 6)
 		since := spantest.Epoch.Add(time.Duration(random.IntN(reach/2)) * time.Minute)

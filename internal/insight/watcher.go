@@ -130,6 +130,12 @@ func (w *Watcher) noteEnded(ctx context.Context, now time.Time) error {
 	if len(runs) == 0 || err != nil {
 		return err
 	}
+	// Another gateway may have been the one to tell until now.
+	marks, err := w.db.Bookmarks(ctx, w.owner)
+	if err != nil {
+		return err
+	}
+	w.marks = marks
 	decisions, err := w.db.Decisions(ctx)
 	if err != nil {
 		return err

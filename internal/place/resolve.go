@@ -40,7 +40,10 @@ func (p *Placer) homes(records []*record.Facts, current string) (names []string,
 	for i, f := range records {
 		if _, fixed := ownRun(f); fixed {
 			names[i] = current
-		} else if names[i], err = r.home(f); err != nil {
+			continue
+		}
+		names[i], err = r.home(f)
+		if err != nil {
 			return nil, err
 		}
 	}
