@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e]
+  build-tags: [e2e, clickhouse]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]

@@ -8,8 +8,10 @@ COPY client/go.mod client/
 RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH VERSION=dev
-RUN GOOS=$TARGETOS GOARCH=$TARGETARCH go build -tags grpcnotrace -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /out/agentcol ./cmd/agentcol \
-    && cp LICENSE /out/ && sh scripts/licenses.sh > /out/THIRD_PARTY_LICENSES \
+# For the ClickHouse build: --build-arg MODULE=clickhouse --build-arg COMMAND=agentcol-clickhouse
+ARG MODULE=. COMMAND=agentcol
+RUN GOOS=$TARGETOS GOARCH=$TARGETARCH go -C $MODULE build -tags grpcnotrace -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /out/agentcol ./cmd/$COMMAND \
+    && cp LICENSE /out/ && sh scripts/licenses.sh $MODULE $COMMAND > /out/THIRD_PARTY_LICENSES \
     && mkdir -p /writable/data /writable/tmp
 
 FROM scratch

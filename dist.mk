@@ -7,7 +7,8 @@ WHEELS := $(addprefix wheel/,$(PLATFORMS))
 PYTHON ?= python3
 PACKAGE_VERSION = $(shell sh scripts/package-version.sh '$(VERSION)')
 
-.PHONY: dist wheels npm-package clickhouse $(ARCHIVES) $(WHEELS)
+.PHONY: dist wheels npm-package $(ARCHIVES) $(WHEELS)
+.PHONY: clickhouse test-clickhouse test-clickhouse-engine test-clickhouse-e2e test-clickhouse-browser bench-clickhouse
 
 $(ARCHIVES) $(WHEELS): export GOOS = $(word 2,$(subst /, ,$@))
 $(ARCHIVES) $(WHEELS): export GOARCH = $(notdir $@)
@@ -49,7 +50,30 @@ npm-package:
 	cd $(DIST)/npm && npm pkg set version=$(PACKAGE_VERSION) && npm install --no-audit --no-fund && npm pack --pack-destination ..
 	rm -r $(DIST)/npm
 
+# ClickHouse's driver is in a module of its own, so that the default binary lacks it.
 clickhouse:
-	mkdir -p _build bin
-	go run $(BUILDER) --config deploy/clickhouse/builder-config.yaml
-	mv _build/clickhouse/agentcol-clickhouse bin/
+	go -C clickhouse build -tags $(TAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o ../bin/agentcol-clickhouse ./cmd/agentcol-clickhouse
+
+# It runs a command beside a ClickHouse of its own.
+WITH_CLICKHOUSE = AGENTCOL_BIN=$(CURDIR)/bin/agentcol-clickhouse .tools/chdb/bin/python clickhouse/testserver/serve.py
+
+test-clickhouse: test-clickhouse-browser test-clickhouse-e2e test-clickhouse-engine
+
+test-clickhouse-engine: .tools/chdb
+	$(WITH_CLICKHOUSE) go -C clickhouse test -tags $(TAGS) -count=1 -timeout 30m ./...
+
+test-clickhouse-e2e: clickhouse .tools/chdb
+	$(WITH_CLICKHOUSE) go test -tags e2e,clickhouse,$(TAGS) -count=1 -timeout 30m -run ClickHouse ./e2e
+
+# It needs `npm ci` in web/. BROWSER_TESTS names some of the files, as in: BROWSER_TESTS='lists search'
+BROWSER_TESTS ?= *
+test-clickhouse-browser: clickhouse .tools/chdb
+	$(WITH_CLICKHOUSE) node --test --test-concurrency=1 $(BROWSER_TESTS:%=web/test/%.test.js)
+
+bench-clickhouse: clickhouse .tools/chdb
+	$(WITH_CLICKHOUSE) go run ./bench -agentcol bin/agentcol-clickhouse $(BENCH) clickhouse
+
+.tools/chdb: clickhouse/testserver/requirements.txt
+	python3 -m venv $@
+	$@/bin/pip install -q --no-deps -r $< || { rm -r $@; exit 1; }
+	touch $@

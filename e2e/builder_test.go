@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -77,16 +76,6 @@ func TestBuilder_ComponentListIsCurrent(t *testing.T) {
 		if !strings.Contains(readFile(t, "../go.mod"), "\t"+match[1]) {
 			t.Errorf("go.mod lacks %s", match[1])
 		}
-	}
-}
-
-func TestBuilder_ClickHouseManifestOnlyAddsItsExporter(t *testing.T) {
-	parts := func(path string) []string {
-		_, text, _ := strings.Cut(readFile(t, path), "\nreceivers:")
-		return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.Contains(line, "clickhouseexporter") })
-	}
-	if diff := cmp.Diff(parts("../builder-config.yaml"), parts(clickHouseManifest)); diff != "" {
-		t.Errorf("the manifests differ:\n%s", diff)
 	}
 }
 

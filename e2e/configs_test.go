@@ -13,8 +13,6 @@ import (
 	"github.com/agentcol/agentcol/config"
 )
 
-const clickHouseConfig = "../deploy/clickhouse/config.yaml"
-
 // requiredEnv has a value for each variable that some configuration cannot do without. Nothing is started with these.
 var requiredEnv = []string{
 	"JAEGER_ENDPOINT=127.0.0.1:1", "TEMPO_ENDPOINT=http://127.0.0.1:1", "DD_OTLP_ENDPOINT=http://127.0.0.1:1", "DD_API_KEY=k",

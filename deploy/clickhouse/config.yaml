@@ -1,5 +1,5 @@
-# A gateway that stores in ClickHouse. It has no UI and keeps nothing but its queue,
-# so several can share a load balancer. views.sql reads what they store.
+# builtin:gateway on ClickHouse, with a queue for outages. It keeps nothing else,
+# so any number can share a load balancer.
 #
 #   make clickhouse && bin/agentcol-clickhouse --config deploy/clickhouse/config.yaml
 #
@@ -8,6 +8,8 @@
 # CLICKHOUSE_USER        default "default"
 # CLICKHOUSE_PASSWORD    that user's password
 # AGENTCOL_INGEST_TOKEN  what senders give as Authorization: Bearer TOKEN
+# AGENTCOL_ADMIN_TOKEN   an admin's token for the UI, of 16 characters or more; not needed
+#                        after `agentcol-clickhouse token create`
 # AGENTCOL_TLS_CERT      the certificate file (default ./tls.crt)
 # AGENTCOL_TLS_KEY       its key file (default ./tls.key)
 # AGENTCOL_HOST          the address to listen on (default 0.0.0.0)
@@ -22,37 +24,31 @@ exporters:
     database: ${env:CLICKHOUSE_DATABASE:-agentcol}
     username: ${env:CLICKHOUSE_USER:-default}
     password: ${env:CLICKHOUSE_PASSWORD:-}
-    # Nothing is deleted unless you add, say, ttl: 2160h, before the tables are made.
-    timeout: 30s
+    # Nothing is deleted unless you add, say, ttl: 2160h, or retention as for sqlite.
     retry_on_failure:
-      initial_interval: 1s
       # Never give up.
       max_elapsed_time: 0
-    # Up to 1 GiB waits on disk, across restarts.
+    # What ClickHouse does not take waits on disk, up to 1 GiB, across restarts.
     sending_queue:
       storage: file_storage
       sizer: bytes
       queue_size: 1073741824
       num_consumers: 4
+      # ClickHouse likes few, large inserts.
       batch:
-        flush_timeout: 2s
-        min_size: 8388608
-        # ClickHouse likes few, large inserts.
-        max_size: 67108864
+        flush_timeout: 1s
+        min_size: 4194304
+        max_size: 8388608
 
 extensions:
-  # /healthz and /metrics.
-  agent_status:
-    endpoint: 127.0.0.1:8765
-
   file_storage:
     # The queue is the only copy, so success means synced to disk.
     fsync: true
 
 service:
-  extensions: [http_guard, agent_status, file_storage, bearertokenauth/ingest]
+  extensions: [http_guard, agent_ui, doctor, file_storage, bearertokenauth/ingest]
   pipelines:
     traces:
-      exporters: [clickhouse]
+      exporters: [clickhouse, agent_metrics]
     logs:
       exporters: [clickhouse]

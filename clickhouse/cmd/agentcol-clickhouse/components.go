@@ -1,0 +1,1 @@
+../../../cmd/agentcol/components.go
