@@ -31,7 +31,7 @@ var scenarios = []struct {
 	{"open", benchOpenRuns}, {"scale", benchScale}, {"long", benchLongRun}, {"large", benchLargePrompts},
 	{"overload", benchOverload}, {"files", benchFiles}, {"sizes", benchSizes}, {"conversations", benchConversations}, {"phoenix", benchPhoenix}, {"export", benchExport}, {"growth", benchGrowth},
 	{"history", benchHistory},
-	{"insight", benchInsight}, {"values", benchManyValues},
+	{"insight", benchInsight}, {"values", benchManyValues}, {"clickhouse", benchClickHouse},
 }
 
 func main() {

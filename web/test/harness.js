@@ -1,7 +1,7 @@
 // Starts the real binary on free loopback ports, and drives it with the Chromium on PATH.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { randomInt } from "node:crypto";
+import { randomInt, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
@@ -11,6 +11,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 const binary = resolve(process.env.AGENTCOL_BIN || join(import.meta.dirname, "../../bin/agentcol"));
+/** With this server, as in `make test-clickhouse`, each test has a database there in place of a file. */
+const clickHouse = process.env.AGENTCOL_TEST_CLICKHOUSE;
 export const corpus = join(import.meta.dirname, "../../../shared/corpus");
 export const claudeSession = join(corpus, "../sessions/claude-code/5c0375b4-57a5-4f26-b12d-d022ee4e51b7.jsonl");
 /** A reason to skip the tests that need the corpus. In CI its absence is a failure. */
@@ -53,7 +55,7 @@ export async function freeAddresses(count) {
 }
 
 /** What a page logs while its server is stopped, which depends on how far each request had come. */
-export const downtime = /net::ERR_(CONNECTION_\w+|EMPTY_RESPONSE|INCOMPLETE_CHUNKED_ENCODING|SOCKET_NOT_CONNECTED)/;
+export const downtime = /net::ERR_(CONNECTION_\w+|EMPTY_RESPONSE|INCOMPLETE_CHUNKED_ENCODING|SOCKET_NOT_CONNECTED)|status of 503/;
 
 async function post(url, type, body) {
   const response = await fetch(url, { method: "POST", headers: { "Content-Type": type }, body });
@@ -65,7 +67,9 @@ export async function startAgentcol(t, ...args) {
   const { env } = typeof args[0] === "object" ? args.shift() : {};
   const dir = mkdtempSync(join(tmpdir(), "agentcol-web-"));
   const [ui, events, http, grpc] = await freeAddresses(4);
-  const options = { cwd: dir, env: { PATH: process.env.PATH, AGENTCOL_DB: join(dir, "test.db"), ...env } };
+  const unique = `test_${randomUUID().replaceAll("-", "")}`;
+  const database = clickHouse ? `${clickHouse}/${unique}` : join(dir, "test.db");
+  const options = { cwd: dir, env: { PATH: process.env.PATH, AGENTCOL_DB: database, ...env } };
   const ports = [
     `--set=extensions.agent_ui.endpoint=${ui}`,
     `--set=receivers.agent_event.endpoint=${events}`,
