@@ -7,6 +7,7 @@ import (
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/tally"
 	"github.com/agentcol/agentcol/internal/trait"
 )
 
@@ -62,6 +63,11 @@ func (w Withheld) Profiles(ctx context.Context, f query.Filter, parts query.Part
 		}
 		visit(&bare)
 	})
+}
+
+// Tallies adds up only what Profiles gives.
+func (w Withheld) Tallies(ctx context.Context, g query.Grouping) ([]*query.Group, *tally.Tally, error) {
+	return query.TallyProfiles(ctx, w, g)
 }
 
 // Decisions hold only ids and times.

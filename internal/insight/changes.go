@@ -64,9 +64,9 @@ func (c *Contrast) addChanges(ctx context.Context, db query.Reader, a, b *setups
 	}
 	if !reader.sawTools {
 		c.Notes = append(c.Notes, "No agent shows its tools' definitions in both sets of runs, so only the tools that were called are compared.")
-		c.addUses("tool", a.tools.all(), b.tools.all())
+		c.addUses("tool", a.tools.All(), b.tools.All())
 	}
-	c.addUses("model", a.models.all(), b.models.all())
+	c.addUses("model", a.models.All(), b.models.All())
 	return nil
 }
 
@@ -85,7 +85,7 @@ func (r *changeReader) sample(ctx context.Context, a, b *variants) (inA, inB []s
 }
 
 func (r *changeReader) changes(ctx context.Context, of string, a, b *role) (changes []Change, _ error) {
-	both := func(x, y *variants) bool { return len(x.all()) > 0 && len(y.all()) > 0 }
+	both := func(x, y *variants) bool { return len(x.All()) > 0 && len(y.All()) > 0 }
 	differ := func(x, y *variants) bool { return both(x, y) && (x.own(y) || y.own(x)) }
 	r.sawPrompts, r.sawTools = r.sawPrompts || both(&a.prompts, &b.prompts), r.sawTools || both(&a.tools, &b.tools)
 	if differ(&a.prompts, &b.prompts) {

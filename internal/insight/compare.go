@@ -10,6 +10,7 @@ import (
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/tally"
 )
 
 // CompareQuery names two sets of runs: those with the values A and B of the key By, or those that started before and from At.
@@ -59,7 +60,7 @@ type side struct {
 
 // sample is what is gathered of a side.
 type sample struct {
-	tally
+	tally.Tally
 	perRun perRun
 	setups setups
 }
@@ -81,8 +82,8 @@ func Compare(ctx context.Context, db query.Reader, q CompareQuery) (Contrast, er
 		runs [2]int64
 	}
 	var current int
-	issues, more, err := gathering[inBoth]{
-		scan: func(visit func(*query.Profile)) error {
+	issues, more, err := tally.Gathering[query.Profile, inBoth]{
+		Scan: func(visit func(*query.Profile)) error {
 			for i, s := range sides {
 				current = i
 				if err := s.scan(ctx, db, key, visit); err != nil {
@@ -91,18 +92,18 @@ func Compare(ctx context.Context, db query.Reader, q CompareQuery) (Contrast, er
 			}
 			return nil
 		},
-		keys: func(ids []string, p *query.Profile) []string {
+		Keys: func(ids []string, p *query.Profile) []string {
 			return p.AppendValues(ids, query.Key{Field: query.Issue})
 		},
-		weight: one,
-		add:    func(t *inBoth, p *query.Profile, id string) { t.add(p, id, over); t.runs[current]++ },
-	}.top(maxComparedIssues)
+		Weight: one,
+		Add:    func(t *inBoth, p *query.Profile, id string) { t.add(p, id, over); t.runs[current]++ },
+	}.Top(maxComparedIssues)
 	if err != nil {
 		return Contrast{}, err
 	}
 	a, b := sides[0], sides[1]
 	c := Contrast{
-		By: key.String(), At: q.At, A: a.stat(key.Field, a.value), B: b.stat(key.Field, b.value), Differences: differences(key.Field, &a.sample, &b.sample),
+		By: key.String(), At: q.At, A: statOf(&a.Tally, key.Field, a.value), B: statOf(&b.Tally, key.Field, b.value), Differences: differences(key.Field, &a.sample, &b.sample),
 		NewIssues: []IssueChange{}, GoneIssues: []IssueChange{}, ChangedIssues: []IssueChange{}, Notes: []string{},
 	}
 	c.A.Where, c.B.Where = a.where, b.where
@@ -118,25 +119,25 @@ func Compare(ctx context.Context, db query.Reader, q CompareQuery) (Contrast, er
 		c.Notes = append(c.Notes, caveat)
 	}
 	for _, g := range issues {
-		c.addIssue(states.apply(g.value.issue(over, nil)), g.value.runs[0], g.value.runs[1])
+		c.addIssue(states.apply(g.Value.issue(over, nil)), g.Value.runs[0], g.Value.runs[1])
 	}
 	return c, c.addChanges(ctx, db, &a.setups, &b.setups)
 }
 
 func (s *side) scan(ctx context.Context, db query.Reader, key query.Key, visit func(*query.Profile)) error {
 	s.sample = sample{}
-	err := db.Profiles(ctx, s.filter, partsFor(key), func(p *query.Profile) {
+	err := db.Profiles(ctx, s.filter, query.PartsFor(key), func(p *query.Profile) {
 		// Events with no run id are of no one version or time.
 		if p.Start < s.from || !slices.ContainsFunc(p.Buckets, func(b assemble.Bucket) bool { return b.Group == "run" }) {
 			return
 		}
-		own := shareOf(p, key.Field, s.value)
-		s.add(p, &own, key.Field, s.value)
-		s.perRun.add(p, &own)
+		own := p.Part(key.Field, s.value)
+		own.AddTo(&s.Tally)
+		s.perRun.add(p, &own.Share)
 		s.setups.add(p)
 		visit(p)
 	})
-	if s.runs == 0 && err == nil {
+	if s.Runs == 0 && err == nil {
 		err = fmt.Errorf("%w: no run has %s", query.ErrNotFound, cmp.Or(s.where, "started "+s.value+" that time"))
 	}
 	return err
@@ -144,7 +145,7 @@ func (s *side) scan(ctx context.Context, db query.Reader, key query.Key, visit f
 
 func (c *Contrast) addIssue(issue Issue, inA, inB int64) {
 	p := fisher(inA, c.A.Runs, inB, c.B.Runs)
-	change := IssueChange{issue, inA, inB, digits(p, 3), p >= noiseOfFailures}
+	change := IssueChange{issue, inA, inB, tally.Digits(p, 3), p >= noiseOfFailures}
 	switch {
 	case inA == 0:
 		c.NewIssues = append(c.NewIssues, change)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/tally"
 )
 
 // A difference is within noise unless chance alone would give it less often than this. Failures are what a
@@ -36,25 +37,25 @@ type Difference struct {
 
 // perRun holds the figures whose means are compared. A run whose tokens or cost are only a lower bound has no say in those.
 type perRun struct {
-	tokens, cost, cacheRate, modelCalls, toolCalls moments
+	tokens, cost, cacheRate, modelCalls, toolCalls tally.Moments
 	failed                                         int64
 }
 
-func (r *perRun) add(p *query.Profile, s *share) {
+func (r *perRun) add(p *query.Profile, s *tally.Share) {
 	if p.Status == model.RunFailed {
 		r.failed++
 	}
-	r.modelCalls.add(float64(s.sums.LLMCalls))
-	r.toolCalls.add(float64(s.sums.ToolCalls))
-	if s.sums.Missing > 0 {
+	r.modelCalls.Add(float64(s.Sums.LLMCalls))
+	r.toolCalls.Add(float64(s.Sums.ToolCalls))
+	if s.Sums.Missing > 0 {
 		return
 	}
-	r.tokens.add(float64(s.sums.Input + s.sums.Output))
-	if s.sums.Unpriced == 0 {
-		r.cost.add(float64(s.sums.CostNano) / 1e9)
+	r.tokens.Add(float64(s.Sums.Input + s.Sums.Output))
+	if s.Sums.Unpriced == 0 {
+		r.cost.Add(float64(s.Sums.CostNano) / 1e9)
 	}
-	if s.sums.Input > 0 {
-		r.cacheRate.add(float64(s.sums.CacheRead) / float64(s.sums.Input))
+	if s.Sums.Input > 0 {
+		r.cacheRate.Add(float64(s.Sums.CacheRead) / float64(s.Sums.Input))
 	}
 }
 
@@ -69,7 +70,7 @@ func differences(field query.Field, a, b *sample) []Difference {
 	all := []Difference{}
 	add := func(d Difference, noise, good float64) {
 		d.Title = cmp.Or(metricTitles[d.Metric], d.Metric)
-		d.WithinNoise, d.PValue = d.PValue >= noise || d.A == d.B, digits(d.PValue, 3)
+		d.WithinNoise, d.PValue = d.PValue >= noise || d.A == d.B, tally.Digits(d.PValue, 3)
 		if gain := (d.B - d.A) * good; gain > 0 && !d.WithinNoise {
 			d.Direction = "better"
 		} else if gain < 0 && !d.WithinNoise {
@@ -82,23 +83,23 @@ func differences(field query.Field, a, b *sample) []Difference {
 			add(Difference{Metric: metric, Unit: "share", A: *ratio(hitsA, ofA), B: *ratio(hitsB, ofB), OfA: ofA, OfB: ofB, PValue: fisher(hitsA, ofA, hitsB, ofB)}, noiseOfFailures, lessIsBetter)
 		}
 	}
-	duration := func(metric string, percent int64, test func(a, b *spread) float64) {
-		if x, y := &a.micros, &b.micros; x.n > 0 && y.n > 0 {
-			add(Difference{Metric: metric, Unit: "ms", A: *x.millis(percent), B: *y.millis(percent), OfA: x.n, OfB: y.n, PValue: test(x, y)}, noiseOfOthers, lessIsBetter)
+	duration := func(metric string, percent int64, test func(a, b *tally.Spread) float64) {
+		if x, y := &a.Micros, &b.Micros; x.N() > 0 && y.N() > 0 {
+			add(Difference{Metric: metric, Unit: "ms", A: *x.Millis(percent), B: *y.Millis(percent), OfA: x.N(), OfB: y.N(), PValue: test(x, y)}, noiseOfOthers, lessIsBetter)
 		}
 	}
-	mean := func(metric, unit string, x, y moments, good float64) {
-		if x.n > 0 && y.n > 0 && x.squares+y.squares > 0 {
-			add(Difference{Metric: metric, Unit: unit, A: *x.mean(), B: *y.mean(), OfA: int64(x.n), OfB: int64(y.n), PValue: welch(x, y)}, noiseOfOthers, good)
+	mean := func(metric, unit string, x, y tally.Moments, good float64) {
+		if x.N > 0 && y.N > 0 && x.Squares+y.Squares > 0 {
+			add(Difference{Metric: metric, Unit: unit, A: *x.Mean(), B: *y.Mean(), OfA: int64(x.N), OfB: int64(y.N), PValue: welch(x, y)}, noiseOfOthers, good)
 		}
 	}
-	rate("failure_rate", a.perRun.failed, a.runs, b.perRun.failed, b.runs)
-	rate("runs_with_errors", a.withErrors, a.runs, b.withErrors, b.runs)
-	rate("bad_outcomes", a.bad, a.good+a.bad, b.bad, b.good+b.bad)
+	rate("failure_rate", a.perRun.failed, a.Runs, b.perRun.failed, b.Runs)
+	rate("runs_with_errors", a.WithErrors, a.Runs, b.WithErrors, b.Runs)
+	rate("bad_outcomes", a.Bad, a.Good+a.Bad, b.Bad, b.Good+b.Bad)
 	timed := ""
-	if ofCalls(field) {
+	if field.OfCalls() {
 		timed = "call_"
-		rate("call_failure_rate", a.failed, a.calls, b.failed, b.calls)
+		rate("call_failure_rate", a.Failed, a.Calls, b.Failed, b.Calls)
 	}
 	duration(timed+"p50_ms", 50, mannWhitney)
 	duration(timed+"p95_ms", 95, tails)
@@ -107,9 +108,9 @@ func differences(field query.Field, a, b *sample) []Difference {
 	mean("cache_rate_per_run", "share", a.perRun.cacheRate, b.perRun.cacheRate, moreIsBetter)
 	mean("model_calls_per_run", "number", a.perRun.modelCalls, b.perRun.modelCalls, neither)
 	mean("tool_calls_per_run", "number", a.perRun.toolCalls, b.perRun.toolCalls, neither)
-	for _, name := range slices.Sorted(maps.Keys(a.scores.all())) {
-		if other := b.scores.all()[name]; other != nil {
-			mean("label."+name, "number", *a.scores.of(name), *other, neither)
+	for _, name := range slices.Sorted(maps.Keys(a.Scores.All())) {
+		if other := b.Scores.All()[name]; other != nil {
+			mean("label."+name, "number", *a.Scores.Of(name), *other, neither)
 		}
 	}
 	return all

@@ -12,6 +12,7 @@ import (
 	"github.com/agentcol/agentcol/internal/diagnose"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/tally"
 )
 
 // State is where an issue stands.
@@ -104,7 +105,7 @@ type issueTally struct {
 	trend                            [maxTrendParts]int64
 	// users holds their hashes, some more than once.
 	users    []uint64
-	versions capped[int64]
+	versions tally.Capped[int64]
 	// examples are the latest, latest first.
 	examples []example
 }
@@ -134,7 +135,7 @@ func (t *issueTally) add(p *query.Profile, id string, over period) {
 		t.users = append(t.users, xxhash.Sum64String(p.User))
 	}
 	if _, version := versionOf(p); version != "" {
-		*t.versions.of(version)++
+		*t.versions.Of(version)++
 	}
 	e := example{p.Ref, *s}
 	at, _ := slices.BinarySearchFunc(t.examples, e, func(a, b example) int { return cmp.Or(cmp.Compare(b.First, a.First), cmp.Compare(a.run, b.run)) })
@@ -157,7 +158,7 @@ func (t *issueTally) issue(over period, versions []Version) Issue {
 		Runs: t.runs, Steps: t.steps, FailedRuns: t.failed, Users: t.countUsers(), FirstSeen: timeOf(t.first), LastSeen: timeOf(t.last),
 		Trend: Trend{time.Unix(over.from, 0).UTC(), time.Unix(over.from+over.parts*over.width, 0).UTC(), slices.Clone(t.trend[:over.parts])},
 	}
-	issue.Versions, issue.BroughtBy = history(versions, t.versions.all())
+	issue.Versions, issue.BroughtBy = history(versions, t.versions.All())
 	issue.LikelyCause, issue.SuggestedFix = diagnose.Advise(model.Finding{Code: issue.Finding, Severity: issue.Severity, Detail: issue.Title})
 	for _, e := range t.examples {
 		issue.Examples, issue.ExampleSteps = append(issue.Examples, e.run), append(issue.ExampleSteps, Example{e.run, assemble.StepID(e.Step), timeOf(e.First)})

@@ -11,6 +11,7 @@ import (
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/tally"
 )
 
 // IssuesQuery asks for the issues of some runs.
@@ -66,12 +67,12 @@ func listIssues(ctx context.Context, db query.Reader, f query.Filter, states sta
 		return nil, false, err
 	}
 	var versions releases
-	groups, more, err := gathering[issueTally]{
-		scan: func(visit func(*query.Profile)) error {
+	groups, more, err := tally.Gathering[query.Profile, issueTally]{
+		Scan: func(visit func(*query.Profile)) error {
 			versions = releases{}
 			return db.Profiles(ctx, f, 0, func(p *query.Profile) { versions.add(p); visit(p) })
 		},
-		keys: func(ids []string, p *query.Profile) []string {
+		Keys: func(ids []string, p *query.Profile) []string {
 			for i := range p.Sightings {
 				if wanted(&p.Sightings[i]) {
 					ids = append(ids, p.Sightings[i].Issue)
@@ -79,16 +80,16 @@ func listIssues(ctx context.Context, db query.Reader, f query.Filter, states sta
 			}
 			return ids
 		},
-		weight: one,
-		add:    func(t *issueTally, p *query.Profile, id string) { t.add(p, id, over) },
-	}.top(min(cmp.Or(f.Limit, MaxRows), MaxRows))
+		Weight: one,
+		Add:    func(t *issueTally, p *query.Profile, id string) { t.add(p, id, over) },
+	}.Top(min(cmp.Or(f.Limit, MaxRows), MaxRows))
 	issues = make([]Issue, len(groups))
 	ofAgent := map[string][]Version{}
 	for i, g := range groups {
-		if _, known := ofAgent[g.value.agent]; !known {
-			ofAgent[g.value.agent] = versions.of(g.value.agent)
+		if _, known := ofAgent[g.Value.agent]; !known {
+			ofAgent[g.Value.agent] = versions.of(g.Value.agent)
 		}
-		issues[i] = states.apply(g.value.issue(over, ofAgent[g.value.agent]))
+		issues[i] = states.apply(g.Value.issue(over, ofAgent[g.Value.agent]))
 	}
 	return issues, more, err
 }

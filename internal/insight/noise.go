@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/agentcol/agentcol/internal/tally"
 )
 
 // Each test gives the chance of a difference at least as large as this one, in
@@ -42,15 +44,15 @@ func logChoose(n, k int64) float64 {
 // pooledLevel is a value with its count in each of two spreads.
 type pooledLevel struct{ value, a, b int64 }
 
-func pool(a, b *spread) (pooled []pooledLevel) {
+func pool(a, b *tally.Spread) (pooled []pooledLevel) {
 	// Rounding only one side would tell equal values apart.
-	coarse := a.bins != nil || b.bins != nil
+	coarse := a.IsCoarse() || b.IsCoarse()
 	var all []pooledLevel
-	for _, l := range a.levels(coarse) {
-		all = append(all, pooledLevel{value: l.value, a: l.count})
+	for _, l := range a.Levels(coarse) {
+		all = append(all, pooledLevel{value: l.Value, a: l.Count})
 	}
-	for _, l := range b.levels(coarse) {
-		all = append(all, pooledLevel{value: l.value, b: l.count})
+	for _, l := range b.Levels(coarse) {
+		all = append(all, pooledLevel{value: l.Value, b: l.Count})
 	}
 	slices.SortFunc(all, func(x, y pooledLevel) int { return cmp.Compare(x.value, y.value) })
 	for _, l := range all {
@@ -64,13 +66,13 @@ func pool(a, b *spread) (pooled []pooledLevel) {
 }
 
 // mannWhitney tests whether one spread's values tend to be the larger, by the normal approximation with ties and continuity allowed for.
-func mannWhitney(a, b *spread) float64 {
+func mannWhitney(a, b *tally.Spread) float64 {
 	var u, below, ties float64
 	for _, l := range pool(a, b) {
 		tied := float64(l.a + l.b)
 		u, below, ties = u+float64(l.a)*(below+float64(l.b)/2), below+float64(l.b), ties+tied*tied*tied-tied
 	}
-	pairs, n := float64(a.n)*float64(b.n), float64(a.n+b.n)
+	pairs, n := float64(a.N())*float64(b.N()), float64(a.N()+b.N())
 	variance := pairs / 12 * (n + 1 - ties/(n*(n-1)))
 	if pairs == 0 || variance < 1e-9 {
 		return 1
@@ -79,25 +81,25 @@ func mannWhitney(a, b *spread) float64 {
 }
 
 // tails tests whether one spread has more than its share of the slowest twentieth of both.
-func tails(a, b *spread) float64 {
-	rank, aboveA, aboveB := ((a.n+b.n)*95+99)/100, a.n, b.n
+func tails(a, b *tally.Spread) float64 {
+	rank, aboveA, aboveB := ((a.N()+b.N())*95+99)/100, a.N(), b.N()
 	for _, l := range pool(a, b) {
 		if rank > 0 {
 			rank, aboveA, aboveB = rank-l.a-l.b, aboveA-l.a, aboveB-l.b
 		}
 	}
-	return fisher(aboveA, a.n, aboveB, b.n)
+	return fisher(aboveA, a.N(), aboveB, b.N())
 }
 
 // welch is Welch's test of two means. A handful of values says too little of their variance to go by.
-func welch(a, b moments) float64 {
+func welch(a, b tally.Moments) float64 {
 	const handful = 5
-	if a.n < handful || b.n < handful {
+	if a.N < handful || b.N < handful {
 		return 1
 	}
-	ofMean := func(m moments) float64 { return max(0, m.squares-m.sum*m.sum/m.n) / (m.n - 1) / m.n }
-	difference, va, vb := *a.mean()-*b.mean(), ofMean(a), ofMean(b)
-	freedom := (va + vb) * (va + vb) / (va*va/(a.n-1) + vb*vb/(b.n-1))
+	ofMean := func(m tally.Moments) float64 { return max(0, m.Squares-m.Sum*m.Sum/m.N) / (m.N - 1) / m.N }
+	difference, va, vb := *a.Mean()-*b.Mean(), ofMean(a), ofMean(b)
+	freedom := (va + vb) * (va + vb) / (va*va/(a.N-1) + vb*vb/(b.N-1))
 	switch {
 	case difference == 0 || math.IsInf(va+vb, 0) || math.IsNaN(va+vb):
 		return 1

@@ -3,22 +3,22 @@ package insight
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/tally"
 )
 
 // The wanted values are SciPy 1.17's: fisher_exact, mannwhitneyu (asymptotic) and ttest_ind (unequal variances).
 func TestNoise_AgreesWithSciPy(t *testing.T) {
-	var spreads [2]spread
-	var means [2]moments
+	var spreads [2]tally.Spread
+	var means [2]tally.Moments
 	for side, sample := range [2][4]int64{{30, 7, 20, 10}, {40, 11, 25, 12}} {
 		for i := range sample[0] {
 			value := i*sample[1]%sample[2] + sample[3]
-			spreads[side].add(value)
-			means[side].add(float64(value))
+			spreads[side].Add(value)
+			means[side].Add(float64(value))
 		}
 	}
 	for i, p := range [][2]float64{
@@ -41,11 +41,11 @@ func TestNoise_SeldomTellsEqualsApart(t *testing.T) {
 		for i := range sides {
 			for range 10 + random.IntN(200) {
 				// Times and tokens have long tails.
-				s := share{runs: 1, failed: random.Int64N(10) / 9, activeMicros: int64(1e6 * math.Exp(random.NormFloat64()))}
-				s.sums.Input = int64(1e4 * math.Exp(random.NormFloat64()))
-				sides[i].addCounts(&tally{share: s})
-				sides[i].micros.add(s.activeMicros)
-				sides[i].perRun.add(&query.Profile{Status: []model.RunStatus{model.RunCompleted, model.RunFailed}[s.failed]}, &s)
+				s := tally.Share{Runs: 1, Failed: random.Int64N(10) / 9}
+				sides[i].Micros.Add(int64(1e6 * math.Exp(random.NormFloat64())))
+				s.Sums.Input = int64(1e4 * math.Exp(random.NormFloat64()))
+				sides[i].Add(&s)
+				sides[i].perRun.add(&query.Profile{Status: []model.RunStatus{model.RunCompleted, model.RunFailed}[s.Failed]}, &s)
 			}
 		}
 		for _, d := range differences("", &sides[0], &sides[1]) {
@@ -58,27 +58,6 @@ func TestNoise_SeldomTellsEqualsApart(t *testing.T) {
 	for metric, n := range alarms {
 		if n > trials*7/100 { // One in twenty, give or take two standard errors.
 			t.Errorf("%s differed in %d of %d trials", metric, n, trials)
-		}
-	}
-}
-
-func TestSpread_IsExactThenWithinHalfAPercent(t *testing.T) {
-	random := rand.New(rand.NewPCG(2, 2))
-	for _, n := range []int{1, 2, 20, exactValues, exactValues + 1, 50_000} {
-		var whole, half, merged spread
-		values := make([]int64, n)
-		for i := range values {
-			values[i] = int64(math.Exp(random.Float64() * 30))
-			whole.add(values[i])
-			[]*spread{&half, &merged}[i%2].add(values[i])
-		}
-		merged.merge(&half)
-		slices.Sort(values)
-		for _, percent := range []int64{50, 95} {
-			got, want := whole.percentile(percent), values[int(math.Ceil(float64(n)*float64(percent)/100))-1]
-			if n <= exactValues && got != want || math.Abs(float64(got-want)) > 0.005*float64(want) || merged.percentile(percent) != got {
-				t.Errorf("p%d of %d: got %d, and %d when merged; want %d", percent, n, got, merged.percentile(percent), want)
-			}
 		}
 	}
 }

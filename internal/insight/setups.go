@@ -11,20 +11,21 @@ import (
 	"github.com/agentcol/agentcol/internal/assemble"
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/tally"
 )
 
 // setups counts the system prompts, tool definitions, models and tools of some runs.
 type setups struct {
 	// roles are by agent, and within that by the agent that its steps name.
-	roles         capped[capped[role]]
-	models, tools capped[int64]
+	roles         tally.Capped[tally.Capped[role]]
+	models, tools tally.Capped[int64]
 	names         []string
 }
 
 type role struct{ prompts, tools variants }
 
 // variants counts the runs with each of the texts, by their hashes.
-type variants struct{ capped[variant] }
+type variants struct{ tally.Capped[variant] }
 
 type variant struct {
 	// counted is the run that was last added to runs.
@@ -37,14 +38,14 @@ type variant struct {
 
 func (s *setups) add(p *query.Profile) {
 	for _, setup := range p.Setups {
-		r := s.roles.of(p.Agent).of(setup.Agent)
+		r := s.roles.Of(p.Agent).Of(setup.Agent)
 		r.prompts.add(setup.Prompt, p, setup.Step)
 		r.tools.add(setup.Tools, p, setup.Step)
 	}
-	count := func(runs *capped[int64], field query.Field) {
+	count := func(runs *tally.Capped[int64], field query.Field) {
 		s.names = p.AppendValues(s.names[:0], query.Key{Field: field})
 		for _, name := range s.names {
-			*runs.of(name)++
+			*runs.Of(name)++
 		}
 	}
 	count(&s.models, query.Model)
@@ -55,7 +56,7 @@ func (vs *variants) add(hash uint32, p *query.Profile, step int64) {
 	if hash == 0 {
 		return
 	}
-	v := vs.of(string(binary.BigEndian.AppendUint32(make([]byte, 0, 4), hash)))
+	v := vs.Of(string(binary.BigEndian.AppendUint32(make([]byte, 0, 4), hash)))
 	if v.counted == p.Ref {
 		return // The run has it with another prompt, or other tools.
 	}
@@ -68,8 +69,8 @@ func (vs *variants) add(hash uint32, p *query.Profile, step int64) {
 // byName gives each role under the name by which users know it: the agent, and after a slash the one within it.
 func (s *setups) byName() map[string]*role {
 	named := map[string]*role{}
-	for agent, within := range s.roles.all() {
-		for name, r := range within.all() {
+	for agent, within := range s.roles.All() {
+		for name, r := range within.All() {
 			if name == "" {
 				name = agent
 			} else if agent != "" {
@@ -98,9 +99,9 @@ func (s sampled) example() *Example { return &Example{s.run, assemble.StepID(s.s
 func (vs *variants) own(other *variants) bool {
 	const stray = 20
 	var all, own int64
-	for hash, v := range vs.all() {
+	for hash, v := range vs.All() {
 		all += v.runs
-		if other.all()[hash] == nil {
+		if other.All()[hash] == nil {
 			own += v.runs
 		}
 	}
@@ -109,7 +110,7 @@ func (vs *variants) own(other *variants) bool {
 
 // sample reads the commonest variants.
 func (vs *variants) sample(ctx context.Context, db query.Reader, other *variants) (read []sampled, _ error) {
-	all := vs.all()
+	all := vs.All()
 	hashes := slices.SortedFunc(maps.Keys(all), func(a, b string) int {
 		return cmp.Or(cmp.Compare(all[b].runs, all[a].runs), cmp.Compare(all[b].start, all[a].start), cmp.Compare(a, b))
 	})
@@ -120,7 +121,7 @@ func (vs *variants) sample(ctx context.Context, db query.Reader, other *variants
 			return nil, err
 		}
 		if len(steps) > 0 {
-			read = append(read, sampled{v, other.all()[hash] != nil, &steps[0]})
+			read = append(read, sampled{v, other.All()[hash] != nil, &steps[0]})
 		}
 	}
 	return read, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/agentcol/agentcol/internal/model"
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/querytest"
+	"github.com/agentcol/agentcol/internal/tally"
 )
 
 var epoch = time.Date(2026, 3, 1, 23, 0, 0, 0, time.UTC)
@@ -121,6 +122,10 @@ func (s shuffled) Profiles(ctx context.Context, f query.Filter, parts query.Part
 	return err
 }
 
+func (s shuffled) Tallies(ctx context.Context, g query.Grouping) ([]*query.Group, *tally.Tally, error) {
+	return query.TallyProfiles(ctx, s, g)
+}
+
 func TestAnswers_DependOnNeitherOrderNorRoom(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	var runs []string
@@ -143,7 +148,8 @@ func TestAnswers_DependOnNeitherOrderNorRoom(t *testing.T) {
 	if stats := want[0].([]insight.Stat); len(stats) != 4 || stats[3].Key != model.Others || stats[0].Runs != 20 || stats[3].Runs != 49 {
 		t.Fatal(brief(stats))
 	}
-	insight.HoldAtMost(t, 10)
+	defer func(was int) { tally.MaxGroups = was }(tally.MaxGroups)
+	tally.MaxGroups = 10
 	if diff := cmp.Diff(want, answers(shuffled{db, random})); diff != "" {
 		t.Error(diff)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agentcol/agentcol/internal/query"
+	"github.com/agentcol/agentcol/internal/tally"
 )
 
 // VersionKeys are the attributes that say which version of an agent made a run. The first that a run has counts.
@@ -44,7 +45,9 @@ type Rise struct {
 const maxVersions = 20
 
 // releases counts the runs of each version of each agent.
-type releases struct{ agents capped[capped[release]] }
+type releases struct {
+	agents tally.Capped[tally.Capped[release]]
+}
 
 type release struct {
 	key         string
@@ -53,15 +56,15 @@ type release struct {
 
 func (r *releases) add(p *query.Profile) {
 	if key, value := versionOf(p); value != "" {
-		v := r.agents.of(p.Agent).of(value)
+		v := r.agents.Of(p.Agent).Of(value)
 		v.key, v.runs, v.first = min(cmp.Or(v.key, key), key), v.runs+1, min(cmp.Or(v.first, p.Start), p.Start)
 	}
 }
 
 // of gives an agent's versions in the order in which they first ran.
 func (r *releases) of(agent string) (versions []Version) {
-	if known := r.agents.all()[agent]; known != nil {
-		for value, v := range known.all() {
+	if known := r.agents.All()[agent]; known != nil {
+		for value, v := range known.All() {
 			versions = append(versions, Version{Key: v.key, Value: value, OfRuns: v.runs, FirstRun: timeOf(v.first)})
 		}
 	}

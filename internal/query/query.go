@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/agentcol/agentcol/internal/model"
+	"github.com/agentcol/agentcol/internal/tally"
 )
 
 // Reader answers questions about what is stored. Its figures are never out of date.
@@ -41,6 +42,8 @@ type Reader interface {
 	// Profiles calls visit for each run that the filter selects, in any order; its sort and page do not apply.
 	// visit may keep the Profile's strings but not its lists.
 	Profiles(ctx context.Context, f Filter, parts Parts, visit func(*Profile)) error
+	// Tallies gives the greatest groups first, and the others together, or nil if there are none.
+	Tallies(ctx context.Context, g Grouping) (greatest []*Group, rest *tally.Tally, err error)
 	// Decisions gives what has been decided about issues, by their ids.
 	Decisions(ctx context.Context) (map[string]Decision, error)
 

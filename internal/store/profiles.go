@@ -6,6 +6,7 @@ import (
 
 	"github.com/agentcol/agentcol/internal/query"
 	"github.com/agentcol/agentcol/internal/rollup"
+	"github.com/agentcol/agentcol/internal/tally"
 )
 
 // idsPerRead keeps each read of Profiles brief, and its rows few.
@@ -72,4 +73,9 @@ func visitRows(rows []rollup.Profile, p *query.Profile, visit func(*query.Profil
 		visit(p)
 	}
 	return nil
+}
+
+// Tallies implements query.Reader.
+func (s *Store) Tallies(ctx context.Context, g query.Grouping) ([]*query.Group, *tally.Tally, error) {
+	return query.TallyProfiles(ctx, s, g)
 }

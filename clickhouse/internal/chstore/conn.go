@@ -269,3 +269,8 @@ func texts(list []string) string {
 }
 
 func number[T uint64 | int64 | uint32 | int](n T) string { return fmt.Sprint(n) }
+
+// numbers gives an array.
+func numbers(list []int64) string {
+	return "CAST(" + strings.ReplaceAll(fmt.Sprint(list), " ", ", ") + " AS Array(Int64))"
+}

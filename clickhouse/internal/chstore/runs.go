@@ -141,7 +141,8 @@ var sqlColumns = `version, written_ns, buckets, timings, terms, attributes, labe
 func (s *Store) insertRuns(ctx context.Context, runs []settledRun, st state) error {
 	var fields []any
 	var l lists
-	return s.insert(ctx, "agentcol_runs", runColumns+", "+sqlColumns, len(runs), func(n int) []any {
+	var parts partLists
+	return s.insert(ctx, "agentcol_runs", runColumns+", "+sqlColumns+", "+partColumns, len(runs), func(n int) []any {
 		r := runs[n]
 		l.fill(r)
 		fields = append(r.fields(fields[:0]), &st.version, &st.now, &r.Buckets, &r.Timings, &r.Terms, &r.Attributes, &r.Labels, &l.failedCalls, &l.failedTools,
@@ -149,7 +150,8 @@ func (s *Store) insertRuns(ctx context.Context, runs []settledRun, st state) err
 		for _, sums := range l.sums {
 			fields = append(fields, sums)
 		}
-		return append(fields, l.seqs, l.bundles, l.flags, l.input, l.output, l.cached, l.cost)
+		fields = parts.appendFields(append(fields, l.seqs, l.bundles, l.flags, l.input, l.output, l.cached, l.cost), &r.Run)
+		return fields
 	})
 }
 

@@ -49,6 +49,14 @@ CREATE TABLE IF NOT EXISTS agentcol_runs (
     steps Int64, llm_calls Int64, tool_calls Int64, runs Int64, failures Int64, micros Int64,
     input_tokens Int64, output_tokens Int64, cache_read_tokens Int64, cache_write_tokens Int64, reasoning_tokens Int64,
     cost_nano Int64, priced Int64, unpriced Int64, missing Int64),
+  -- Its parts, for stats: the whole run's, its values of each key that has no column, and those of the calls to each model and tool.
+  is_run Int64, with_errors Int64, good Int64, bad Int64, run_micros Array(Int64), run_bins Array(UInt16), score Nested(name String, value Float64),
+  v Nested(key UInt64, value String),
+  c Nested(
+    grp LowCardinality(String), name LowCardinality(String), calls Int64, failed Int64, durations Array(Int64), bins Array(UInt16),
+    steps Int64, llm_calls Int64, tool_calls Int64, runs Int64, failures Int64, micros Int64,
+    input_tokens Int64, output_tokens Int64, cache_read_tokens Int64, cache_write_tokens Int64, reasoning_tokens Int64,
+    cost_nano Int64, priced Int64, unpriced Int64, missing Int64),
   -- What each step adds to the figures. The flags are: a call, counts, priced, unpriced, failed, a model call.
   s Nested(seq Int64, bundle UInt64, flags UInt8, input_tokens Int64, output_tokens Int64, cache_read_tokens Int64, cost_nano Int64),
   -- When the run ended or falls idle, unless it waits for a person.
