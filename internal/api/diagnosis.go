@@ -47,7 +47,8 @@ func (s *Server) diagnose(c *call) error {
 		}
 		m = &diagnose.ModelConfig{Provider: request.Provider}
 		if configured := s.settings.Diagnosis; configured != nil {
-			if m.Language = configured.Language; providerName(configured) == request.Provider {
+			m.Language = configured.Language
+			if providerName(configured) == request.Provider {
 				*m = *configured
 			}
 		}

@@ -93,7 +93,8 @@ func (f fixture) grant(role access.Role, lifetime time.Duration) access.Grant {
 }
 
 func (f fixture) as(role access.Role) fixture {
-	if f.token = ""; role != access.Nobody {
+	f.token = ""
+	if role != access.Nobody {
 		f.token = f.grant(role, 0).Token
 	}
 	return f

@@ -18,7 +18,8 @@ func TestLabels_AreSetMaskedAndTakenAway(t *testing.T) {
 	if label := run.LabelDetails[0]; term.Pairs(run.Labels) != "outcome=good · score=0" || label.Note != "token=***" || label.Source != "operator-user" {
 		t.Errorf("got %+v", run.LabelDetails)
 	}
-	if run = fetch[model.Run](f, route, `{"name":"outcome","value":""}`); len(run.Labels) != 1 {
+	run = fetch[model.Run](f, route, `{"name":"outcome","value":""}`)
+	if len(run.Labels) != 1 {
 		t.Errorf("got %v", run.Labels)
 	}
 	for _, body := range []string{``, `{"name":"a"}`, `{"name":"a=b","value":1}`, `{"name":"a","value":[1]}`} {

@@ -34,7 +34,8 @@ func (s *Server) issueToken(c *call) error {
 	}
 	var lifetime time.Duration
 	if request.ExpiresIn != "" {
-		if lifetime, err = term.ParseAge(request.ExpiresIn); err != nil {
+		lifetime, err = term.ParseAge(request.ExpiresIn)
+		if err != nil {
 			return badRequest("expires_in: %v", err)
 		}
 	}

@@ -15,7 +15,8 @@ func paired(t testing.TB, a, b []int, pairs []pair) (matches int) {
 			t.Fatalf("pair %v where the next positions are %d and %d", p, x, y)
 		}
 		if p.a >= 0 && p.b >= 0 {
-			if matches++; a[x] != b[y] {
+			matches++
+			if a[x] != b[y] {
 				t.Fatalf("pair %v joins %d and %d", p, a[x], b[y])
 			}
 		}
@@ -37,7 +38,8 @@ func longestCommon(a, b []int) int {
 	for _, x := range a {
 		above := slices.Clone(row)
 		for j, y := range b {
-			if row[j+1] = max(row[j], above[j+1]); x == y {
+			row[j+1] = max(row[j], above[j+1])
+			if x == y {
 				row[j+1] = above[j] + 1
 			}
 		}

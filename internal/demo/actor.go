@@ -127,7 +127,8 @@ func (a *actor) say(ctx context.Context, model, text, finishReason string) (stri
 			if err := a.work(ctx, pause); err != nil {
 				return err
 			}
-			if pause = 35; a.onText != nil {
+			pause = 35
+			if a.onText != nil {
 				a.onText(word)
 			}
 		}

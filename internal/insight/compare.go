@@ -174,15 +174,18 @@ func chooseSides(ctx context.Context, db query.Reader, q CompareQuery) (key quer
 	case q.A == q.B && q.A != "":
 		return key, sides, fmt.Errorf("%w: give two different values", query.ErrInvalid)
 	case q.By == "":
-		if q.By, err = versionKey(ctx, db, q.Filter); err != nil {
+		q.By, err = versionKey(ctx, db, q.Filter)
+		if err != nil {
 			return key, sides, err
 		}
 	}
-	if key, err = query.ParseKey(q.By); err != nil {
+	key, err = query.ParseKey(q.By)
+	if err != nil {
 		return key, sides, err
 	}
 	if q.A+q.B == "" {
-		if q.A, q.B, err = latestTwo(ctx, db, key, q.Filter); err != nil {
+		q.A, q.B, err = latestTwo(ctx, db, key, q.Filter)
+		if err != nil {
 			return key, sides, err
 		}
 	}

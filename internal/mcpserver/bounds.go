@@ -47,7 +47,8 @@ func pageOf[S, T any](p paging, rest []S, view func(*S) T) (page[T], error) {
 		if err != nil {
 			return out, err
 		}
-		if size += len(text) + 1; i == limit || (i > 0 && size > pageBytes) {
+		size += len(text) + 1
+		if i == limit || (i > 0 && size > pageBytes) {
 			out.NextOffset = p.Offset + i
 			break
 		}

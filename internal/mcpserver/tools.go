@@ -94,7 +94,8 @@ func searchRuns(ctx context.Context, s query.Reader, in searchArgs) (any, error)
 	var hits []model.Hit
 	skip := in.Offset
 	err = insight.Search(limited, s, in.Query, f, func(hit model.Hit) bool {
-		if skip--; skip < 0 {
+		skip--
+		if skip < 0 {
 			hits = append(hits, hit)
 		}
 		return len(hits) <= limit
