@@ -14,6 +14,9 @@ import (
 // Stored is a record's Attrs and Rest as an engine keeps them, with an id in each mark.
 type Stored struct{ Attrs, Rest string }
 
+// HasPieces reports whether any were cut out of the record.
+func (r *Record) HasPieces() bool { return len(r.Attrs.Parts)+len(r.Rest.Parts) > 0 }
+
 // Link gives the stored form of the record's content.
 func (r *Record) Link(id func(*piece.Piece) int64) Stored {
 	return Stored{Rest: r.Rest.Link(id), Attrs: r.Attrs.Link(id)}

@@ -123,7 +123,9 @@ func (p *placement) addUnlessKnown(rec *record.Record, r *run) (first *record.Fa
 	p.lastSeq++
 	rec.Seq, p.added = p.lastSeq, append(p.added, rec)
 	p.originRefs[origin]++
-	p.holdRow(row, 1)
+	if rec.HasPieces() {
+		p.holdRow(row, 1)
+	}
 	return nil, nil
 }
 

@@ -95,7 +95,7 @@ func restColumn(row record.Stored) []byte {
 
 // rowOf gives the stored form of a record. Its pieces are kept only if holdRow follows.
 func (t *txn) rowOf(rec *record.Record) (record.Stored, error) {
-	if len(rec.Attrs.Parts)+len(rec.Rest.Parts) > 0 && t.pieces.recent == nil {
+	if rec.HasPieces() && t.pieces.recent == nil {
 		if err := t.recallPieces(); err != nil {
 			return record.Stored{}, err
 		}
