@@ -238,6 +238,9 @@ func (c *conn) exec(ctx context.Context, statement string) error {
 	return c.explain(c.pool.Exec(ctx, statement))
 }
 
+// rowsPerBlock keeps the driver's buffers small, so that it uses them again and need not grow them. ClickHouse joins the blocks.
+const rowsPerBlock = 512
+
 // insert stores rows in one part for each day. row gives the values of the nth, in the order of the columns.
 func (c *conn) insert(ctx context.Context, table, columns string, rows int, row func(n int) []any) error {
 	if rows == 0 {
@@ -249,7 +252,11 @@ func (c *conn) insert(ctx context.Context, table, columns string, rows int, row 
 	}
 	defer batch.Close()
 	for n := range rows {
-		if err := batch.Append(row(n)...); err != nil {
+		err := batch.Append(row(n)...)
+		if err == nil && n%rowsPerBlock == rowsPerBlock-1 {
+			err = batch.Flush()
+		}
+		if err != nil {
 			return c.explain(err)
 		}
 	}

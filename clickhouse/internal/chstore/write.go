@@ -39,6 +39,8 @@ var (
 type job struct {
 	entries []entry
 	bytes   int
+	// batch, if not nil, holds the entries' content, and is released once they are settled.
+	batch *record.Batch
 	// receipt is that of an import, or nil. uncounted are the bundles whose entries it lacks.
 	receipt   *query.Receipt
 	uncounted map[uint64]bool
@@ -92,9 +94,8 @@ func (s *Store) WriteLogs(ctx context.Context, ld plog.Logs) error {
 	return s.writeBatch(ctx, record.FromLogs(ld))
 }
 
-// writeBatch does not release the batch, whose records are held until they are settled.
 func (s *Store) writeBatch(ctx context.Context, batch *record.Batch) error {
-	j, mode := &job{entries: make([]entry, len(batch.Records)), bytes: batch.Bytes}, live
+	j, mode := &job{entries: make([]entry, len(batch.Records)), bytes: batch.Bytes, batch: batch}, live
 	im := query.ImportOf(ctx)
 	if im != nil {
 		j.receipt, mode = &query.Receipt{}, imported
@@ -297,6 +298,9 @@ func (h *held) release(n int) {
 	defer h.mu.Unlock()
 	for _, j := range h.jobs[:n] {
 		h.bytes -= j.bytes
+		if j.batch != nil {
+			j.batch.Release()
+		}
 	}
 	h.jobs, h.stored = slices.Delete(h.jobs, 0, n), h.stored-n
 }
