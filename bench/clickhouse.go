@@ -4,6 +4,7 @@ package main
 
 import (
 	"crypto/rand"
+	"flag"
 	"fmt"
 	mathrand "math/rand/v2"
 	"net/http"
@@ -14,6 +15,9 @@ import (
 	"time"
 )
 
+// One load at a time is held in memory, so this is the way to a large database.
+var loadsInTenth = flag.Int("clickhouse-loads", 1, "standard loads in each tenth of the ClickHouse benchmark")
+
 // clickHouseReads are the questions to time, with their targets in milliseconds, or 0 for none.
 var clickHouseReads = []struct {
 	route string
@@ -23,7 +27,7 @@ var clickHouseReads = []struct {
 	{"/api/runs/$A", 0}, {"/api/overview", 0}, {"/api/stats?by=service.version", 1000}, {"/api/stats?by=model", 1000}, {"/api/issues", 0},
 }
 
-// benchClickHouse fills one gateway's database with ten times the standard load. "make bench-clickhouse" starts its server.
+// benchClickHouse fills one gateway's database with the standard load, again and again. "make bench-clickhouse" starts its server.
 func benchClickHouse() {
 	address, pid := os.Getenv("AGENTCOL_TEST_CLICKHOUSE"), os.Getenv("AGENTCOL_TEST_CLICKHOUSE_PID")
 	if address == "" || pid == "" {
@@ -32,48 +36,46 @@ func benchClickHouse() {
 	}
 	clickHouse := &server{cmd: &exec.Cmd{Process: must(os.FindProcess(must(strconv.Atoi(pid))))}}
 	l, random := newLoad(5), mathrand.New(mathrand.NewPCG(5, 5))
-	first := l.batches(*spans, batchSize, described(0, random))
+	bodies := l.batches(*spans, batchSize, described(0, random))
 	const senders = 16 // As many sidecars as keep a gateway busy.
-	onSQLite := race(stored("a collector on SQLite", func(s *server) outcome { return s.startAgentcol().drive(*spans, senders, first, s.postOTLP) }))[0]
+	onSQLite := race(stored("a collector on SQLite", func(s *server) outcome { return s.startAgentcol().drive(*spans, senders, bodies, s.postOTLP) }))[0]
 
 	database := "bench_" + rand.Text()
 	s := newServer()
 	s.env = []string{"AGENTCOL_DB=" + address + "/" + database}
 	defer s.startAgentcol().stop()
-	// fill counts the CPU time up to when the runs are settled, which a list waits for.
-	fill := func(bodies [][]byte) (gateway outcome, serverCPU time.Duration) {
+	var routes []string
+	for _, read := range clickHouseReads {
+		routes = append(routes, read.route)
+	}
+	// The CPU time of a tenth is counted up to when its runs are settled, which a list waits for.
+	fillTenth := func(version int) (gateway outcome, serverCPU time.Duration) {
 		before, _ := s.cpu()
 		serverBefore, _ := clickHouse.cpu()
-		gateway = s.drive(*spans, senders, bodies, s.postOTLP)
-		gateway.wall += timed(func() { s.get("/api/runs?limit=1") })
+		for range *loadsInTenth {
+			bodies = l.batches(*spans, batchSize, described(version, random))
+			o := s.drive(*spans, senders, bodies, s.postOTLP)
+			gateway.spans, gateway.peakMB = gateway.spans+o.spans, o.peakMB
+			gateway.wall, gateway.system = gateway.wall+o.wall+timed(func() { s.get("/api/runs?limit=1") }), gateway.system+o.system
+		}
 		after, _ := s.cpu()
 		serverAfter, _ := clickHouse.cpu()
 		gateway.cpu = after - before
 		return gateway, serverAfter - serverBefore
 	}
-	const parts = 10
-	var routes []string
-	for _, read := range clickHouseReads {
-		routes = append(routes, read.route)
-	}
 	var small []timings
-	for part := 1; part <= parts; part++ {
-		bodies := first
-		if part > 1 {
-			bodies = l.batches(*spans, batchSize, described(2*(part-1)/parts, random))
-		}
-		o, serverCPU := fill(bodies)
-		if part == 1 || part == parts {
-			row(fmt.Sprint("a gateway, up to ", part**spans, " spans"), "%v", o)
-			row("  ClickHouse itself", "%.1f µs CPU/span", serverCPU.Seconds()*1e6/float64(o.spans))
-			row("  spans a second for each core", "%.0f, and %.0f on SQLite", 1e6/o.cpuMicro(), 1e6/onSQLite.cpuMicro())
-			atLeast("  against SQLite", onSQLite.cpuMicro()/o.cpuMicro(), 1)
-		}
-		if part == 1 {
+	var sent int
+	for tenth := range 10 {
+		o, serverCPU := fillTenth(tenth / 5)
+		sent += o.spans
+		row(fmt.Sprint("a gateway, up to ", sent, " spans"), "%v", o)
+		row("  ClickHouse itself", "%.1f µs CPU/span, %.0f MB peak", serverCPU.Seconds()*1e6/float64(o.spans), clickHouse.memoryMB("VmHWM"))
+		atLeast("  spans for each core, against SQLite", onSQLite.cpuMicro()/o.cpuMicro(), 1)
+		if tenth == 0 {
 			small = s.timeRoutes(7, routes)
 		}
 	}
-	s.expectSteps(parts * *spans)
+	s.expectSteps(sent)
 	for i, large := range s.timeRoutes(7, routes) {
 		target := ""
 		if limit := clickHouseReads[i].limit; limit > 0 {
@@ -81,6 +83,7 @@ func benchClickHouse() {
 		}
 		row("GET "+routes[i], "%.0f ms, and %.0f ms at a tenth%s", large.ms(0.5), small[i].ms(0.5), target)
 	}
+	row("GET /api/compare", "%.0f ms", s.timeRoutes(7, []string{"/api/compare"})[0].ms(0.5))
 	size := call(http.MethodPost, os.Getenv("AGENTCOL_TEST_CLICKHOUSE_HTTP"), "text/plain", []byte("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = '"+database+"' FORMAT TSV"))
-	row("disk", "%.0f bytes a span, of %.0f sent", must(strconv.ParseFloat(strings.TrimSpace(string(size)), 64))/float64(parts**spans), totalBytes(first)/float64(*spans))
+	row("disk", "%.0f bytes a span, of %.0f sent", must(strconv.ParseFloat(strings.TrimSpace(string(size)), 64))/float64(sent), totalBytes(bodies)/float64(*spans))
 }
