@@ -1,11 +1,11 @@
 import { BellOff, Check, GitCompareArrows, List, Undo2 } from "lucide-preact";
 import { get, post, withQuery } from "../lib/api";
 import { ago, compact, count, dateTime, percent, plural, share } from "../lib/format";
-import { useAction, useLoad } from "../lib/live";
+import { useAction } from "../lib/live";
 import { useCan } from "../lib/me";
 import { runUrl, useTitle } from "../lib/router";
 import type { Case, IssueDetail, Version } from "../lib/types";
-import { rangeFault, TimeRange } from "../lists/TimeRange";
+import { TimeRange, useRangeLoad } from "../lists/TimeRange";
 import { Section } from "../panel/parts";
 import { Ago, Card, Id, Notice, Status } from "../parts/basics";
 import { Chart } from "../parts/Chart";
@@ -16,8 +16,7 @@ import { Where } from "./Where";
 
 export function IssuePage({ id }: { id: string }) {
   const url = withQuery(`/api${issueUrl(id)}`, selection());
-  const fault = rangeFault();
-  const { data: issue, error } = useLoad(url, async (signal) => (fault ? undefined : get<IssueDetail>(url, signal)));
+  const { data: issue, error } = useRangeLoad(url, get<IssueDetail>);
   useTitle(issue?.title ?? "Issue");
   return (
     <div class="page">
@@ -37,7 +36,7 @@ export function IssuePage({ id }: { id: string }) {
         <TimeRange />
         <Where />
       </div>
-      <Notice tone="bad">{fault ?? error}</Notice>
+      <Notice tone="bad">{error}</Notice>
       {issue && <Account issue={issue} />}
     </div>
   );

@@ -1,11 +1,10 @@
 import { get, withQuery } from "../lib/api";
 import { count, percent, plural, words } from "../lib/format";
-import { useLoad } from "../lib/live";
 import { useMe } from "../lib/me";
 import { query, setQuery, useTitle } from "../lib/router";
 import type { Issue, State } from "../lib/types";
 import { useRowKeys } from "../lists/List";
-import { rangeFault, TimeRange } from "../lists/TimeRange";
+import { TimeRange, useRangeLoad } from "../lists/TimeRange";
 import { Ago, Empty, FindingBadge, Notice, type Options, Segments } from "../parts/basics";
 import { type Column, Table } from "../parts/Table";
 import { issueUrl, selection } from "./links";
@@ -87,8 +86,7 @@ export function IssuesPage() {
   const { state } = query();
   const { outdated } = useMe();
   const url = withQuery("/api/issues", { ...selection(), state: state || unsettled, limit });
-  const fault = rangeFault();
-  const { data, error, stale } = useLoad(url, async (signal) => (fault ? undefined : get<Issue[]>(url, signal)));
+  const { data, error, stale } = useRangeLoad(url, get<Issue[]>);
   useRowKeys();
   // What has come back is news, however few runs have it so far.
   const issues = data?.toSorted((a, b) => Number(b.state === "regressed") - Number(a.state === "regressed"));
@@ -102,7 +100,7 @@ export function IssuesPage() {
         <TimeRange />
         <Where />
       </div>
-      <Notice tone="bad">{fault ?? error}</Notice>
+      <Notice tone="bad">{error}</Notice>
       {outdated && (
         <Notice tone="warn">
           Older rules made some runs, whose issues and attributes may be missing. <code>agentcol rebuild</code> applies today's.

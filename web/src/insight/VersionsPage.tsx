@@ -1,10 +1,9 @@
 import { get, withQuery } from "../lib/api";
 import { count, dateTime, duration, figure, money, plural, share, words } from "../lib/format";
-import { useLoad } from "../lib/live";
 import { query, setQuery, useTitle } from "../lib/router";
 import type { Contrast, Figure, IssueChange, SetupChange, Stat } from "../lib/types";
-import { Instant, rangeFault, TimeRange } from "../lists/TimeRange";
-import { Card, Empty, Notice, type Options, Select } from "../parts/basics";
+import { Instant, TimeRange, useRangeLoad } from "../lists/TimeRange";
+import { Card, Empty, type Options, Select } from "../parts/basics";
 import { type Column, Table } from "../parts/Table";
 import { issueUrl, runsUrl, selection, stepUrl } from "./links";
 import { asOptions, useKeys, useValues, Where } from "./Where";
@@ -17,8 +16,7 @@ export function VersionsPage() {
   const { by, a, b, at } = query();
   // An empty key asks for the runs' version, and withQuery would leave it out.
   const url = `/api/compare?by=${encodeURIComponent(at ? "" : (by ?? ""))}${withQuery("", { ...selection(), a, b, at }).replace("?", "&")}`;
-  const fault = rangeFault();
-  const { data, error, stale } = useLoad(url, async (signal) => (fault ? undefined : get<Contrast>(url, signal)));
+  const { data, error, stale } = useRangeLoad(url, get<Contrast>);
   const key = at ? "" : by || (data?.by ?? "");
   const values = asOptions(useValues(key).map((stat) => stat.key));
   const keys: Options = [["", "Latest versions"], ...asOptions(useKeys()), [aroundTime, "Before and after a time"]];
@@ -40,7 +38,6 @@ export function VersionsPage() {
         <TimeRange />
         <Where />
       </div>
-      <Notice tone="bad">{fault}</Notice>
       {error && (
         <div class="sheet">
           <Empty title="Nothing to compare yet">{sentence(error)}</Empty>
@@ -56,7 +53,7 @@ export function VersionsPage() {
 }
 
 const sentence = (error: string): string =>
-  `${error.replace(/^(?:invalid request: |not found: )?(.)/, (_, first: string) => first.toUpperCase())}.`;
+  `${error.replace(/^(?:invalid request: |not found: )?(.)/, (_, first: string) => first.toUpperCase()).replace(/\.$/, "")}.`;
 
 const formats: Record<string, (value: number) => string> = { share, ms: duration, usd: money };
 const tones: Record<string, string> = { better: "good", worse: "bad" };

@@ -2,12 +2,12 @@ import { ChevronLeft, ChevronRight } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { getPage, withQuery } from "../lib/api";
 import { count, words } from "../lib/format";
-import { useKeys, useLoad } from "../lib/live";
+import { useKeys } from "../lib/live";
 import { query, setQuery } from "../lib/router";
 import { Empty, Notice } from "../parts/basics";
 import { type Column, Table } from "../parts/Table";
 import { Filters, filterParams, isFiltered } from "./Filters";
-import { rangeFault } from "./TimeRange";
+import { useRangeLoad } from "./TimeRange";
 import { Welcome } from "./Welcome";
 
 const pageSize = 50;
@@ -34,8 +34,7 @@ export function List<T extends { ref: string }>({ what, heading, columns, href }
   const pageNumber = Math.max(1, Math.floor(Number(page)) || 1);
   const offset = (pageNumber - 1) * pageSize;
   const url = withQuery(`/api/${what}`, { ...filterParams(), sort, order, limit: pageSize, offset });
-  const fault = rangeFault();
-  const { data, error, stale } = useLoad(url, async (signal) => (fault ? undefined : getPage<T>(url, signal)));
+  const { data, error, stale } = useRangeLoad(url, getPage<T>);
   useRowKeys();
 
   if (data?.items.length === 0 && !stale && !isFiltered() && offset === 0) return <Welcome />;
@@ -44,7 +43,7 @@ export function List<T extends { ref: string }>({ what, heading, columns, href }
     <div class="page">
       <header class="page-head">{heading}</header>
       <Filters />
-      <Notice tone="bad">{fault ?? error}</Notice>
+      <Notice tone="bad">{error}</Notice>
       {data && (
         <div class="sheet" aria-busy={stale}>
           <Table

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Loaded, useLoad } from "../lib/live";
 import { query, setQuery } from "../lib/router";
 import { type Options, Select } from "../parts/basics";
 
@@ -12,11 +13,12 @@ const ranges: Options = [
   ["custom", "Custom range"],
 ];
 
-/** Says so if the URL's range ends before it starts. There is nothing to ask the server then. */
-export function rangeFault(): string | undefined {
+/** Loads a view of the URL's range. One that ends before it starts has an error and no data, at once. */
+export function useRangeLoad<T>(url: string, load: (url: string, signal: AbortSignal) => Promise<T>): Loaded<T | undefined> {
   const { since = "", until = "" } = query();
   const backwards = since.includes("-") && Date.parse(since) > Date.parse(until);
-  return backwards ? "From is after To. Change one of them to see a period." : undefined;
+  const loaded = useLoad(url, async (signal) => (backwards ? undefined : load(url, signal)));
+  return backwards ? { error: "From is after To. Change one of them to see a period.", stale: false } : loaded;
 }
 
 /** Edits `since` and `until` in the URL. */

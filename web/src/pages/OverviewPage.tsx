@@ -4,11 +4,10 @@ import { runsUrl, selection } from "../insight/links";
 import { Where } from "../insight/Where";
 import { get, withQuery } from "../lib/api";
 import { compact, cost, count, duration, percent, plural, tokens } from "../lib/format";
-import { useLoad } from "../lib/live";
 import { useMe } from "../lib/me";
 import { query, useTitle, whereParams } from "../lib/router";
 import type { Group, Overview } from "../lib/types";
-import { rangeFault, TimeRange } from "../lists/TimeRange";
+import { TimeRange, useRangeLoad } from "../lists/TimeRange";
 import { Card, Empty, Notice } from "../parts/basics";
 import { Chart } from "../parts/Chart";
 import { type Column, Table } from "../parts/Table";
@@ -17,8 +16,7 @@ export function OverviewPage() {
   useTitle("Overview");
   const { by, sort } = query();
   const url = withQuery("/api/overview", { ...selection(), by, sort, tz: Intl.DateTimeFormat().resolvedOptions().timeZone });
-  const fault = rangeFault();
-  const { data, error } = useLoad(url, async (signal) => (fault ? undefined : get<Overview>(url, signal)));
+  const { data, error } = useRangeLoad(url, get<Overview>);
   return (
     <div class="page">
       <header class="page-head">
@@ -29,7 +27,7 @@ export function OverviewPage() {
         <GroupBy />
         <Where />
       </div>
-      <Notice tone="bad">{fault ?? error}</Notice>
+      <Notice tone="bad">{error}</Notice>
       {data &&
         (data.total.runs + data.total.llm_calls + data.total.tool_calls + data.total.total_tokens > 0 ? (
           <Figures overview={data} />
