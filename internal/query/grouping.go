@@ -9,7 +9,12 @@ import (
 )
 
 // What makes a group great.
-const ByRuns, ByFailed, ByTokens, ByCost = "runs", "failed", "tokens", "cost"
+const (
+	ByRuns   = "runs"
+	ByFailed = "failed"
+	ByTokens = "tokens"
+	ByCost   = "cost"
+)
 
 // Grouping asks for the figures of runs by their values of a key.
 type Grouping struct {
