@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -216,12 +215,8 @@ func benchExport() {
 		for _, format := range []string{"jsonl", "otlp", "markdown"} {
 			var latest []struct{ Ref string }
 			check(json.Unmarshal(s.run("runs", "--json", "--limit=1"), &latest))
-			// A child's peak starts from its parent's, so a small process stands between.
-			cmd := s.command("/usr/bin/time", "--format=%M", must(filepath.Abs(*agentcol)), "export", latest[0].Ref, "--format", format)
-			var kilobytes bytes.Buffer
-			cmd.Stderr = &kilobytes
-			took := timed(func() { check(cmd.Run()) })
-			atMost(fmt.Sprintf("%s as %s, in %.1f s", c.name, format, took.Seconds()), must(strconv.ParseFloat(strings.TrimSpace(kilobytes.String()), 64))*1024/1e6, c.target, " MB")
+			o, _ := s.measure(*agentcol, "export", latest[0].Ref, "--format", format)
+			atMost(fmt.Sprintf("%s as %s, in %.1f s", c.name, format, o.wall.Seconds()), o.peakMB, c.target, " MB")
 		}
 		s.stop()
 	}

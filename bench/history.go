@@ -9,11 +9,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -37,11 +35,13 @@ func benchHistory() {
 	row("history", "%.0f MB, %d copies of the samples", float64(size)/1e6, copies)
 	s.env = []string{"HOME=" + s.dir, "CLAUDE_CONFIG_DIR=" + filepath.Dir(projects), "CODEX_HOME=" + s.dir, "GEMINI_CLI_HOME=" + s.dir, "XDG_CONFIG_HOME=" + s.dir}
 
-	wall, peakMB, _ := measure("import", s.command(*agentcol, "import", "--coding-agents"))
-	atMost("  time for each GB", wall.Seconds()*1e9/float64(size), 15, " s")
-	atMost("  peak memory", peakMB, 300, " MB")
+	imported, _ := s.measure(*agentcol, "import", "--coding-agents")
+	row("import", "%s", imported.cost())
+	atMost("  time for each GB", imported.wall.Seconds()*1e9/float64(size), 15, " s")
+	atMost("  peak memory", imported.peakMB, 300, " MB")
 	row("  database", "%.0f MB", float64(fileSize(s.db()))/1e6)
-	measure("import again", s.command(*agentcol, "import", "--coding-agents"))
+	again, _ := s.measure(*agentcol, "import", "--coding-agents")
+	row("import again", "%s", again.cost())
 	var stored struct {
 		Input  int `json:"input_tokens"`
 		Output int `json:"output_tokens"`
@@ -52,19 +52,12 @@ func benchHistory() {
 		panic(fmt.Sprintf("%+v tokens are stored for %d copies", stored, copies))
 	}
 	if *ccusage != "" {
-		_, _, report := measure("ccusage, which only counts", s.command(*ccusage, "claude", "daily", "--offline", "--json"))
+		peer, report := s.measure(*ccusage, "claude", "daily", "--offline", "--json")
+		row("ccusage, which only counts", "%s", peer.cost())
 		var counted struct{ Totals struct{ TotalTokens int } }
 		check(json.Unmarshal(report, &counted))
 		row("  tokens", "%d, and %d in agentcol", counted.Totals.TotalTokens, stored.Input+stored.Output)
 	}
-}
-
-func measure(label string, cmd *exec.Cmd) (wall time.Duration, peakMB float64, output []byte) {
-	start := time.Now()
-	output = must(cmd.Output())
-	wall, peakMB = time.Since(start), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6
-	row(label, "%.1f s, %.1f s of CPU, %.0f MB peak", wall.Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), peakMB)
-	return wall, peakMB, output
 }
 
 // variable is what differs between copies: the start of an id, a time, or a word of running text.

@@ -158,6 +158,17 @@ func (s *server) get(path string) []byte { return call(http.MethodGet, "http://"
 // run gives the output of an agentcol command on this server's database.
 func (s *server) run(args ...string) []byte { return must(s.command(*agentcol, args...).Output()) }
 
+// measure runs a program to its end. A child's peak memory starts from its parent's, so GNU time stands between.
+func (s *server) measure(binary string, args ...string) (o outcome, output []byte) {
+	cmd, report := s.command(binary, args...), filepath.Join(s.dir, "peak")
+	cmd.Path = must(exec.LookPath("time"))
+	cmd.Args = append([]string{cmd.Path, "--format=%M", "--output=" + report}, cmd.Args...)
+	o.wall = timed(func() { output = must(cmd.Output()) })
+	o.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	o.peakMB = must(strconv.ParseFloat(strings.TrimSpace(string(must(os.ReadFile(report)))), 64)) * 1024 / 1e6
+	return o, output
+}
+
 // expectSteps makes sure that a rate was not reached by losing anything.
 func (s *server) expectSteps(spans int) {
 	var summary struct{ Events int }
@@ -180,6 +191,10 @@ type outcome struct {
 
 func (o outcome) rate() float64     { return float64(o.spans) / o.wall.Seconds() }
 func (o outcome) cpuMicro() float64 { return o.cpu.Seconds() * 1e6 / float64(o.spans) }
+
+func (o outcome) cost() string {
+	return fmt.Sprintf("%.1f s, %.1f s of CPU, %.0f MB peak", o.wall.Seconds(), o.cpu.Seconds(), o.peakMB)
+}
 
 // drive sends the bodies in order from several clients, each waiting for its last answer.
 func (s *server) drive(spans, clients int, bodies [][]byte, send func([]byte)) outcome {
