@@ -46,8 +46,11 @@ func (t *txn) noteListening() error {
 // discountDowntime gives each awaited run back the time for which no collector listened.
 func (t *txn) discountDowntime() error {
 	const downtime = `max(0, ?2 - max(touched_ms, (SELECT listened_ms FROM counters)))`
-	_, err := t.exec(`UPDATE run_rollups SET ends_ms = ends_ms + `+downtime+`, touched_ms = touched_ms + `+downtime+` WHERE `+awaited,
-		int64(math.MaxInt64), t.now.UnixMilli())
+	ids, err := column[int64](t, `SELECT id FROM run_rollups WHERE `+awaited, int64(math.MaxInt64))
+	// One at a time, since SQLite holds every page that a statement changes in memory until that ends.
+	for i := 0; i < len(ids) && err == nil; i++ {
+		_, err = t.exec(`UPDATE run_rollups SET ends_ms = ends_ms + `+downtime+`, touched_ms = touched_ms + `+downtime+` WHERE id = ?1`, ids[i], t.now.UnixMilli())
+	}
 	t.cache.dataVersion = -1 // The next transaction reads the rows again.
 	return err
 }
