@@ -83,7 +83,7 @@ func benchClickHouse() {
 		}
 		row("GET "+routes[i], "%.0f ms, and %.0f ms at a tenth%s", large.ms(0.5), small[i].ms(0.5), target)
 	}
-	row("GET /api/compare", "%.0f ms", s.timeRoutes(7, []string{"/api/compare"})[0].ms(0.5))
+	row("GET /api/compare", "%.0f ms", s.timeRoutes(7, []string{"/api/compare?by=service.version"})[0].ms(0.5))
 	size := call(http.MethodPost, os.Getenv("AGENTCOL_TEST_CLICKHOUSE_HTTP"), "text/plain", []byte("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = '"+database+"' FORMAT TSV"))
 	row("disk", "%.0f bytes a span, of %.0f sent", must(strconv.ParseFloat(strings.TrimSpace(string(size)), 64))/float64(sent), totalBytes(bodies)/float64(*spans))
 }
