@@ -111,9 +111,9 @@ func (p *placement) Mark(m place.Mark) error {
 
 func (p *placement) Marks(q place.MarkQuery) ([]place.Mark, error) {
 	const selected = `session = ? AND at BETWEEN ? AND ? AND (1 << (mark + 1)) & ? ORDER BY at`
-	rest := selected + `, key LIMIT ?`
+	rest := selected + `, key` + boundLimit
 	if q.Latest {
-		rest = selected + ` DESC, key LIMIT ?`
+		rest = selected + ` DESC, key` + boundLimit
 	}
 	return p.marks(rest, q.List, q.From, q.Until, int64(q.Kinds), cmp.Or(q.Limit, -1))
 }

@@ -113,7 +113,7 @@ func (t *txn) overwriteFreedPages(on bool) {
 }
 
 func (t *txn) purgeRecords(r *run, limit int) (int, error) {
-	const some = `seq IN (SELECT seq FROM records WHERE run = ? LIMIT ?)`
+	const some = `seq IN (SELECT seq FROM records WHERE run = ?` + boundLimit + `)`
 	if r.doomed != byRetention {
 		if err := t.buryRecords(r, some, r.id, limit); err != nil {
 			return 0, err

@@ -15,7 +15,7 @@ const maxInlineRuns = 32
 var (
 	insertSession     = `INSERT INTO session_rollups VALUES (?, 0, ?, ` + placeholders(len(rollup.FigureColumns)) + `)`
 	updateSession     = `UPDATE session_rollups SET pending = ?, last_run = ?, ` + strings.Join(rollup.FigureColumns[1:], " = ?, ") + ` = ? WHERE id = ?`
-	selectSessionRuns = `SELECT id, details, ` + strings.Join(rollup.FigureColumns, ", ") + ` FROM run_rollups WHERE session = ? LIMIT ?`
+	selectSessionRuns = `SELECT id, details, ` + strings.Join(rollup.FigureColumns, ", ") + ` FROM run_rollups WHERE session = ?` + boundLimit
 )
 
 // session is a session as the writer sees it.

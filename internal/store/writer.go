@@ -197,6 +197,9 @@ func (w *writer) transact(group []*job) (t *txn, err error) {
 	return t, t.flush()
 }
 
+// boundLimit is for a statement that the writer runs often. With a bare parameter there, SQLite compiles it anew each time.
+const boundLimit = ` LIMIT +?`
+
 // exec gives the number of rows changed.
 func (w *writer) exec(query string, args ...any) (changed int64, err error) {
 	if err := w.writeBulks(); err != nil {
