@@ -49,9 +49,10 @@ bench: build .tools/stock .tools/jaeger .tools/phoenix
 	go run $(BUILDER) --config $<
 	mv .tools/stock-build/stock $@
 
+# The SDK is that of Phoenix's own container; it does not start with 1.46.
 .tools/phoenix:
 	python3 -m venv $@
-	$@/bin/pip install --quiet arize-phoenix==20.26.1
+	$@/bin/pip install --quiet arize-phoenix==20.26.1 opentelemetry-sdk==1.45.0
 
 .tools/jaeger:
 	mkdir -p $@-build
