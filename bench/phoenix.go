@@ -3,12 +3,14 @@
 package main
 
 import (
+	"crypto/sha256"
 	"database/sql"
 	"flag"
 	"net"
 	"path/filepath"
-	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 	_ "modernc.org/sqlite" // Phoenix keeps its spans in SQLite too.
 )
 
@@ -35,10 +37,33 @@ func (t traffic) intoPhoenix(s *server) outcome {
 	defer db.Close()
 	return s.drive(t.records(), 1, [][]byte{nil}, func([]byte) {
 		t.sendTo(s)
-		for stored := 0; stored < t.records(); time.Sleep(50 * time.Millisecond) {
-			check(db.QueryRow(`SELECT count(*) FROM spans`).Scan(&stored))
+		for stored := 0; stored < t.records(); {
+			await("Phoenix to store more", func() bool {
+				before := stored
+				check(db.QueryRow(`SELECT count(*) FROM spans`).Scan(&stored))
+				return stored > before
+			})
 		}
 	})
+}
+
+// withUniqueIDs mixes each trace's id into its spans', since Phoenix keeps one span of an id in all traces together.
+func (t traffic) withUniqueIDs() traffic {
+	for i, body := range t.bodies {
+		td := must((&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(body))
+		for _, span := range td.ResourceSpans().At(0).ScopeSpans().At(0).Spans().All() {
+			mixed := func(id pcommon.SpanID) pcommon.SpanID {
+				sum := sha256.Sum256([]byte(span.TraceID().String() + id.String()))
+				return pcommon.SpanID(sum[:])
+			}
+			span.SetSpanID(mixed(span.SpanID()))
+			if !span.ParentSpanID().IsEmpty() {
+				span.SetParentSpanID(mixed(span.ParentSpanID()))
+			}
+		}
+		t.bodies[i] = must((&ptrace.ProtoMarshaler{}).MarshalTraces(td))
+	}
+	return t
 }
 
 // benchPhoenix uses smaller loads than the other peers get, to end in minutes.
@@ -48,7 +73,7 @@ func benchPhoenix() {
 	for _, c := range []struct {
 		name string
 		load traffic
-	}{{"small spans", small}, {"short, openinference", expand(copies(1), "openinference")}, {"400 calls, genai", expand(copies(1), "genai", "400")}} {
+	}{{"small spans", small}, {"short, openinference", expand(copies(1), "openinference").withUniqueIDs()}, {"400 calls, genai", expand(copies(1), "genai", "400").withUniqueIDs()}} {
 		row(c.name, "%d records, %.0f MB", c.load.records(), totalBytes(c.load.bodies)/1e6)
 		var disk int64
 		got := race(contender{"  agentcol", c.load.intoAgentcol}, contender{"  Phoenix", func(s *server) outcome {
