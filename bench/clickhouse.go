@@ -53,8 +53,7 @@ func benchClickHouse() {
 		before, _ := s.cpu()
 		serverBefore, _ := clickHouse.cpu()
 		for range *loadsInTenth {
-			bodies = l.batches(*spans, batchSize, described(version, random))
-			o := s.drive(*spans, senders, bodies, s.postOTLP)
+			o := s.drive(*spans, senders, l.batches(*spans, batchSize, described(version, random)), s.postOTLP)
 			gateway.spans, gateway.peakMB = gateway.spans+o.spans, o.peakMB
 			gateway.wall, gateway.system = gateway.wall+o.wall+timed(func() { s.get("/api/runs?limit=1") }), gateway.system+o.system
 		}
@@ -83,6 +82,7 @@ func benchClickHouse() {
 		}
 		row("GET "+routes[i], "%.0f ms, and %.0f ms at a tenth%s", large.ms(0.5), small[i].ms(0.5), target)
 	}
+	// It is not among the reads, since the first tenth has only one version.
 	row("GET /api/compare", "%.0f ms", s.timeRoutes(7, []string{"/api/compare?by=service.version"})[0].ms(0.5))
 	size := call(http.MethodPost, os.Getenv("AGENTCOL_TEST_CLICKHOUSE_HTTP"), "text/plain", []byte("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = '"+database+"' FORMAT TSV"))
 	row("disk", "%.0f bytes a span, of %.0f sent", must(strconv.ParseFloat(strings.TrimSpace(string(size)), 64))/float64(sent), totalBytes(bodies)/float64(*spans))

@@ -114,9 +114,9 @@ func (s *server) writeFile(name string, bodies [][]byte) string {
 }
 
 func byImport(s *server, bodies [][]byte) outcome {
-	cmd := s.command(*agentcol, "import", s.writeFile("input.jsonl", bodies))
-	wall := timed(func() { check(cmd.Run()) })
-	return outcome{spans: *spans, wall: wall, cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), system: cmd.ProcessState.SystemTime()}
+	o, _ := s.measure(*agentcol, "import", s.writeFile("input.jsonl", bodies))
+	o.spans = *spans
+	return o
 }
 
 func byFollowing(s *server, bodies [][]byte) outcome {

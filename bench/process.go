@@ -164,7 +164,8 @@ func (s *server) measure(binary string, args ...string) (o outcome, output []byt
 	cmd.Path = must(exec.LookPath("time"))
 	cmd.Args = append([]string{cmd.Path, "--format=%M", "--output=" + report}, cmd.Args...)
 	o.wall = timed(func() { output = must(cmd.Output()) })
-	o.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	o.system = cmd.ProcessState.SystemTime()
+	o.cpu = cmd.ProcessState.UserTime() + o.system
 	o.peakMB = must(strconv.ParseFloat(strings.TrimSpace(string(must(os.ReadFile(report)))), 64)) * 1024 / 1e6
 	return o, output
 }
