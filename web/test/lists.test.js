@@ -184,6 +184,8 @@ test("a date can be typed, and a range that runs backwards says so", async (t) =
     await shows(page.getByRole("alert"), /From is after To/);
     assert.doesNotMatch(await page.locator("main").innerText(), /Third|6,100/);
   }
+  await page.goto(page.url().replace("/overview", "/versions"));
+  await shows(page.getByRole("alert"), /From is after To/);
 });
 
 test("going back to a list finds the same place, row and ticks", async (t) => {

@@ -16,7 +16,7 @@ import { Where } from "./Where";
 
 export function IssuePage({ id }: { id: string }) {
   const url = withQuery(`/api${issueUrl(id)}`, selection());
-  const { data: issue, error } = useRangeLoad(url, get<IssueDetail>);
+  const { data: issue, error, fault } = useRangeLoad(url, get<IssueDetail>);
   useTitle(issue?.title ?? "Issue");
   return (
     <div class="page">
@@ -36,7 +36,7 @@ export function IssuePage({ id }: { id: string }) {
         <TimeRange />
         <Where />
       </div>
-      <Notice tone="bad">{error}</Notice>
+      <Notice tone="bad">{fault ?? error}</Notice>
       {issue && <Account issue={issue} />}
     </div>
   );

@@ -86,7 +86,7 @@ export function IssuesPage() {
   const { state } = query();
   const { outdated } = useMe();
   const url = withQuery("/api/issues", { ...selection(), state: state || unsettled, limit });
-  const { data, error, stale } = useRangeLoad(url, get<Issue[]>);
+  const { data, error, stale, fault } = useRangeLoad(url, get<Issue[]>);
   useRowKeys();
   // What has come back is news, however few runs have it so far.
   const issues = data?.toSorted((a, b) => Number(b.state === "regressed") - Number(a.state === "regressed"));
@@ -100,7 +100,7 @@ export function IssuesPage() {
         <TimeRange />
         <Where />
       </div>
-      <Notice tone="bad">{error}</Notice>
+      <Notice tone="bad">{fault ?? error}</Notice>
       {outdated && (
         <Notice tone="warn">
           Older rules made some runs, whose issues and attributes may be missing. <code>agentcol rebuild</code> applies today's.

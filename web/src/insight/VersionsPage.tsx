@@ -3,7 +3,7 @@ import { count, dateTime, duration, figure, money, plural, share, words } from "
 import { query, setQuery, useTitle } from "../lib/router";
 import type { Contrast, Figure, IssueChange, SetupChange, Stat } from "../lib/types";
 import { Instant, TimeRange, useRangeLoad } from "../lists/TimeRange";
-import { Card, Empty, type Options, Select } from "../parts/basics";
+import { Card, Empty, Notice, type Options, Select } from "../parts/basics";
 import { type Column, Table } from "../parts/Table";
 import { issueUrl, runsUrl, selection, stepUrl } from "./links";
 import { asOptions, useKeys, useValues, Where } from "./Where";
@@ -16,7 +16,7 @@ export function VersionsPage() {
   const { by, a, b, at } = query();
   // An empty key asks for the runs' version, and withQuery would leave it out.
   const url = `/api/compare?by=${encodeURIComponent(at ? "" : (by ?? ""))}${withQuery("", { ...selection(), a, b, at }).replace("?", "&")}`;
-  const { data, error, stale } = useRangeLoad(url, get<Contrast>);
+  const { data, error, stale, fault } = useRangeLoad(url, get<Contrast>);
   const key = at ? "" : by || (data?.by ?? "");
   const values = asOptions(useValues(key).map((stat) => stat.key));
   const keys: Options = [["", "Latest versions"], ...asOptions(useKeys()), [aroundTime, "Before and after a time"]];
@@ -38,6 +38,7 @@ export function VersionsPage() {
         <TimeRange />
         <Where />
       </div>
+      <Notice tone="bad">{fault}</Notice>
       {error && (
         <div class="sheet">
           <Empty title="Nothing to compare yet">{sentence(error)}</Empty>
@@ -53,7 +54,7 @@ export function VersionsPage() {
 }
 
 const sentence = (error: string): string =>
-  `${error.replace(/^(?:invalid request: |not found: )?(.)/, (_, first: string) => first.toUpperCase()).replace(/\.$/, "")}.`;
+  `${error.replace(/^(?:invalid request: |not found: )?(.)/, (_, first: string) => first.toUpperCase())}.`;
 
 const formats: Record<string, (value: number) => string> = { share, ms: duration, usd: money };
 const tones: Record<string, string> = { better: "good", worse: "bad" };

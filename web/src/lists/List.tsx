@@ -34,7 +34,7 @@ export function List<T extends { ref: string }>({ what, heading, columns, href }
   const pageNumber = Math.max(1, Math.floor(Number(page)) || 1);
   const offset = (pageNumber - 1) * pageSize;
   const url = withQuery(`/api/${what}`, { ...filterParams(), sort, order, limit: pageSize, offset });
-  const { data, error, stale } = useRangeLoad(url, getPage<T>);
+  const { data, error, stale, fault } = useRangeLoad(url, getPage<T>);
   useRowKeys();
 
   if (data?.items.length === 0 && !stale && !isFiltered() && offset === 0) return <Welcome />;
@@ -43,7 +43,7 @@ export function List<T extends { ref: string }>({ what, heading, columns, href }
     <div class="page">
       <header class="page-head">{heading}</header>
       <Filters />
-      <Notice tone="bad">{error}</Notice>
+      <Notice tone="bad">{fault ?? error}</Notice>
       {data && (
         <div class="sheet" aria-busy={stale}>
           <Table

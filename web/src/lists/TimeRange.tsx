@@ -13,12 +13,15 @@ const ranges: Options = [
   ["custom", "Custom range"],
 ];
 
-/** Loads a view of the URL's range. One that ends before it starts has an error and no data, at once. */
-export function useRangeLoad<T>(url: string, load: (url: string, signal: AbortSignal) => Promise<T>): Loaded<T | undefined> {
+/** Loads a view of the URL's range. One that ends before it starts has a fault and no data, at once. */
+export function useRangeLoad<T>(
+  url: string,
+  load: (url: string, signal: AbortSignal) => Promise<T>,
+): Loaded<T | undefined> & { fault?: string } {
   const { since = "", until = "" } = query();
   const backwards = since.includes("-") && Date.parse(since) > Date.parse(until);
   const loaded = useLoad(url, async (signal) => (backwards ? undefined : load(url, signal)));
-  return backwards ? { error: "From is after To. Change one of them to see a period.", stale: false } : loaded;
+  return backwards ? { fault: "From is after To. Change one of them to see a period.", stale: false } : loaded;
 }
 
 /** Edits `since` and `until` in the URL. */

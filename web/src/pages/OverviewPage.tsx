@@ -16,7 +16,7 @@ export function OverviewPage() {
   useTitle("Overview");
   const { by, sort } = query();
   const url = withQuery("/api/overview", { ...selection(), by, sort, tz: Intl.DateTimeFormat().resolvedOptions().timeZone });
-  const { data, error } = useRangeLoad(url, get<Overview>);
+  const { data, error, fault } = useRangeLoad(url, get<Overview>);
   return (
     <div class="page">
       <header class="page-head">
@@ -27,7 +27,7 @@ export function OverviewPage() {
         <GroupBy />
         <Where />
       </div>
-      <Notice tone="bad">{error}</Notice>
+      <Notice tone="bad">{fault ?? error}</Notice>
       {data &&
         (data.total.runs + data.total.llm_calls + data.total.tool_calls + data.total.total_tokens > 0 ? (
           <Figures overview={data} />
